@@ -1,0 +1,44 @@
+"""The demo corpus. A small grammar generates it; it is not real text."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from data_pipeline.cache import cached
+from data_pipeline.corpora.demo.grammar import Grammar, Noun, Sentence, nouns_of
+
+LANGUAGES = ("en", "cs")
+SIZES = {"train": 30_000, "valid": 200, "test": 360}
+
+
+def unseen_lemmas() -> frozenset[str]:
+    """Every form too, as a lemmatiser may file one under another lemma."""
+    return frozenset(f for noun in nouns_of("valid") + nouns_of("test") for f in noun.forms())
+
+
+def folder() -> Path:
+    sources = sorted(path for path in Path(__file__).parent.iterdir() if path.is_file())
+    key = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:24]
+    return cached(f"corpora/demo-{key}", _write)
+
+
+def _write(destination: Path) -> None:
+    for seed, (split, size) in enumerate(SIZES.items()):
+        grammar = Grammar(seed)
+        if split == "train":
+            sentences = [grammar.sentence() for _ in range(size)]
+        else:
+            terms = (nouns_of(split) * size)[:size]
+            sentences = [grammar.sentence(term) for term in terms]
+            lines = [_test_line(*pair) for pair in zip(sentences, terms, strict=True)]
+            (destination / f"{split}.terms.jsonl").write_text("".join(lines), "utf-8")
+        for side, language in enumerate(LANGUAGES):
+            text = "".join(f"{sentence[side]}\n" for sentence in sentences)
+            (destination / f"{split}.{language}").write_text(text, "utf-8")
+
+
+def _test_line(sentence: Sentence, noun: Noun) -> str:
+    [use] = [use for use in sentence.nouns if use.noun == noun]
+    term = {"source": use.english, "target": noun.lemma, "form": use.czech, "paradigm": noun.forms()}
+    line = {"source": sentence.english, "reference": sentence.czech, "terms": [term], "generated": True}
+    return json.dumps(line, ensure_ascii=False) + "\n"

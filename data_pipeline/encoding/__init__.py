@@ -1,0 +1,1 @@
+"""From text to the ids that the model reads."""

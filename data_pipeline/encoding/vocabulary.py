@@ -1,0 +1,81 @@
+"""One SentencePiece vocabulary for both languages."""
+
+import io
+from collections.abc import Iterable
+
+import sentencepiece
+
+from data_pipeline.errors import InputError
+from data_pipeline.morphology.words import clean, split_words
+
+SPACE_MARK = "▁"
+
+
+class Vocabulary:
+    def __init__(self, serialized: bytes) -> None:
+        self.serialized = serialized
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
+        self.size: int = self._processor.get_piece_size()
+        self.start_id: int = self._processor.bos_id()
+        self.end_id: int = self._processor.eos_id()
+        self.separator_id: int = self._processor.piece_to_id("<sep>")
+        self.between_terms_id: int = self._processor.piece_to_id("<c>")
+
+    @classmethod
+    def train(cls, sentences: Iterable[str], size: int, algorithm: str) -> "Vocabulary":
+        """At most `size` pieces, 256 of them bytes, so that no text is ever unknown."""
+        model = io.BytesIO()
+        try:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=(" " + sentence for sentence in sentences),
+                model_writer=model,
+                model_type=algorithm,
+                vocab_size=size,
+                hard_vocab_limit=False,
+                character_coverage=0.9999,
+                byte_fallback=True,
+                normalization_rule_name="identity",
+                # The caller says whether a space comes first: `(smlouva` has none.
+                add_dummy_prefix=False,
+                remove_extra_whitespaces=False,
+                # Text never encodes to a control symbol, so a user's "<sep>" stays text.
+                control_symbols=["<sep>", "<c>"],
+                pad_id=0,
+                bos_id=1,
+                eos_id=2,
+                unk_id=3,
+                num_threads=1,  # The result depends on the number of threads.
+                minloglevel=2,
+            )
+        except (RuntimeError, ValueError) as error:
+            reason = clean(str(error).rpartition("] ")[2])
+            raise InputError(f"no vocabulary of {size} pieces fits the corpus ({reason}); "
+                             "raise data.vocabulary_size") from error
+        return cls(model.getvalue())
+
+    def encode(self, text: str) -> list[int]:
+        return self.encode_word(clean(text), spaced=True) if text.strip() else []
+
+    def encode_word(self, word: str, *, spaced: bool) -> list[int]:
+        return self._processor.encode(" " * spaced + word)
+
+    def encode_phrase(self, text: str) -> list[int]:
+        """Word by word, as terms and targets are, so that a word's pieces are the same in both."""
+        words = split_words(clean(text))
+        return [id_ for word in words for id_ in self.encode_word(word.text, spaced=word.spaced)]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """Always one line, even if the bytes spell a line break."""
+        return clean(self._processor.decode([int(id_) for id_ in ids]))
+
+    def piece_bytes(self) -> list[bytes]:
+        """What each piece adds to a text; nothing for the control symbols."""
+        return [self._bytes_of(id_) for id_ in range(self.size)]
+
+    def _bytes_of(self, id_: int) -> bytes:
+        if self._processor.is_control(id_) or self._processor.is_unknown(id_):
+            return b""
+        piece: str = self._processor.id_to_piece(id_)
+        if self._processor.is_byte(id_):
+            return bytes.fromhex(piece[3:5])
+        return piece.replace(SPACE_MARK, " ").encode()

@@ -1,0 +1,1 @@
+"""Words, their lemmas and their forms."""

@@ -1,0 +1,71 @@
+"""The forms that a word of a term may take and still be the user's word."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os.path import commonprefix
+from typing import NamedTuple
+
+from data_pipeline.morphology.endings import MIN_STEM
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.lexicon import Lexicon
+from data_pipeline.morphology.words import in_case_of
+
+
+class Paradigm(NamedTuple):
+    lemma: str
+    """The word as typed, if its lemma would say something else."""
+    forms: tuple[str, ...]
+    is_adjective: bool
+
+
+class Inflector:
+    def __init__(
+        self,
+        lemmatizer: Lemmatizer,
+        corpus_forms: Mapping[str, Sequence[str]],
+        more_forms: Callable[[str], Iterable[str]] = lambda _: (),
+    ) -> None:
+        self._lemmatizer = lemmatizer
+        self.rules = lemmatizer.rules
+        self._corpus_forms = corpus_forms
+        self._more_forms = more_forms
+        self.paradigm = functools.lru_cache(2**14)(self._paradigm)
+
+    @functools.cached_property
+    def _lexicon(self) -> Lexicon:
+        corpus = ((form, lemma) for lemma, forms in self._corpus_forms.items() for form in forms)
+        return Lexicon(itertools.chain(self._lemmatizer.lexicon(), corpus))
+
+    def _paradigm(self, typed: str) -> Paradigm:
+        """Forms keep the typed letter case. Codes like `USA`, `iPhone` or `11n` have no others."""
+        if not typed.isalpha() or (len(typed) > 1 and typed[1:] != typed[1:].lower()):
+            return Paradigm(typed, (typed,), False)
+        word = typed.lower()
+        lemma, forms = self._analyse(word, self._lemmatizer.lemmatize([typed])[0].lower())
+        forms |= set(self._more_forms(typed))
+
+        marks = self.rules.marks(word, lemma)
+        forms = {form for form in forms if form.isalpha() and marks <= self.rules.marks(form, lemma)}
+        spelled = sorted({typed, *(in_case_of(typed, form) for form in forms)})
+        is_adjective = any(re.search(self.rules.adjective, form) for form in forms)
+        return Paradigm(typed if marks else in_case_of(typed, lemma), tuple(spelled), is_adjective)
+
+    def _analyse(self, word: str, lemma: str) -> tuple[str, set[str]]:
+        lexicon = self._lexicon
+        known = {*lexicon.known_forms(lemma), word}
+        if word != lemma and self._is_derived(word, lemma):
+            lemma = word
+            known = {*lexicon.known_forms(word), *(form for form in known if form.startswith(word[:-1]))}
+        known.add(lemma)
+        return lemma, known | lexicon.regular_forms(lemma, known)
+
+    def _is_derived(self, word: str, lemma: str) -> bool:
+        """Lexicons file some words under a relative: `kadeřnice`, a woman, under `kadeřník`.
+
+        Such a word shares the lemma's stem but is no regular form of it.
+        """
+        if len(commonprefix([word, lemma])) < MIN_STEM or self.rules.marks(word, lemma):
+            return False
+        return word not in self._lexicon.regular_forms(lemma)

@@ -1,0 +1,57 @@
+"""The few facts about a language that `languages.toml` holds."""
+
+import functools
+import re
+import tomllib
+from dataclasses import dataclass
+from importlib import resources
+
+_NEVER = "(?!)"
+
+
+@dataclass(frozen=True)
+class LanguageRules:
+    negation: str = ""
+    verb: str = _NEVER
+    superlative: str = _NEVER
+    comparative: str = _NEVER
+    adjective: str = _NEVER
+    citation: str = _NEVER
+
+    @property
+    def knows_adjectives(self) -> bool:
+        return self.adjective != _NEVER
+
+    def negates(self, form: str, lemma: str) -> bool:
+        """Whether `form` carries a negation that `lemma` lacks. Both are in lower case."""
+        if not self.negation or self.negation not in form:
+            return False
+        form = re.sub(self.superlative, "", form)
+        rest = form.removeprefix(self.negation)
+        if rest == form or not rest or lemma.startswith(form[: len(self.negation) + 1]):
+            return False
+        # The second test catches a form with another stem (není, být) and spares nese, nést.
+        return rest[0] == lemma[0] or form[0] != lemma[0]
+
+    def lemma_with_meaning(self, form: str, lemma: str) -> str:
+        """Lexicons file `nebezpečný` (dangerous) under `bezpečný` (safe); this undoes that."""
+        if self.negates(form, lemma) and not re.search(self.verb, lemma):
+            return self.negation + lemma
+        return lemma
+
+    def marks(self, form: str, lemma: str) -> set[str]:
+        """What `form` means beyond `lemma`, and so must survive inflection."""
+        degrees = {"superlative": self.superlative, "comparative": self.comparative}
+        found = {n for n, mark in degrees.items() if re.search(mark, form) and not re.search(mark, lemma)}
+        return found | {"negation"} if self.negates(form, lemma) else found
+
+
+def base_language(tag: str) -> str:
+    """`cs` for `cs-CZ`."""
+    return re.split("[-_]", tag)[0].lower()
+
+
+@functools.cache
+def rules_for(language: str) -> LanguageRules:
+    table = tomllib.loads((resources.files(__package__) / "languages.toml").read_text("utf-8"))
+    return LanguageRules(**table.get(base_language(language), {}))

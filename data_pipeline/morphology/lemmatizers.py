@@ -1,0 +1,105 @@
+"""simplemma and UDPipe behind one interface."""
+
+import abc
+import functools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import simplemma
+from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+from ufal import udpipe
+
+from data_pipeline.errors import InputError
+from data_pipeline.files import sha256
+from data_pipeline.morphology.language_rules import base_language, rules_for
+from data_pipeline.morphology.words import in_case_of
+
+
+class Lemmatizer(abc.ABC):
+    model_file: Path | None = None
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self.rules = rules_for(language)
+
+    @property
+    @abc.abstractmethod
+    def signature(self) -> str:
+        """Changes whenever the lemmas might."""
+
+    @abc.abstractmethod
+    def _tag(self, words: Sequence[str]) -> list[str]: ...
+
+    def lexicon(self) -> Iterator[tuple[str, str]]:
+        """Every (form, lemma) that the lemmatiser can list, in lower case."""
+        return iter(())
+
+    def lemmatize(self, words: Sequence[str], *, sentence: bool = False) -> list[str]:
+        """One lemma for each word, in the word's letter case and with its negation.
+
+        In a `sentence`, the opening capital is dropped unless the lemma is a name.
+        """
+        tagged = self._tag(words)
+        lemmas = [
+            in_case_of(word, self.rules.lemma_with_meaning(word.lower(), lemma.lower()))
+            for word, lemma in zip(words, tagged, strict=True)
+        ]
+        if sentence and words and tagged[0].islower():
+            lemmas[0] = lemmas[0].lower()
+        return lemmas
+
+
+class Simplemma(Lemmatizer):
+    def __init__(self, language: str) -> None:
+        super().__init__(language)
+        self._code = base_language(language)
+        if self._code not in SUPPORTED_LANGUAGES:
+            raise InputError(
+                f"simplemma does not know the language '{language}'; give a UDPipe model for it "
+                f"or use one of {' '.join(sorted(SUPPORTED_LANGUAGES))}"
+            )
+
+    @property
+    def signature(self) -> str:
+        return f"simplemma:{simplemma.__version__}|lang:{self._code}"
+
+    def _tag(self, words: Sequence[str]) -> list[str]:
+        return [simplemma.lemmatize(word, lang=self._code) for word in words]
+
+    def lexicon(self) -> Iterator[tuple[str, str]]:
+        for form, lemma in DefaultDictionaryFactory().get_dictionary(self._code).items():
+            yield form.lower(), self.rules.lemma_with_meaning(form.lower(), lemma.lower())
+
+
+class UDPipe(Lemmatizer):
+    """Is given words, not text, so a model without a tokenizer works too."""
+
+    model_file: Path
+
+    def __init__(self, language: str, model_file: Path) -> None:
+        super().__init__(language)
+        self.model_file = model_file
+        self._model = udpipe.Model.load(str(model_file)) if model_file.is_file() else None
+        if self._model is None:
+            raise InputError(
+                f"{model_file}: is missing or is not a UDPipe model; download one for "
+                f"'{language}' from hdl.handle.net/11234/1-3131"
+            )
+
+    @functools.cached_property
+    def signature(self) -> str:
+        return f"udpipe:{sha256(self.model_file)[:16]}|lang:{self.language}"
+
+    def _tag(self, words: Sequence[str]) -> list[str]:
+        sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
+        for word in words:
+            sentence.addWord(word)
+        assert self._model is not None
+        if not self._model.tag(sentence, udpipe.Model.DEFAULT, error):
+            raise InputError(f"{self.model_file}: {error.message}; use a model with a tagger")
+        return [sentence.words[index].lemma or word for index, word in enumerate(words, 1)]
+
+
+def load_lemmatizer(language: str, udpipe_model: str | Path | None = None) -> Lemmatizer:
+    return UDPipe(language, Path(udpipe_model)) if udpipe_model else Simplemma(language)

@@ -1,0 +1,65 @@
+"""Known words' forms, and likely forms for the rest by analogy with words that end alike."""
+
+import bisect
+import collections
+from collections.abc import Iterable, Set
+from os.path import commonprefix
+
+Change = tuple[str, str]
+"""The ending taken from a lemma, and the ending put in its place."""
+
+MODELS = 12
+"""Analogy shortens the shared ending until this many words have it."""
+MAX_MODELS = 200
+MIN_MODEL_FORMS = 4
+MIN_SUPPORT = 0.25
+"""The share of the models that must make a change for it to count as regular."""
+
+
+def change_between(lemma: str, form: str) -> Change:
+    stem = len(commonprefix([lemma, form]))
+    return lemma[stem:], form[stem:]
+
+
+class Lexicon:
+    """Everything here is in lower case."""
+
+    def __init__(self, entries: Iterable[tuple[str, str]]) -> None:
+        self._forms: dict[str, set[str]] = collections.defaultdict(set)
+        for form, lemma in entries:
+            self._forms[lemma].add(form)
+        self._by_ending = sorted(
+            lemma[::-1] for lemma, forms in self._forms.items() if len(forms) >= MIN_MODEL_FORMS
+        )
+
+    def known_forms(self, lemma: str) -> Set[str]:
+        return self._forms.get(lemma, frozenset())
+
+    def regular_forms(self, lemma: str, known: Set[str] = frozenset()) -> set[str]:
+        """Forms by analogy with the words that end like `lemma` and fit its `known` forms.
+
+        Lexicons list only some forms of a rarer word, so this completes known words too. An
+        irregular word, whose known forms fit no other's, gains nothing.
+        """
+        evidence = {change_between(lemma, form) for form in known - {lemma}}
+        models: list[set[Change]] = []
+        for length in range(min(len(lemma) - 1, 6), 0, -1):
+            candidates = map(self._changes, self._ending_in(lemma[-length:], lemma))
+            models = [changes for changes in candidates if 3 * len(evidence & changes) >= 2 * len(evidence)]
+            if len(models) >= MODELS:
+                break
+        votes = collections.Counter(change for changes in models for change in changes)
+        return {
+            lemma.removesuffix(removed) + added
+            for (removed, added), count in votes.items()
+            if count >= max(2, MIN_SUPPORT * len(models)) and lemma[1:].endswith(removed)
+        }
+
+    def _changes(self, lemma: str) -> set[Change]:
+        return {change_between(lemma, form) for form in self._forms[lemma]}
+
+    def _ending_in(self, ending: str, other_than: str) -> list[str]:
+        first = bisect.bisect_left(self._by_ending, ending[::-1])
+        last = bisect.bisect_left(self._by_ending, ending[::-1] + "\U0010ffff")
+        sample = self._by_ending[first : last : 1 + (last - first) // MAX_MODELS]
+        return [backwards[::-1] for backwards in sample if backwards[::-1] != other_than]

@@ -1,0 +1,64 @@
+"""What counts as a word, everywhere: a run of letters and digits, or one other character."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+_WORD = regex.compile(r"\w+|\S")
+_ALPHANUMERIC = regex.compile(r"\w")
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    spaced: bool
+    """False for a word that is joined to the one before it, like the `+` of `C++`."""
+
+
+def clean(text: str) -> str:
+    """NFC, with single spaces between words."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def split_words(text: str) -> list[Word]:
+    words, previous_end = [], -1
+    for match in _WORD.finditer(text):
+        start, end = match.span()
+        words.append(Word(match[0], start, end, start != previous_end))
+        previous_end = end
+    return words
+
+
+def is_punctuation(word: str) -> bool:
+    return not _ALPHANUMERIC.match(word)
+
+
+def respell(words: Sequence[Word], spellings: Sequence[str]) -> str:
+    """The phrase with each word replaced, spaced as it was."""
+    pairs = zip(words, spellings, strict=True)
+    return "".join(" " * word.spaced + spelling for word, spelling in pairs).lstrip()
+
+
+def capitalized(word: str) -> str:
+    """As it opens a sentence. A word with capitals of its own, like `iPhone`, stays as it is."""
+    return word[:1].upper() + word[1:] if word.islower() else word
+
+
+def in_case_of(model: str, word: str) -> str:
+    """`word` in the letter case of `model`, which is another form of it."""
+    if model.lower() == word.lower():
+        return model
+    if len(model) > 1 and model.isupper():
+        return word.upper()
+    head = "".join(b.upper() if a.isupper() else b for a, b in zip(model, word.lower(), strict=False))
+    return head + word.lower()[len(model) :]
+
+
+def occurrences(phrase: Sequence[str], words: Sequence[str]) -> Iterator[int]:
+    """Each index at which `words` contains `phrase`."""
+    for start in range(len(words) - len(phrase) + 1):
+        if phrase and words[start] == phrase[0] and words[start : start + len(phrase)] == phrase:
+            yield start

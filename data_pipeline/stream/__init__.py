@@ -1,0 +1,20 @@
+"""Training batches from tf.data: sample constraints, attach them, pack.
+
+Every op works on a whole shard at once, and all randomness is stateless. A batch holds rows of
+several examples each, as these arrays:
+
+    source, source_positions, source_roles     as in `encoding/layout.py`
+    target, target_inputs, target_positions    the inputs are the target, one step late
+    source_examples, target_examples           which example of the row, from 1; 0 is padding
+    target_weights                             each piece's share of the loss; 0 for padding
+"""
+
+import os
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
+import tensorflow as tf
+
+# The accelerators and their memory belong to JAX.
+tf.config.set_visible_devices([], "GPU")

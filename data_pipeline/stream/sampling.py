@@ -1,0 +1,53 @@
+"""Chooses the constraints of one pass over a shard."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from data_pipeline.shards import POOLS, Shard
+from data_pipeline.stream_settings import ConstraintSettings
+
+
+class Spans(NamedTuple):
+    """One value for each target word of the shard."""
+
+    words: tf.Tensor
+    """The word's type, after swapping."""
+    inside: tf.Tensor
+    opens: tf.Tensor
+    rank: tf.Tensor
+    """Random; a sentence's constraints are attached in the order of their first words' ranks."""
+
+
+def sample_spans(shard: Shard[tf.Tensor], settings: ConstraintSettings, seed: tf.Tensor) -> Spans:
+    """A word starts a constraint, or ends the open one, at the configured rates."""
+    words = shard.target_words
+    sentences = tf.repeat(tf.range(tf.size(shard.target_lengths)), shard.target_lengths)
+    skip_seed, word_seed = tf.unstack(tf.random.split(seed))
+    draws = tf.random.stateless_uniform([6, tf.size(words)], word_seed)
+    start, end, swap, pool, choice, rank = tf.unstack(draws, 6)
+
+    skip_rate = 1.0 if settings.source == "none" else settings.skip_rate
+    constrained = tf.random.stateless_uniform(tf.shape(shard.target_lengths), skip_seed) >= skip_rate
+    may_start = tf.gather(constrained, sentences) & (tf.gather(shard.is_punctuation, words) == 0)
+    starts = tf.cast(may_start & (start < settings.start_rate), tf.int32)
+    # Between two ends, the first start opens a constraint and the later words continue it.
+    ends = (end < settings.end_rate) | (sentences != tf.concat([[-1], sentences[:-1]], 0))
+    runs = tf.cumsum(tf.cast(ends, tf.int32)) - 1
+    earlier_runs = tf.gather(tf.boolean_mask(tf.cumsum(starts, exclusive=True), ends), runs)
+    starts_so_far = tf.cumsum(starts) - earlier_runs
+    inside = starts_so_far > 0
+
+    pools = POOLS * tf.gather(shard.swap_class, words)
+    pools += tf.cast(pool < settings.swap_corpus_share, tf.int32)
+    swapped = _draw(shard, pools, choice)
+    words = tf.where(inside & (swap < settings.swap_rate) & (swapped >= 0), swapped, words)
+    return Spans(words, inside, (starts == 1) & (starts_so_far == 1), rank)
+
+
+def _draw(shard: Shard[tf.Tensor], pools: tf.Tensor, choice: tf.Tensor) -> tf.Tensor:
+    """A word from each of `pools`, or -1 from an empty one."""
+    sizes = tf.gather(shard.pool_lengths, pools)
+    first = tf.gather(tf.cumsum(shard.pool_lengths, exclusive=True), pools)
+    offsets = tf.minimum(tf.cast(choice * tf.cast(sizes, tf.float32), tf.int32), sizes - 1)
+    return tf.gather(tf.concat([[-1], shard.pool_words], 0), tf.where(sizes > 0, 1 + first + offsets, 0))

@@ -1,0 +1,1 @@
+"""Terms, the files that hold them, and finding them in text."""

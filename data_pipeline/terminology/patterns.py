@@ -1,0 +1,95 @@
+"""Terms as the sets of word forms that satisfy them, and where those occur in a text."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from data_pipeline.morphology.words import Word, split_words
+
+Span = tuple[int, int]
+
+
+class WordForms(NamedTuple):
+    forms: tuple[str, ...]
+    capitals: tuple[str, ...]
+    """Other letter cases that count, but that the search proposes only to open a sentence."""
+    spaced: bool
+
+
+Pattern = tuple[WordForms, ...]
+Requirement = tuple[Pattern, ...]
+"""Alternatives: any one of them meets the term."""
+
+
+class Constraints(NamedTuple):
+    required: tuple[Requirement, ...] = ()
+    banned: tuple[Pattern, ...] = ()
+
+
+class Occurrence(NamedTuple):
+    span: Span
+    alternative: int
+
+
+def find(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
+    """Character spans of whole words."""
+    for start in range(len(words) - len(pattern) + 1):
+        if all(
+            (word.text in slot.forms or word.text in slot.capitals) and (not index or word.spaced == slot.spaced)
+            for index, (slot, word) in enumerate(zip(pattern, words[start : start + len(pattern)], strict=True))
+        ):
+            yield words[start].start, words[start + len(pattern) - 1].end
+
+
+def times_within(inner: Sequence[Pattern], outer: Pattern) -> int:
+    """How often `outer` is sure to contain one of `inner`, whichever forms it takes."""
+    return sum(
+        any(
+            len(pattern) <= end
+            and all(
+                set(slot.forms) <= {*part.forms, *part.capitals} and (not index or slot.spaced == part.spaced)
+                for index, (part, slot) in enumerate(zip(pattern, outer[end - len(pattern) : end], strict=True))
+            )
+            for pattern in inner
+        )
+        for end in range(1, len(outer) + 1)
+    )
+
+
+def needed_counts(required: Sequence[Requirement]) -> dict[Requirement, int]:
+    """The occurrences that each distinct term needs: its own, and those inside other terms.
+
+    Given `pes`, `pes` and `lovecký pes`, the word `pes` has to occur three times.
+    """
+    return {
+        term: sum(
+            1 if other == term else min(times_within(term, pattern) for pattern in other)
+            for other in required
+        )
+        for term in dict.fromkeys(required)
+    }
+
+
+def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None]:
+    """An occurrence of its own for each term, or None. Longer and stricter terms choose first."""
+    words = split_words(text)
+    options = [
+        sorted(Occurrence(span, index) for index, pattern in enumerate(term) for span in find(pattern, words))
+        for term in required
+    ]
+    needed = needed_counts(required)
+    chosen: list[Occurrence | None] = [None] * len(required)
+
+    def strictness(index: int) -> tuple[int, int]:
+        return -min(map(len, required[index])), len(options[index])
+
+    def sharers(option: Occurrence) -> int:
+        start, end = option.span
+        return sum(taken.span[0] <= start and end <= taken.span[1] for taken in chosen if taken)
+
+    for index in sorted(range(len(required)), key=strictness):
+        best = min(options[index], key=sharers, default=None)
+        # Terms that merely have a form in common may share a word, as they may in the search.
+        enough = len({option.span[1] for option in options[index]}) >= needed[required[index]]
+        if best and (enough or not sharers(best)):
+            chosen[index] = best
+    return chosen

@@ -1,0 +1,76 @@
+"""Reads and writes sentences with their terms: plain text, TSV or JSON lines."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from data_pipeline.errors import InputError
+from data_pipeline.terminology.terms import Request, Term
+
+INPUT_FORMATS = ("text", "tsv", "jsonl")
+
+
+def parse_term(value: object) -> Term:
+    """From a string, a list of alternatives, or an object with `target`."""
+    if isinstance(value, Term):
+        return value
+    fields = value if isinstance(value, Mapping) else {"target": value}
+    target, source, inflect = fields.get("target"), fields.get("source"), fields.get("inflect", True)
+    if not isinstance(target, str | list | tuple):
+        raise InputError(f'the term {value!r:.60} has no target; write "word" or {{"target": "word"}}')
+    if not isinstance(source, str | None) or not isinstance(inflect, bool):
+        raise InputError(f'in the term {value!r:.60}, "source" must be text and "inflect" true or false')
+    return Term((target,) if isinstance(target, str) else tuple(target), source, inflect)
+
+
+def parse_request(fields: Mapping[str, Any], place: str) -> Request:
+    try:
+        source = fields.get("source")
+        if not isinstance(source, str):
+            raise InputError('has no "source"; give the sentence as text under that key')
+        terms, avoid = fields.get("terms") or [], fields.get("avoid") or []
+        if not isinstance(terms, list | tuple) or not isinstance(avoid, list | tuple):
+            raise InputError('"terms" and "avoid" must be lists; put them in square brackets')
+        return Request(source, tuple(map(parse_term, terms)), tuple(avoid), place)
+    except InputError as error:
+        raise error.at(place) from None
+
+
+def parse_json_line(line: str, place: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(line)
+        json.dumps(fields, ensure_ascii=False).encode()  # An escape can spell half a character.
+    except (ValueError, RecursionError) as error:
+        reason = getattr(error, "msg", type(error).__name__)
+        raise InputError(f"{place}: is not valid JSON ({reason}); write one object a line") from None
+    if not isinstance(fields, dict):
+        raise InputError(f'{place}: is not a JSON object; write {{"source": "..."}}')
+    return fields
+
+
+def read_requests(lines: Iterable[str], input_format: str, name: str) -> Iterator[Request]:
+    """One request for each line, blank ones included."""
+    for number, line in enumerate(lines, 1):
+        place = f"{name}:{number}"
+        fields: dict[str, Any] = {"source": line}
+        if input_format == "tsv":
+            source, *terms = line.split("\t")
+            fields = {"source": source, "terms": [term for term in terms if term.strip()]}
+        elif input_format == "jsonl" and line.strip():
+            fields = parse_json_line(line, place)
+        yield parse_request(fields, place)
+
+
+def request_as_json(request: Request) -> dict[str, Any]:
+    terms = [
+        {"source": term.source, "target": term.targets[0] if len(term.targets) == 1 else list(term.targets)}
+        | ({} if term.inflect else {"inflect": False})
+        for term in request.terms
+    ]
+    return {"source": request.source, "terms": terms, "avoid": list(request.avoid)}
+
+
+def json_line(fields: Mapping[str, Any]) -> str:
+    """Readable, yet one line for every reader: Unicode's own line breaks are escaped."""
+    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    return json.dumps(fields, ensure_ascii=False).translate(breaks)

@@ -1,0 +1,53 @@
+"""What a user asks of one sentence."""
+
+from dataclasses import dataclass
+
+from data_pipeline.errors import InputError
+from data_pipeline.morphology.words import clean
+
+MAX_TERMS = 100
+"""In one line of input; bans have the same limit."""
+MAX_ALTERNATIVES = 100
+MAX_TERM_CHARACTERS = 200
+
+
+def checked_phrase(text: object) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"a term is {text!r:.60}; write it as text that is not empty")
+    if len(text) > MAX_TERM_CHARACTERS:
+        raise InputError(f"the term '{text[:30]}…' is over {MAX_TERM_CHARACTERS} characters; shorten it")
+    return clean(text)
+
+
+@dataclass(frozen=True)
+class Term:
+    """A target word or phrase that must appear. Any one of several `targets` will do."""
+
+    targets: tuple[str, ...]
+    source: str | None = None
+    inflect: bool = True
+
+    def __post_init__(self) -> None:
+        given = (self.targets,) if isinstance(self.targets, str) else self.targets
+        if not 0 < len(given) <= MAX_ALTERNATIVES:
+            raise InputError(f"a term has {len(given)} targets; give from 1 to {MAX_ALTERNATIVES}")
+        object.__setattr__(self, "targets", tuple(dict.fromkeys(map(checked_phrase, given))))
+
+    @property
+    def label(self) -> str:
+        return " | ".join(self.targets)
+
+
+@dataclass(frozen=True)
+class Request:
+    source: str
+    terms: tuple[Term, ...] = ()
+    avoid: tuple[str, ...] = ()
+    place: str = "the sentence"
+    """Where it came from, for messages: `input.txt:3`."""
+
+    def __post_init__(self) -> None:
+        for name, items in (("terms", self.terms), ("bans", self.avoid)):
+            if len(items) > MAX_TERMS:
+                raise InputError(f"has {len(items)} {name}, over the limit of {MAX_TERMS}; split the line")
+        object.__setattr__(self, "avoid", tuple(dict.fromkeys(map(checked_phrase, self.avoid))))

@@ -1,0 +1,26 @@
+"""Machine translation that obeys a glossary and inflects the terms correctly."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from data_pipeline.errors import InputError
+    from data_pipeline.terminology.terms import Term
+    from lcmt_jax.translation import Translation
+    from lcmt_jax.translator import Translator
+
+__all__ = ["InputError", "Term", "Translation", "Translator"]
+
+_MODULES = {
+    "InputError": "data_pipeline.errors",
+    "Term": "data_pipeline.terminology.terms",
+    "Translation": "lcmt_jax.translation",
+    "Translator": "lcmt_jax.translator",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Imports on first use, so that a command that needs no JAX starts at once."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES[name]), name)

@@ -1,0 +1,1 @@
+"""Flags and wiring. A command imports what it runs only when it runs."""

@@ -1,0 +1,79 @@
+"""From `--config=FILE[:PRESET]` and `--config.KEY=VALUE` to an experiment's settings."""
+
+import dataclasses
+import difflib
+import runpy
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from data_pipeline.errors import InputError
+from data_pipeline.prepare import PrepareSettings
+from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
+from lcmt_jax.config import DEFAULT_PRESET, KEYS, validate
+from lcmt_jax.decoding.settings import DecodeSettings
+from lcmt_jax.experiment.settings import CorpusSettings, Experiment
+from lcmt_jax.model.settings import ModelSettings
+from lcmt_jax.training.settings import TrainSettings
+
+_PACKAGE = Path(__file__).parents[1]
+# The wheel carries the configs inside the package; a checkout has them beside it.
+SHIPPED = next(path for path in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if path.is_dir())
+
+
+def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
+    name, _, preset = spec.rpartition(":") if ":" in Path(spec).name else (spec, "", "")
+    path = next((p for p in (Path(name), SHIPPED / f"{name}.py") if p.is_file()), None)
+    if path is None:
+        shipped = ", ".join(sorted(file.stem for file in SHIPPED.glob("*.py")))
+        raise InputError(f"{name}: there is no such config; give a Python file or one of {shipped}")
+    try:
+        config = runpy.run_path(str(path))["get_config"](preset or DEFAULT_PRESET)
+        if not isinstance(config, ConfigDict):
+            raise TypeError("get_config returned no config")
+    except InputError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = "".join(f":{frame.lineno}" for frame in frames[::-1] if frame.filename == str(path))
+        raise InputError(f"{path}{line}: {error!r}; it must define get_config(preset)") from error
+
+    words = iter(overrides)
+    for word in words:
+        flag, equals, text = word.partition("=")
+        key = flag.removeprefix("--config.")
+        if key == flag or key not in KEYS:
+            close = difflib.get_close_matches(key.lstrip("-"), KEYS, n=1)
+            remedy = f"did you mean --config.{close[0]}?" if close else "see `lcmt train --help`"
+            raise InputError(f"{flag} is not a setting; {remedy}")
+        config.update_from_flattened_dict({key: _parse(key, text if equals else next(words, ""))})
+    validate(config)
+    return config
+
+
+def _parse(key: str, text: str) -> Any:
+    kind = type(KEYS[key].default)
+    try:
+        return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
+        raise InputError(f"config.{key} is {text!r}; give {wanted}") from None
+
+
+def to_experiment(config: ConfigDict) -> Experiment:
+    values: Any = config.to_dict()
+    constraints = ConstraintSettings(**values["constraints"])
+    files = {field.name: values["data"].pop(field.name) for field in dataclasses.fields(CorpusSettings)}
+    swaps = constraints.source != "none" and constraints.swap_rate > 0
+    return Experiment(
+        init_from=values["init_from"],
+        data=CorpusSettings(**files),
+        prepare=PrepareSettings(**values["data"], swap_pools=swaps),
+        stream=StreamSettings(seed=values["seed"], constraints=constraints, **values["batch"]),
+        model=ModelSettings(**values["model"]),
+        train=TrainSettings(**values["train"]),
+        decode=DecodeSettings(**values["decode"]),
+    )

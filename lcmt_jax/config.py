@@ -1,0 +1,183 @@
+"""Every default and preset, and the values that each key allows."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ml_collections import ConfigDict
+
+from data_pipeline.encoding.layout import POSITION_SHIFT
+from data_pipeline.errors import InputError
+from lcmt_jax.decoding.settings import MAX_BEAM
+
+
+class Key(NamedTuple):
+    default: Any
+    meaning: str
+    choices: tuple[str, ...] = ()
+    least: float = 0
+    most: float = math.inf
+
+
+def _share(default: float, meaning: str, most: float = 1) -> Key:
+    return Key(default, meaning, most=most)
+
+
+def _count(default: int, meaning: str, most: float = 2**31 - 1) -> Key:
+    return Key(default, meaning, least=1, most=most)
+
+
+# The defaults are the preset `small`.
+KEYS = {
+    "name": Key("experiment", "the run's folder under runs/, unless --workdir is given"),
+    "preset": Key("small", "the preset that these settings started from"),
+    "seed": Key(0, "decides the initial weights, the batches and dropout", most=2**31 - 1),
+    "init_from": Key("", "a model folder to fine-tune; it brings its vocabulary and shape"),
+    "data.corpus": Key("multi30k", "a folder, a tab-separated file of pairs, multi30k or demo"),
+    "data.source_lang": Key("en", "language code, and the ending of the source files"),
+    "data.target_lang": Key("cs", "language code, and the ending of the target files"),
+    "data.source_udpipe": Key("", "a UDPipe model to use instead of simplemma"),
+    "data.target_udpipe": Key("", "a UDPipe model to use instead of simplemma"),
+    "data.vocabulary_size": _count(4000, "the most pieces, for both languages together"),
+    "data.vocabulary_type": Key("bpe", "SentencePiece's algorithm", ("bpe", "unigram")),
+    "data.max_length": _count(63, "longer training pairs are skipped, longer input is split", POSITION_SHIFT - 1),
+    "data.shard_size": _count(32_768, "pairs that are shuffled and packed together"),
+    "batch.rows": _count(16, "rows in one update, over all devices and micro-batches"),
+    "batch.row_length": _count(64, "pieces in a row's shorter side; the other is sized to match"),
+    "batch.lanes": _count(2, "shards that are read side by side"),
+    "constraints.source": Key("random", "where training constraints come from", ("none", "random")),
+    "constraints.form": Key("lemma", "how they are spelled", ("lemma", "surface")),
+    "constraints.skip_rate": _share(0.25, "share of sentences left without constraints"),
+    "constraints.start_rate": _share(0.4, "chance that a word starts a constraint"),
+    "constraints.end_rate": _share(0.85, "chance that an open constraint ends at the next word"),
+    "constraints.swap_rate": _share(0.4, "chance that a constraint word becomes another that inflects alike"),
+    "constraints.swap_corpus_share": _share(0.5, "share of swaps drawn from the corpus, not the lexicon"),
+    "constraints.loss_weight": Key(2.0, "weight of constraint words in the loss"),
+    "model.width": _count(128, "size of the embeddings and states"),
+    "model.heads": _count(4, "attention heads"),
+    "model.feed_forward": _count(512, "size of the feed-forward layers"),
+    "model.encoder_layers": _count(3, "encoder layers"),
+    "model.decoder_layers": _count(3, "decoder layers"),
+    "model.norm": Key("pre", "layer normalisation before or after each sublayer", ("pre", "post")),
+    "model.dropout": _share(0.1, "dropout of the embeddings and each sublayer's output", 0.99),
+    "model.segment_vector": Key(True, "add a learned vector to the pieces of the constraints"),
+    "model.copy_head": Key(True, "let the decoder point at a piece of the input to copy it"),
+    "model.dtype": Key("float32", "bfloat16 for A100 and TPU, float16 for V100", ("float32", "bfloat16", "float16")),
+    "train.steps": _count(10_000, "updates in all"),
+    "train.accumulate": _count(1, "micro-batches that an update is split into, to save memory"),
+    "train.optimizer": Key("adam", "muon updates the layers' matrices, and Adam the rest", ("adam", "muon")),
+    "train.learning_rate": Key(3e-3, "the peak rate", least=1e-12),
+    "train.warmup_steps": Key(300, "steps to reach the peak rate"),
+    "train.schedule": Key("linear", "how the rate falls after that", ("linear", "inverse_sqrt")),
+    "train.weight_decay": Key(0.05, "decoupled decay of matrices"),
+    "train.clip_norm": Key(5.0, "the gradient's largest norm", least=1e-12),
+    "train.label_smoothing": _share(0.1, "probability spread evenly over the vocabulary", 0.99),
+    "train.exponential_smoothing": _share(2e-3, "each step's share of the saved, averaged weights; 0 is off"),
+    "train.log_every": _count(100, "steps between points of the training curves"),
+    "train.checkpoint_every": _count(500, "steps between checkpoints"),
+    "train.validate_every": _count(2000, "steps between validations"),
+    "train.validation_sentences": _count(1000, "the most sentences to validate on"),
+    "decode.beam": _count(6, "beam size", MAX_BEAM),
+    "decode.length_penalty": Key(1.0, "scores are divided by the length to this power", most=10),
+    "decode.batch_size": _count(32, "short sentences searched at once"),
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "demo": {
+        "data.corpus": "demo",
+        "data.vocabulary_size": 600,
+        "data.max_length": 47,
+        "batch.rows": 16,
+        "batch.row_length": 48,
+        "constraints.swap_corpus_share": 0.1,
+        "model.width": 64,
+        "model.feed_forward": 256,
+        "model.encoder_layers": 2,
+        "model.decoder_layers": 2,
+        "model.dropout": 0.0,
+        "train.steps": 3000,
+        "train.learning_rate": 5e-3,
+        "train.warmup_steps": 100,
+        "train.exponential_smoothing": 1e-2,
+        "train.validate_every": 1000,
+    },
+    "small": {},
+    "paper": {
+        "data.corpus": "",
+        "data.vocabulary_size": 32_000,
+        "data.vocabulary_type": "unigram",
+        "data.max_length": 100,
+        "batch.rows": 192,
+        "batch.row_length": 128,
+        "batch.lanes": 16,
+        "constraints.skip_rate": 0.5,
+        "constraints.start_rate": 0.3,
+        "constraints.swap_rate": 0.0,
+        "constraints.loss_weight": 1.0,
+        "model.width": 512,
+        "model.heads": 8,
+        "model.feed_forward": 2048,
+        "model.encoder_layers": 6,
+        "model.decoder_layers": 6,
+        "model.norm": "post",
+        "model.segment_vector": False,
+        "model.copy_head": False,
+        "train.steps": 450_000,
+        "train.optimizer": "adam",
+        "train.learning_rate": 3e-4,
+        "train.warmup_steps": 16_000,
+        "train.schedule": "inverse_sqrt",
+        "train.weight_decay": 0.0,
+        "train.exponential_smoothing": 1e-4,
+        "train.checkpoint_every": 5000,
+        "train.validate_every": 5000,
+        "train.validation_sentences": 3000,
+        "decode.length_penalty": 0.6,
+    },
+}
+DEFAULT_PRESET = "demo"
+
+
+def preset_config(preset: str = DEFAULT_PRESET) -> ConfigDict:
+    """What a file in `configs/` starts from. It is locked, so a mistyped key is an error."""
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset '{preset}'; use one of {', '.join(PRESETS)}")
+    nested: dict[str, Any] = {}
+    values = {name: key.default for name, key in KEYS.items()} | PRESETS[preset] | {"preset": preset}
+    for name, value in values.items():
+        section, _, leaf = name.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[leaf] = value
+    return ConfigDict(nested).lock()
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in nested.items():
+        yield from flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else [(prefix + name, value)]
+
+
+def validate(config: ConfigDict) -> None:
+    values = dict(flatten(config.to_dict()))
+    if strangers := sorted(values.keys() ^ KEYS.keys()):
+        raise InputError(f"config key {strangers[0]} is unknown or missing; start from preset_config()")
+    for name, value in values.items():
+        key = KEYS[name]
+        if key.choices and value not in key.choices:
+            raise InputError(f"config.{name} is {value!r}; use one of {', '.join(key.choices)}")
+        if not isinstance(key.default, str) and not (key.least <= value <= key.most and math.isfinite(value)):
+            upper = f" and at most {key.most}" if key.most < 2**31 - 1 else ""
+            raise InputError(f"config.{name} is {value}; it must be at least {key.least}{upper}")
+
+    data, batch, model = config.data, config.batch, config.model
+    demands = {
+        "set data.corpus to the training corpus": data.corpus,
+        "data.source_lang and data.target_lang must differ": data.source_lang != data.target_lang,
+        "model.width must be even and a multiple of model.heads": model.width % math.lcm(2, model.heads) == 0,
+        "batch.rows must be a multiple of batch.lanes": batch.rows % batch.lanes == 0,
+        "batch.row_length must be greater than data.max_length": batch.row_length > data.max_length,
+        "train.accumulate must be at most batch.rows": config.train.accumulate <= batch.rows,
+        "the preset paper lemmatises with UDPipe; set data.source_udpipe and data.target_udpipe "
+        "to models from hdl.handle.net/11234/1-3131": config.preset != "paper"
+        or (data.source_udpipe and data.target_udpipe),
+    }
+    if unmet := [demand for demand, met in demands.items() if not met]:
+        raise InputError(f"config: {'; '.join(unmet)}")

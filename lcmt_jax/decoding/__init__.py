@@ -1,0 +1,1 @@
+"""Beam search with dynamic beam allocation. It sees only a step function."""

@@ -1,0 +1,36 @@
+"""Spells every piece in bytes and word breaks, so that the search can read words, not pieces."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from data_pipeline.morphology.words import is_punctuation
+
+BREAK, NOTHING = 256, 257
+
+
+class Alphabet(NamedTuple):
+    """`▁les` is BREAK, space, BREAK, l, e, s: a space or a mark is a word of its own."""
+
+    symbols_VxM: Any
+    lengths_V: Any
+    """Zero for control symbols, which the search never writes."""
+
+
+def spell(piece: bytes) -> list[int]:
+    """A lone byte of a longer character counts as a letter, as most such characters are."""
+    symbols: list[int] = []
+    for character in piece.decode(errors="surrogateescape"):
+        encoded = list(character.encode(errors="surrogateescape"))
+        is_lone_byte = len(encoded) == 1 and not character.isascii()
+        symbols += [BREAK, *encoded, BREAK] if is_punctuation(character) and not is_lone_byte else encoded
+    return symbols
+
+
+def make_alphabet(pieces: Sequence[bytes]) -> Alphabet:
+    spellings = [spell(piece) for piece in pieces]
+    lengths = np.array([len(symbols) for symbols in spellings], np.int32)
+    table = np.full((len(pieces), lengths.max()), NOTHING, np.int32)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = [s for symbols in spellings for s in symbols]
+    return Alphabet(table, lengths)

@@ -1,0 +1,127 @@
+"""Batched beam search, with or without terms, as one loop that compiles whole.
+
+Axes: B sentences, K rows of a beam, F finished hypotheses kept, L steps, V vocabulary.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from lcmt_jax.decoding import allocation
+from lcmt_jax.decoding.allocation import Choice, TermState
+from lcmt_jax.decoding.alphabet import Alphabet
+from lcmt_jax.decoding.tables import Tables
+
+Step = Callable[[Any, Array, Array, Array], tuple[Array, Any]]
+"""(cache, pieces_BxK, parents_BxK, step) to (log_probs_BxKxV, cache)."""
+
+EMPTY = 2**30
+
+
+@dataclass(frozen=True)
+class SearchSpec:
+    beam: int
+    n_best: int
+    steps: int
+    length_penalty: float
+    start_id: int
+    end_id: int
+
+
+class Hypotheses(NamedTuple):
+    """Best first. Pieces are padded with the end id."""
+
+    pieces: Array
+    scores: Array
+    """Log-probability over length ** length_penalty."""
+    faults: Array
+    """0 if it ended, or 1 plus its unmet terms and bans if it met the limit, or EMPTY."""
+
+
+class _Sentence(NamedTuple):
+    latest: Choice
+    pieces_KxL: Array
+    terms: TermState | None
+    finished: Hypotheses
+    done: Array
+
+
+def beam_search(
+    step: Step, cache: Any, limits_B: Array, alphabet: Alphabet, tables: Tables | None, spec: SearchSpec
+) -> Hypotheses:
+    """Writes at most `limits_B` pieces, the end included; a limit of 0 marks a row of padding."""
+
+    def start(limit: Array, tables: Tables | None) -> _Sentence:
+        rows = jnp.arange(spec.beam)
+        latest = Choice(jnp.where(rows == 0, 0.0, -jnp.inf), rows, jnp.full_like(rows, spec.start_id))
+        finished = Hypotheses(
+            jnp.full((spec.n_best, spec.steps), spec.end_id, jnp.int32),
+            jnp.full(spec.n_best, -jnp.inf, jnp.float32),
+            jnp.full(spec.n_best, EMPTY, jnp.int32),
+        )
+        terms = tables and allocation.start_state(tables, spec.beam)
+        pieces = jnp.full((spec.beam, spec.steps), spec.end_id, jnp.int32)
+        return _Sentence(latest, pieces, terms, finished, limit == 0)
+
+    def advance(state: tuple[Array, Any, _Sentence]) -> tuple[Array, Any, _Sentence]:
+        index, cache, sentences = state
+        log_probs, cache = step(cache, sentences.latest.pieces_K, sentences.latest.parents_K, index)
+        extend = jax.vmap(lambda *inputs: _extend(*inputs, index, alphabet, spec))
+        return index + 1, cache, extend(sentences, log_probs, limits_B, tables)
+
+    state = (jnp.int32(0), cache, jax.vmap(start)(limits_B, tables))
+    return jax.lax.while_loop(lambda state: ~state[2].done.all(), advance, state)[2].finished
+
+
+def _extend(
+    sentence: _Sentence,
+    log_probs_KxV: Array,
+    limit: Array,
+    tables: Tables | None,
+    index: Array,
+    alphabet: Alphabet,
+    spec: SearchSpec,
+) -> _Sentence:
+    so_far_K = sentence.latest.scores_K
+    ending_K = so_far_K + log_probs_KxV[:, spec.end_id]
+    scores_KxV = jnp.where(alphabet.lengths_V > 0, so_far_K[:, None] + log_probs_KxV, -jnp.inf)
+    best_KxK, pieces_KxK = jax.lax.top_k(scores_KxV, min(spec.beam, scores_KxV.shape[1]))
+    best_K, places_K = jax.lax.top_k(best_KxK.ravel(), spec.beam)
+    # A row may end if that is among the best K candidates or is the row's own best.
+    ends_K = (ending_K >= jnp.minimum(best_K[-1], best_KxK[:, 0])) & (index > 0)
+
+    if tables is None or sentence.terms is None:
+        latest = Choice(best_K, places_K // best_KxK.shape[1], pieces_KxK.ravel()[places_K])
+        terms, faults_K = None, jnp.zeros(spec.beam, jnp.int32)
+    else:
+        ends_K &= allocation.faults(tables, sentence.terms) == 0
+        latest, terms = allocation.allocate(tables, sentence.terms, scores_KxV, limit - index - 1, alphabet)
+        faults_K = allocation.faults(tables, terms)
+    pieces_KxL = sentence.pieces_KxL[latest.parents_K].at[:, index].set(latest.pieces_K)
+
+    length_factor = (index + 1.0) ** -spec.length_penalty
+    at_limit = index + 1 >= limit
+
+    def offer(pieces: Array, scores: Array, faults: Array | int, allowed: Array) -> Hypotheses:
+        valid = allowed & (scores > -jnp.inf) & ~sentence.done
+        scores = jnp.where(valid, scores * length_factor, -jnp.inf)
+        return Hypotheses(pieces, scores, jnp.where(valid, faults, EMPTY))
+
+    finished = _best_of(
+        sentence.finished,
+        offer(sentence.pieces_KxL, ending_K, 0, ends_K),
+        offer(pieces_KxL, latest.scores_K, 1 + faults_K, at_limit),
+    )
+    # Stop once nothing alive is ahead at its present length. With one row this is greedy search.
+    outrun = finished.scores[-1] >= latest.scores_K.max() * length_factor
+    return _Sentence(latest, pieces_KxL, terms, finished, sentence.done | at_limit | outrun)
+
+
+def _best_of(kept: Hypotheses, *offers: Hypotheses) -> Hypotheses:
+    pool = jax.tree.map(lambda *parts: jnp.concatenate(parts), kept, *offers)
+    order = jnp.lexsort((-pool.scores, pool.faults))[: len(kept.scores)]
+    return jax.tree.map(lambda column: column[order], pool)

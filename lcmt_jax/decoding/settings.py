@@ -1,0 +1,13 @@
+"""Settings of the search; `config.py` explains each."""
+
+from dataclasses import dataclass
+
+MODES = ("none", "learned", "forced", "hybrid")
+MAX_BEAM = 64
+
+
+@dataclass(frozen=True)
+class DecodeSettings:
+    beam: int
+    length_penalty: float
+    batch_size: int

@@ -1,0 +1,93 @@
+"""Sentences with terms and a reference translation."""
+
+import random
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from data_pipeline.corpora.corpus import Corpus
+from data_pipeline.corpora.parallel import Pair
+from data_pipeline.errors import InputError
+from data_pipeline.files import read_lines
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import clean, split_words
+from data_pipeline.terminology.requests import parse_json_line, parse_request
+from data_pipeline.terminology.terms import Request, Term
+
+SAMPLED_TERMS = 2
+SHORTEST_SAMPLED_WORD = 4
+
+
+@dataclass(frozen=True)
+class ExpectedTerm:
+    targets: tuple[str, ...]
+    form: str | None
+    """As the reference has it. If None, it is looked up there by lemma."""
+    paradigm: tuple[str, ...] = ()
+    """Every form of the word. Only a grammar's generated text can say."""
+
+
+@dataclass(frozen=True)
+class Example:
+    request: Request
+    """All that a model may see."""
+    reference: str
+    expected: tuple[ExpectedTerm, ...]
+
+
+@dataclass(frozen=True)
+class TermTestSet:
+    name: str
+    examples: list[Example]
+    terms_sampled: bool = False
+    generated: bool = False
+
+
+def read_test_set(path: Path) -> TermTestSet:
+    examples, generated = [], False
+    for number, line in enumerate(read_lines(path), 1):
+        place = f"{path}:{number}"
+        fields = parse_json_line(line, place) if line.strip() else {"source": "", "reference": ""}
+        examples.append(_example(fields, place))
+        generated |= fields.get("generated") is True
+    if not any(example.reference for example in examples):
+        raise InputError(f"{path}: holds no sentence with a reference; check the path")
+    return TermTestSet(str(path), examples, generated=generated)
+
+
+def _example(fields: Mapping[str, Any], place: str) -> Example:
+    request = parse_request(fields, place)
+    if not isinstance(fields.get("reference"), str):
+        raise InputError(f'{place}: has no "reference"; a test set needs the right translation')
+    expected = []
+    for term, given in zip(request.terms, fields.get("terms") or [], strict=True):
+        extras = given if isinstance(given, Mapping) else {}
+        form, paradigm = extras.get("form"), extras.get("paradigm", [])
+        if not isinstance(form, str | None) or not isinstance(paradigm, list):
+            raise InputError(f'{place}: for \'{term.label}\', "form" must be text and "paradigm" a list')
+        expected.append(ExpectedTerm(term.targets, form, tuple(map(str, paradigm))))
+    return Example(request, clean(fields["reference"]), tuple(expected))
+
+
+def load_split(corpus: Corpus, split: str, lemmatizer: Lemmatizer) -> TermTestSet:
+    """The corpus's own terms if it has them, or else terms sampled from its references."""
+    name, pairs = f"{corpus.name} {split}", list(corpus.pairs(split))
+    if path := corpus.terms_file(split):
+        return TermTestSet(name, read_test_set(path).examples, generated=corpus.generated)
+    if not any(map(all, pairs)):
+        raise InputError(f"{corpus.name}: has no {split} pairs; add some, or give a larger file")
+    return TermTestSet(name, _with_sampled_terms(pairs, lemmatizer), terms_sampled=True)
+
+
+def _with_sampled_terms(pairs: Iterable[Pair], lemmatizer: Lemmatizer) -> list[Example]:
+    """The seed is fixed, so that every run on a corpus is tested on the same terms."""
+    chooser, examples = random.Random(0), []
+    for source, reference in pairs:
+        words = [word.text for word in split_words(reference)]
+        lemmas = lemmatizer.lemmatize(words, sentence=True)
+        eligible = [i for i, word in enumerate(words) if word.isalpha() and SHORTEST_SAMPLED_WORD <= len(word) <= 50]
+        chosen = chooser.sample(eligible, min(len(eligible), SAMPLED_TERMS)) if source else []
+        request = Request(source, tuple(Term((lemmas[i],)) for i in chosen))
+        examples.append(Example(request, reference, tuple(ExpectedTerm((lemmas[i],), words[i]) for i in chosen)))
+    return examples

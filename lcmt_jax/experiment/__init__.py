@@ -1,0 +1,1 @@
+"""One run from corpus to table: prepare, train, save, translate, score."""

@@ -1,0 +1,29 @@
+"""Everything that a run is told."""
+
+from dataclasses import dataclass
+
+from data_pipeline.prepare import PrepareSettings
+from data_pipeline.stream_settings import StreamSettings
+from lcmt_jax.decoding.settings import DecodeSettings
+from lcmt_jax.model.settings import ModelSettings
+from lcmt_jax.training.settings import TrainSettings
+
+
+@dataclass(frozen=True)
+class CorpusSettings:
+    corpus: str
+    source_lang: str
+    target_lang: str
+    source_udpipe: str
+    target_udpipe: str
+
+
+@dataclass(frozen=True)
+class Experiment:
+    init_from: str
+    data: CorpusSettings
+    prepare: PrepareSettings
+    stream: StreamSettings
+    model: ModelSettings
+    train: TrainSettings
+    decode: DecodeSettings

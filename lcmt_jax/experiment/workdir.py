@@ -1,0 +1,55 @@
+"""A run's folder, which belongs to one experiment and to one process at a time."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from data_pipeline.errors import InputError
+from data_pipeline.files import write_atomically
+
+RECORD = "experiment.json"
+_RUN_OUTPUTS = ("checkpoints", "model", "metrics.json", "translations", "tensorboard")
+
+# What may change when a run resumes. Files are identified by their checksums, not their paths.
+_CHANGEABLE = (
+    *("name", "preset", "init_from", "data.corpus", "data.source_udpipe", "data.target_udpipe", "decode."),
+    *("train.steps", "train.log_every", "train.checkpoint_every", "train.validate_every", "train.accumulate"),
+)
+
+
+@contextmanager
+def claim(workdir: Path, record: Mapping[str, Any]) -> Iterator[None]:
+    """Refuses a folder that is in use or holds something else. It writes no record yet."""
+    workdir.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(workdir / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{workdir}: another run is using it; wait, or give another --workdir") from None
+    with lock:
+        _check(workdir, record)
+        yield
+
+
+def _check(workdir: Path, record: Mapping[str, Any]) -> None:
+    try:
+        earlier = json.loads((workdir / RECORD).read_text("utf-8"))
+    except (FileNotFoundError, ValueError):
+        if taken := [name for name in _RUN_OUTPUTS if (workdir / name).exists()]:
+            raise InputError(
+                f"{workdir}: holds {taken[0]} but no readable {RECORD}; give another --workdir"
+            ) from None
+        return
+    for key in sorted(earlier.keys() & record.keys()):
+        if earlier[key] != record[key] and not key.startswith(_CHANGEABLE):
+            raise InputError(
+                f"{workdir}: holds another experiment, whose {key} is {earlier[key]!r}, not "
+                f"{record[key]!r}; give another --workdir"
+            )
+
+
+def write_record(workdir: Path, record: Mapping[str, Any]) -> None:
+    write_atomically(workdir / RECORD, json.dumps(record, indent=2) + "\n")

@@ -1,0 +1,1 @@
+"""The Transformer: layers, the training forward pass and the cached decoding step."""

@@ -1,0 +1,147 @@
+"""Attention, feed-forward and the blocks built from them."""
+
+from collections.abc import Callable
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from lcmt_jax.model.settings import ModelSettings
+
+KeysValues = tuple[Array, Array]
+
+# Finite, so that a row of padding attends evenly instead of giving NaN.
+MASKED = -1e9
+
+
+def attention_bias(allowed_BxTxL: Array) -> Array:
+    return jnp.where(allowed_BxTxL, 0.0, MASKED)[:, None]
+
+
+def sinusoids(positions: Array, width: int) -> Array:
+    """Position vectors: sines in the first half of the width, cosines in the second."""
+    rates = 10_000.0 ** (-jnp.arange(width // 2) / (width // 2))
+    angles = positions[..., None] * rates
+    return jnp.concatenate([jnp.sin(angles), jnp.cos(angles)], axis=-1)
+
+
+def dropout(x: Array, rate: float, key: Array) -> Array:
+    """Dropout whose bits are a hash of the element's index: far cheaper than Threefry on a CPU."""
+    bits = jnp.arange(x.size, dtype=jnp.uint32).reshape(x.shape)
+    bits += jax.random.bits(key, dtype=jnp.uint32)
+    for multiplier in (0x85EBCA6B, 0xC2B2AE35):
+        bits = (bits ^ (bits >> 15)) * jnp.uint32(multiplier)
+    return jnp.where(bits >= jnp.uint32(rate * 2**32), x / (1 - rate), 0)
+
+
+class Dropout(nn.Module):
+    """Active only when the caller supplies a `dropout` key."""
+
+    rate: float
+
+    def __call__(self, x: Array) -> Array:
+        if self.rate and self.has_rng("dropout"):
+            return dropout(x, self.rate, self.make_rng("dropout"))
+        return x
+
+
+def _dense(features: int, settings: ModelSettings) -> nn.Dense:
+    return nn.Dense(features, dtype=settings.dtype, kernel_init=nn.initializers.xavier_uniform())
+
+
+class Attention(nn.Module):
+    """Multi-head attention. Keys and values are made apart from it, so that they can be cached."""
+
+    settings: ModelSettings
+
+    def setup(self) -> None:
+        self.query = _dense(self.settings.width, self.settings)
+        self.key = _dense(self.settings.width, self.settings)
+        self.value = _dense(self.settings.width, self.settings)
+        self.output = _dense(self.settings.width, self.settings)
+
+    def _heads(self, x_BxLxD: Array) -> Array:
+        return x_BxLxD.reshape(*x_BxLxD.shape[:2], self.settings.heads, -1).swapaxes(1, 2)
+
+    def keys_values(self, x_BxLxD: Array) -> KeysValues:
+        return self._heads(self.key(x_BxLxD)), self._heads(self.value(x_BxLxD))
+
+    def __call__(self, x_BxTxD: Array, keys_values: KeysValues, bias_BxHxTxL: Array) -> Array:
+        keys_BxHxLxE, values_BxHxLxE = keys_values
+        queries_BxHxTxE = self._heads(self.query(x_BxTxD)) * keys_BxHxLxE.shape[-1] ** -0.5
+        scores_BxHxTxL = (queries_BxHxTxE @ keys_BxHxLxE.swapaxes(2, 3)).astype(jnp.float32)
+        weights_BxHxTxL = jax.nn.softmax(scores_BxHxTxL + bias_BxHxTxL)
+        mixed_BxHxTxE = weights_BxHxTxL.astype(values_BxHxLxE.dtype) @ values_BxHxLxE
+        return self.output(mixed_BxHxTxE.swapaxes(1, 2).reshape(x_BxTxD.shape))
+
+
+class FeedForward(nn.Module):
+    settings: ModelSettings
+
+    def setup(self) -> None:
+        self.expand = _dense(self.settings.feed_forward, self.settings)
+        self.contract = _dense(self.settings.width, self.settings)
+
+    def __call__(self, x_BxLxD: Array) -> Array:
+        return self.contract(nn.relu(self.expand(x_BxLxD)))
+
+
+class Residual(nn.Module):
+    """A sublayer's skip connection, normalised before or after it."""
+
+    settings: ModelSettings
+
+    @nn.compact
+    def __call__(self, x_BxLxD: Array, sublayer: Callable[[Array], Array]) -> Array:
+        norm = nn.LayerNorm(dtype=self.settings.dtype, name="norm")
+        drop = Dropout(self.settings.dropout)
+        if self.settings.norm == "pre":
+            return x_BxLxD + drop(sublayer(norm(x_BxLxD)))
+        return norm(x_BxLxD + drop(sublayer(x_BxLxD)))
+
+
+class EncoderBlock(nn.Module):
+    settings: ModelSettings
+
+    def setup(self) -> None:
+        self.attention = Attention(self.settings)
+        self.attention_residual = Residual(self.settings)
+        self.feed_forward = FeedForward(self.settings)
+        self.feed_forward_residual = Residual(self.settings)
+
+    def __call__(self, x_BxSxD: Array, bias_Bx1xSxS: Array) -> Array:
+        x_BxSxD = self.attention_residual(
+            x_BxSxD, lambda x: self.attention(x, self.attention.keys_values(x), bias_Bx1xSxS)
+        )
+        return self.feed_forward_residual(x_BxSxD, self.feed_forward)
+
+
+class DecoderBlock(nn.Module):
+    settings: ModelSettings
+
+    def setup(self) -> None:
+        self.attention = Attention(self.settings)
+        self.attention_residual = Residual(self.settings)
+        self.cross_attention = Attention(self.settings)
+        self.cross_attention_residual = Residual(self.settings)
+        self.feed_forward = FeedForward(self.settings)
+        self.feed_forward_residual = Residual(self.settings)
+
+    def __call__(
+        self,
+        x_BxTxD: Array,
+        source: KeysValues,
+        biases: tuple[Array, Array],
+        with_history: Callable[[KeysValues], KeysValues] = lambda current: current,
+    ) -> Array:
+        """`biases` are for attending to the target and the source; `with_history` adds cached positions."""
+        target_bias, source_bias = biases
+        x_BxTxD = self.attention_residual(
+            x_BxTxD,
+            lambda x: self.attention(x, with_history(self.attention.keys_values(x)), target_bias),
+        )
+        x_BxTxD = self.cross_attention_residual(
+            x_BxTxD, lambda x: self.cross_attention(x, source, source_bias)
+        )
+        return self.feed_forward_residual(x_BxTxD, self.feed_forward)

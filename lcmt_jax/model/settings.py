@@ -1,0 +1,21 @@
+"""The shape of a model.
+
+Array names in this package end in their axes: B rows, S source positions, T target positions,
+L positions of either side, K beam, D width, H heads, E head width, V vocabulary, C copy cues.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    width: int
+    heads: int
+    feed_forward: int
+    encoder_layers: int
+    decoder_layers: int
+    norm: str
+    dropout: float
+    segment_vector: bool
+    copy_head: bool
+    dtype: str

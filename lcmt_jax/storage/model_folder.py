@@ -1,0 +1,112 @@
+"""The model folder: everything that translating needs, and nothing that could run.
+
+    settings.json         format version, languages, the model's shape, search defaults
+    weights.safetensors   float32, named by their path in the Flax module
+    vocabulary.model      SentencePiece
+    forms.json            the forms of each target lemma in the training text
+    source.udpipe, target.udpipe    only for a model that was trained with them
+"""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import jax
+import safetensors.numpy
+from flax import traverse_util
+
+from data_pipeline.encoding.vocabulary import Vocabulary
+from data_pipeline.errors import InputError
+from data_pipeline.files import write_atomically
+from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
+from lcmt_jax.decoding.settings import DecodeSettings
+from lcmt_jax.model.settings import ModelSettings
+from lcmt_jax.model.transformer import Params, Transformer, initial_params
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    settings: ModelSettings
+    params: Params
+    vocabulary: Vocabulary
+    source_lemmatizer: Lemmatizer
+    target_lemmatizer: Lemmatizer
+    forms: dict[str, list[str]]
+    term_form: str
+    """The form of the constraints that it was trained with: lemma, surface or none."""
+    max_length: int
+    decode: DecodeSettings
+    generated: bool
+    """It was trained on the demo's generated text."""
+
+    @property
+    def transformer(self) -> Transformer:
+        return Transformer(self.settings, self.vocabulary.size)
+
+
+def save_model(model: TrainedModel, folder: Path) -> None:
+    lemmatizers = {"source": model.source_lemmatizer, "target": model.target_lemmatizer}
+    settings = {
+        "format_version": FORMAT_VERSION,
+        **{f"{side}_lang": tool.language for side, tool in lemmatizers.items()},
+        "udpipe": [side for side, tool in lemmatizers.items() if tool.model_file],
+        "term_form": model.term_form,
+        "max_length": model.max_length,
+        "generated": model.generated,
+        "model": dataclasses.asdict(model.settings),
+        "decode": dataclasses.asdict(model.decode),
+    }
+    weights = safetensors.numpy.save(traverse_util.flatten_dict(model.params, sep="/"))
+    write_atomically(folder / "weights.safetensors", weights)
+    write_atomically(folder / "vocabulary.model", model.vocabulary.serialized)
+    write_atomically(folder / "forms.json", json.dumps(model.forms, ensure_ascii=False))
+    for side, tool in lemmatizers.items():
+        if tool.model_file:
+            write_atomically(folder / f"{side}.udpipe", tool.model_file.read_bytes())
+    # Last, so that a folder which has it is complete.
+    write_atomically(folder / "settings.json", json.dumps(settings, indent=2) + "\n")
+
+
+def load_model(folder: Path) -> TrainedModel:
+    if not (folder / "settings.json").is_file():
+        remedy = folder / "model" if (folder / "model").is_dir() else "the model folder of a run"
+        raise InputError(f"{folder}: is not a model folder, as it has no settings.json; give {remedy}")
+    try:
+        return _read(folder)
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        raise InputError(f"{folder}: is damaged ({error!r}); copy the model again") from error
+
+
+def _read(folder: Path) -> TrainedModel:
+    settings = json.loads((folder / "settings.json").read_text("utf-8"))
+    if settings["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{folder}: has format {settings['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade lcmt-jax"
+        )
+    source_lemmatizer, target_lemmatizer = (
+        load_lemmatizer(settings[f"{side}_lang"], folder / f"{side}.udpipe" if side in settings["udpipe"] else None)
+        for side in ("source", "target")
+    )
+    weights = safetensors.numpy.load_file(folder / "weights.safetensors")
+    model = TrainedModel(
+        settings=ModelSettings(**settings["model"]),
+        params=traverse_util.unflatten_dict(weights, sep="/"),
+        vocabulary=Vocabulary((folder / "vocabulary.model").read_bytes()),
+        source_lemmatizer=source_lemmatizer,
+        target_lemmatizer=target_lemmatizer,
+        forms=json.loads((folder / "forms.json").read_text("utf-8")),
+        term_form=settings["term_form"],
+        max_length=settings["max_length"],
+        decode=DecodeSettings(**settings["decode"]),
+        generated=settings["generated"],
+    )
+    expected = jax.eval_shape(lambda: initial_params(model.transformer, 0))
+    if jax.tree.map(lambda w: w.shape, expected) != jax.tree.map(lambda w: w.shape, model.params):
+        raise ValueError("the weights do not fit the settings and the vocabulary")
+    return model

@@ -1,0 +1,54 @@
+"""The learning-rate schedule and the optimiser."""
+
+import jax
+import jax.numpy as jnp
+import optax
+
+from lcmt_jax.model.transformer import Params
+from lcmt_jax.training.settings import TrainSettings
+
+
+def learning_rate(settings: TrainSettings) -> optax.Schedule:
+    warmup = max(1, settings.warmup_steps)
+
+    def schedule(done: jax.typing.ArrayLike) -> jax.Array:
+        step = jnp.asarray(done) + 1
+        if settings.schedule == "inverse_sqrt":
+            decay = jnp.sqrt(warmup / step)
+        else:
+            decay = (settings.steps + 1 - step) / max(1, settings.steps + 1 - warmup)
+        return settings.learning_rate * jnp.minimum(step / warmup, decay)
+
+    return schedule
+
+
+def _labels(params: Params) -> Params:
+    def label(path: jax.tree_util.KeyPath, _: jax.Array) -> str:
+        name = jax.tree_util.keystr(path, simple=True, separator="/")
+        return "kernel" if name.startswith(("encoder", "decoder")) and name.endswith("kernel") else "other"
+
+    return jax.tree.map_with_path(label, params)
+
+
+def _muon() -> optax.GradientTransformation:
+    """Orthogonalised momentum, scaled to the size of Adam's updates so that one rate suits both."""
+    return optax.chain(
+        optax.contrib.scale_by_muon(
+            weight_dimension_numbers=lambda kernels: jax.tree.map(lambda _: optax.contrib.MuonDimensionNumbers(), kernels)
+        ),
+        optax.stateless_with_tree_map(lambda update, _: 0.2 * max(jnp.shape(update)) ** 0.5 * update),
+    )
+
+
+def make_optimizer(settings: TrainSettings) -> optax.GradientTransformation:
+    direction = optax.scale_by_adam(b1=0.9, b2=0.98, eps=1e-9)
+    if settings.optimizer == "muon":
+        direction = optax.partition({"kernel": _muon(), "other": direction}, _labels)
+    return optax.chain(
+        optax.clip_by_global_norm(settings.clip_norm),
+        direction,
+        optax.add_decayed_weights(
+            settings.weight_decay, mask=lambda params: jax.tree.map(lambda p: p.ndim > 1, params)
+        ),
+        optax.scale_by_learning_rate(learning_rate(settings)),
+    )

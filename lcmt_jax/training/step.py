@@ -1,0 +1,91 @@
+"""One update of the model, on every device at once."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+
+from lcmt_jax.model.transformer import Batch, Params, Transformer, random_key
+from lcmt_jax.training.loss import piece_losses
+from lcmt_jax.training.optimizer import make_optimizer
+from lcmt_jax.training.settings import TrainSettings
+
+DEVICES = "devices"
+INITIAL_LOSS_SCALE = 2.0**15
+LOSS_SCALE_PATIENCE = 2000
+
+
+class TrainState(NamedTuple):
+    step: Array
+    params: Params
+    smoothed: Params
+    """The exponential moving average of `params`: the model that is validated and saved."""
+    optimizer: Any
+    loss_scale: Array
+    finite_steps: Array
+
+
+def initial_state(model: Transformer, settings: TrainSettings, params: Params) -> TrainState:
+    scale = INITIAL_LOSS_SCALE if model.settings.dtype == "float16" else 1.0
+    optimizer = jax.jit(make_optimizer(settings).init)(params)
+    return TrainState(jnp.int32(0), params, params, optimizer, jnp.float32(scale), jnp.int32(0))
+
+
+def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
+    """Adds the axes of devices and micro-batches, with rows of padding if they do not divide."""
+
+    def split(rows: np.ndarray) -> np.ndarray:
+        padded = np.pad(rows, [(0, -len(rows) % (devices * accumulate)), (0, 0)])
+        return padded.reshape(devices, accumulate, -1, rows.shape[1])
+
+    return {name: split(rows) for name, rows in batch.items()}
+
+
+def make_train_step(
+    model: Transformer, settings: TrainSettings, seed: int
+) -> Callable[[TrainState, Batch], tuple[TrainState, dict[str, Array]]]:
+    """The step takes a replicated state, which it consumes, and a batch from `split_batch`."""
+    optimizer = make_optimizer(settings)
+
+    def loss_and_gradients(state: TrainState, batch: Batch) -> tuple[Array, Params]:
+        # One divisor for all devices and micro-batches gives every piece the same say.
+        total_weight = jax.lax.psum(batch["target_weights"].sum(), DEVICES)
+        key = jax.random.fold_in(random_key(seed), state.step)
+        keys = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index(DEVICES)), settings.accumulate)
+
+        @jax.value_and_grad
+        def scaled_loss(params: Params, micro: Batch, key: Array) -> Array:
+            prediction: Any = model.apply({"params": params}, micro, rngs={"dropout": key})
+            losses = piece_losses(params, prediction, micro, settings.label_smoothing)
+            return jnp.sum(losses * micro["target_weights"]) * (state.loss_scale / total_weight)
+
+        def add(total: Any, inputs: tuple[Batch, Array]) -> tuple[Any, None]:
+            return optax.tree.add(total, scaled_loss(state.params, *inputs)), None
+
+        zeros = (jnp.float32(0), optax.tree.zeros_like(state.params))
+        total, _ = jax.lax.scan(add, zeros, (batch, keys), unroll=settings.accumulate == 1)
+        return optax.tree.scale(1 / state.loss_scale, jax.lax.psum(total, DEVICES))
+
+    def train_step(state: TrainState, batch: Batch) -> tuple[TrainState, dict[str, Array]]:
+        loss, gradients = loss_and_gradients(state, batch)
+        norm = optax.tree.norm(gradients)
+        finite = jnp.isfinite(norm)
+        updates, moments = optimizer.update(gradients, state.optimizer, state.params)
+        params: Any = optax.apply_updates(state.params, updates)
+        params, moments = optax.tree.where(finite, (params, moments), (state.params, state.optimizer))
+        # Early on the average is short, so that it soon forgets the random start.
+        rate = jnp.maximum(settings.exponential_smoothing or 1.0, 9 / (10 + state.step))
+        smoothed: Any = optax.incremental_update(params, state.smoothed, rate)
+
+        scale, finite_steps = state.loss_scale, jnp.where(finite, state.finite_steps + 1, 0)
+        if model.settings.dtype == "float16":
+            grown = jnp.where(finite_steps % LOSS_SCALE_PATIENCE == 0, 2 * scale, scale)
+            scale = jnp.where(finite, grown, jnp.maximum(scale / 2, 1))
+        state = TrainState(state.step + 1, params, smoothed, moments, scale, finite_steps)
+        return state, {"loss": loss, "gradient_norm": norm, "loss_scale": scale}
+
+    return jax.pmap(train_step, DEVICES, donate_argnums=0)

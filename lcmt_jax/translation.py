@@ -1,0 +1,58 @@
+"""A finished translation, and what became of each term in it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from data_pipeline.morphology.words import split_words
+from data_pipeline.terminology.patterns import Constraints, Span, find, locate
+from data_pipeline.terminology.terms import Request
+
+
+@dataclass(frozen=True)
+class PlacedTerm:
+    target: str
+    """As the user gave it; of alternatives, the one that was used."""
+    form: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Translation:
+    source: str
+    text: str
+    terms: list[PlacedTerm]
+    unmet: list[str]
+    """Each term that is missing, and `avoid: word` for each ban that is broken."""
+    score: float
+    """The length-normalised log-probability."""
+    runners_up: list["Translation"] = field(default_factory=list)
+
+    @classmethod
+    def checked(cls, request: Request, constraints: Constraints, text: str, score: float) -> "Translation":
+        """Judges the text itself, whatever the search believed about its pieces."""
+        terms, unmet = [], []
+        for term, found in zip(request.terms, locate(constraints.required, text), strict=True):
+            if found:
+                terms.append(PlacedTerm(term.targets[found.alternative], text[slice(*found.span)], found.span))
+            else:
+                unmet.append(term.label)
+        for ban, pattern in zip(request.avoid, constraints.banned, strict=True):
+            if any(find(pattern, split_words(text))):
+                unmet.append(f"avoid: {ban}")
+        return cls(request.source, text, terms, unmet, score)
+
+    def as_json(self) -> dict[str, Any]:
+        terms = [{"target": t.target, "form": t.form, "span": list(t.span)} for t in self.terms]
+        fields = {"source": self.source, "translation": self.text, "terms": terms, "unmet": self.unmet}
+        if not self.runners_up:
+            return fields
+        ranked = [{"translation": t.text, "score": t.score, "unmet": t.unmet} for t in (self, *self.runners_up)]
+        return fields | {"n_best": ranked}
+
+    def marked(self) -> str:
+        """The text with its terms in square brackets."""
+        opens, closes = ([term.span[side] for term in self.terms] for side in (0, 1))
+        return "".join(
+            "[" * opens.count(index) + letter + "]" * closes.count(index + 1)
+            for index, letter in enumerate(self.text)
+        )

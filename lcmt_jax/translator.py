@@ -1,0 +1,131 @@
+"""The Python API: text in, text out."""
+
+import copy
+import dataclasses
+import itertools
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from data_pipeline.errors import InputError
+from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.words import clean
+from data_pipeline.terminology.parts import share_terms, split_to_fit
+from data_pipeline.terminology.phrases import Phrases
+from data_pipeline.terminology.requests import parse_request
+from data_pipeline.terminology.terms import Request
+from lcmt_jax.decoding.settings import MAX_BEAM, MODES
+from lcmt_jax.model.transformer import Params
+from lcmt_jax.modes import Modes
+from lcmt_jax.searcher import Candidate, Searcher
+from lcmt_jax.storage.model_folder import TrainedModel, load_model
+from lcmt_jax.translation import Translation
+
+logger = logging.getLogger(__name__)
+
+BATCHES_READ_AHEAD = 32
+"""Sentences are sorted by length within a window of this many batches."""
+
+
+class Translator:
+    def __init__(self, model: TrainedModel) -> None:
+        self.model = model
+        self._searcher = Searcher(model.transformer, model.params, model.vocabulary)
+        self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms))
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Translator":
+        return cls(load_model(Path(folder)))
+
+    def with_params(self, params: Params) -> "Translator":
+        """The same translator with other weights. It shares this one's lexicon."""
+        other = copy.copy(self)
+        other.model = dataclasses.replace(self.model, params=params)
+        other._searcher = Searcher(self.model.transformer, params, self.model.vocabulary)
+        return other
+
+    def translate(
+        self,
+        sentences: Sequence[str],
+        terms: Sequence[Sequence[object]] | None = None,
+        *,
+        avoid: Sequence[Sequence[str]] | None = None,
+        mode: str = "hybrid",
+        beam: int | None = None,
+        batch_size: int | None = None,
+        n_best: int = 1,
+    ) -> list[Translation]:
+        """`terms` and `avoid` hold one list for each sentence.
+
+        A term is a string, a list of alternatives, a `Term`, or a dict as in JSON input.
+        """
+        if isinstance(sentences, str):
+            raise InputError("sentences is one string; give a list of sentences")
+        columns = {"source": sentences, "terms": terms, "avoid": avoid}
+        given = {name: column for name, column in columns.items() if column is not None}
+        if any(len(column) != len(sentences) for column in given.values()):
+            raise InputError(f"terms and avoid need one list for each of the {len(sentences)} sentences")
+        requests = [
+            parse_request({name: column[index] for name, column in given.items()}, f"sentence {index + 1}")
+            for index in range(len(sentences))
+        ]
+        return list(self.stream(requests, mode=mode, beam=beam, batch_size=batch_size, n_best=n_best))
+
+    def stream(
+        self,
+        requests: Iterable[Request],
+        *,
+        mode: str = "hybrid",
+        beam: int | None = None,
+        batch_size: int | None = None,
+        n_best: int = 1,
+    ) -> Iterator[Translation]:
+        """Translates any amount of input in constant memory, in its order."""
+        modes = self._modes(mode, beam, batch_size, n_best)
+        remaining = iter(requests)
+        while window := list(itertools.islice(remaining, BATCHES_READ_AHEAD * modes.settings.batch_size)):
+            for request in window:
+                self._phrases.check(request)
+            parts = [self._parts(request, modes) for request in window]
+            found = iter(modes.run(mode, list(itertools.chain.from_iterable(parts))))
+            for request, own_parts in zip(window, parts, strict=True):
+                yield self._assemble(request, [next(found) for _ in own_parts])
+
+    def _modes(self, mode: str, beam: int | None, batch_size: int | None, n_best: int) -> Modes:
+        if mode not in MODES:
+            raise InputError(f"there is no mode '{mode}'; use one of {', '.join(MODES)}")
+        if mode == "learned" and self.model.term_form == "none":
+            raise InputError("this model was trained without constraints; use mode hybrid or forced")
+        defaults = self.model.decode
+        beam = max(defaults.beam, n_best) if beam is None else beam
+        batch_size = defaults.batch_size if batch_size is None else batch_size
+        if not 1 <= n_best <= beam <= MAX_BEAM or batch_size < 1:
+            raise InputError(f"choose 1 <= n-best <= beam <= {MAX_BEAM}, and a batch size of at least 1")
+        settings = dataclasses.replace(defaults, beam=beam, batch_size=batch_size)
+        return Modes(self._searcher, self._phrases, self.model.term_form, settings, n_best)
+
+    def _parts(self, request: Request, modes: Modes) -> list[Request]:
+        """The request itself if it fits the model, and nothing for a blank line."""
+        source = clean(request.source)
+        if not source:
+            return []
+        texts = split_to_fit(source, lambda text: len(self.model.vocabulary.encode(text)) <= self.model.max_length)
+        if len(texts) == 1:
+            return [request]
+
+        def drafts() -> list[str]:
+            return [best.text for best, *_ in modes.run("none", [Request(text) for text in texts])]
+
+        return [
+            dataclasses.replace(request, source=text, terms=tuple(terms))
+            for text, terms in zip(texts, share_terms(request.terms, texts, drafts), strict=True)
+        ]
+
+    def _assemble(self, request: Request, parts: Sequence[list[Candidate]]) -> Translation:
+        constraints = self._phrases.constraints(request, inflected=True)
+        ranked = []
+        for rank in range(min(map(len, parts), default=1)):
+            text = " ".join(candidates[rank].text for candidates in parts)
+            score = sum(candidates[rank].score for candidates in parts) / max(1, len(parts))
+            ranked.append(Translation.checked(request, constraints, text, score))
+        return dataclasses.replace(ranked[0], runners_up=ranked[1:])
