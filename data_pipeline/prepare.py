@@ -18,6 +18,7 @@ from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.parallel import Pair, read_tab_separated
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
+from data_pipeline.morphology.casing import without_opening_capital
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import split_words
 from data_pipeline.shards import ShardBuilder, group_by_inflection
@@ -34,6 +35,7 @@ DEALT_AT_ONCE = 100_000
 class PrepareSettings:
     vocabulary_size: int
     vocabulary_type: str
+    truecase: bool
     max_length: int
     shard_size: int
     swap_pools: bool
@@ -102,22 +104,40 @@ def _build(
     if not filled[True]:
         raise InputError(f"{pairs.source}: holds no sentence pair; check data.corpus")
     logger.info("Preparing %d pairs of %s", filled[True], corpus.name)
+
+    def training_pairs() -> Iterator[Pair]:
+        for source, target in filter(all, pairs):
+            yield (
+                source,
+                without_opening_capital(target, source, lemmatizer)
+                if settings.truecase
+                else target,
+            )
+
     if vocabulary is None:
         stride = math.ceil(filled[True] / VOCABULARY_SAMPLE_PAIRS)
-        sample = itertools.islice(filter(all, pairs), 0, None, stride)
-        vocabulary = Vocabulary.train(itertools.chain.from_iterable(sample), settings.vocabulary_size, settings.vocabulary_type)
+        sample = itertools.islice(training_pairs(), 0, None, stride)
+        vocabulary = Vocabulary.train(
+            itertools.chain.from_iterable(sample),
+            settings.vocabulary_size,
+            settings.vocabulary_type,
+        )
     swap_lexicon = None
     if settings.swap_pools:
         unseen = corpus.unseen_lemmas
         swap_lexicon = group_by_inflection(w for w in lemmatizer.lexicon() if unseen.isdisjoint(w))
 
     kept, forms = 0, collections.defaultdict(set)
-    texts = _deal(filter(all, pairs), math.ceil(filled[True] / settings.shard_size), folder)
+    texts = _deal(training_pairs(), math.ceil(filled[True] / settings.shard_size), folder)
     for text in tqdm(texts, "Lemmatising", unit="shard", disable=None, leave=False):
         builder, kept_before = ShardBuilder(vocabulary), kept
-        for source, target in _short_enough(read_tab_separated(text), vocabulary, settings.max_length):
+        for source, target in _short_enough(
+            read_tab_separated(text), vocabulary, settings.max_length
+        ):
             words = split_words(target)
-            lemmas = lemmatizer.lemmatize([word.text for word in words], sentence=True)
+            lemmas = lemmatizer.lemmatize(
+                [word.text for word in words], sentence=not settings.truecase
+            )
             builder.add(source, words, lemmas)
             kept += 1
             for word, lemma in zip(words, lemmas, strict=True):

@@ -40,9 +40,14 @@ KEYS = {
     "data.target_udpipe": Key("", "a UDPipe model to use instead of simplemma"),
     "data.vocabulary_size": _count(4000, "the most pieces, for both languages together"),
     "data.vocabulary_type": Key("bpe", "SentencePiece's algorithm", ("bpe", "unigram")),
-    "data.max_length": _count(63, "longer training pairs are skipped, longer input is split", POSITION_SHIFT - 1),
+    "data.truecase": Key(
+        True, "train without the target's opening capital, and restore it in the output"
+    ),
+    "data.max_length": _count(
+        63, "longer training pairs are skipped, longer input is split", POSITION_SHIFT - 1
+    ),
     "data.shard_size": _count(32_768, "pairs that are shuffled and packed together"),
-    "batch.rows": _count(16, "rows in one update, over all devices and micro-batches"),
+    "batch.rows": _count(32, "rows in one update, over all devices and micro-batches"),
     "batch.row_length": _count(64, "pieces in a row's shorter side; the other is sized to match"),
     "batch.lanes": _count(2, "shards that are read side by side"),
     "constraints.source": Key("random", "where training constraints come from", ("none", "random")),
@@ -50,8 +55,12 @@ KEYS = {
     "constraints.skip_rate": _share(0.25, "share of sentences left without constraints"),
     "constraints.start_rate": _share(0.4, "chance that a word starts a constraint"),
     "constraints.end_rate": _share(0.85, "chance that an open constraint ends at the next word"),
-    "constraints.swap_rate": _share(0.4, "chance that a constraint word becomes another that inflects alike"),
-    "constraints.swap_corpus_share": _share(0.5, "share of swaps drawn from the corpus, not the lexicon"),
+    "constraints.swap_rate": _share(
+        0.35, "chance that a constraint word becomes another that inflects alike"
+    ),
+    "constraints.swap_corpus_share": _share(
+        0.5, "share of swaps drawn from the corpus, not the lexicon"
+    ),
     "constraints.loss_weight": Key(2.0, "weight of constraint words in the loss"),
     "model.width": _count(128, "size of the embeddings and states"),
     "model.heads": _count(4, "attention heads"),
@@ -62,20 +71,26 @@ KEYS = {
     "model.dropout": _share(0.1, "dropout of the embeddings and each sublayer's output", 0.99),
     "model.segment_vector": Key(True, "add a learned vector to the pieces of the constraints"),
     "model.copy_head": Key(True, "let the decoder point at a piece of the input to copy it"),
-    "model.dtype": Key("float32", "bfloat16 for A100 and TPU, float16 for V100", ("float32", "bfloat16", "float16")),
-    "train.steps": _count(10_000, "updates in all"),
+    "model.dtype": Key(
+        "float32", "bfloat16 for A100 and TPU, float16 for V100", ("float32", "bfloat16", "float16")
+    ),
+    "train.steps": _count(4400, "updates in all"),
     "train.accumulate": _count(1, "micro-batches that an update is split into, to save memory"),
-    "train.optimizer": Key("adam", "muon updates the layers' matrices, and Adam the rest", ("adam", "muon")),
-    "train.learning_rate": Key(3e-3, "the peak rate", least=1e-12),
-    "train.warmup_steps": Key(300, "steps to reach the peak rate"),
+    "train.optimizer": Key(
+        "muon", "muon updates the layers' matrices, and Adam the rest", ("adam", "muon")
+    ),
+    "train.learning_rate": Key(4e-3, "the peak rate", least=1e-12),
+    "train.warmup_steps": Key(200, "steps to reach the peak rate"),
     "train.schedule": Key("linear", "how the rate falls after that", ("linear", "inverse_sqrt")),
-    "train.weight_decay": Key(0.05, "decoupled decay of matrices"),
+    "train.weight_decay": Key(0.1, "decoupled decay of matrices"),
     "train.clip_norm": Key(5.0, "the gradient's largest norm", least=1e-12),
     "train.label_smoothing": _share(0.1, "probability spread evenly over the vocabulary", 0.99),
-    "train.exponential_smoothing": _share(2e-3, "each step's share of the saved, averaged weights; 0 is off"),
+    "train.exponential_smoothing": _share(
+        5e-3, "each step's share of the saved, averaged weights; 0 is off"
+    ),
     "train.log_every": _count(100, "steps between points of the training curves"),
-    "train.checkpoint_every": _count(500, "steps between checkpoints"),
-    "train.validate_every": _count(2000, "steps between validations"),
+    "train.checkpoint_every": _count(200, "steps between checkpoints"),
+    "train.validate_every": _count(800, "steps between validations"),
     "train.validation_sentences": _count(1000, "the most sentences to validate on"),
     "decode.beam": _count(6, "beam size", MAX_BEAM),
     "decode.length_penalty": Key(1.0, "scores are divided by the length to this power", most=10),
@@ -86,10 +101,13 @@ PRESETS: dict[str, dict[str, Any]] = {
     "demo": {
         "data.corpus": "demo",
         "data.vocabulary_size": 600,
-        "data.max_length": 47,
+        "data.max_length": 31,
         "batch.rows": 16,
-        "batch.row_length": 48,
-        "constraints.swap_corpus_share": 0.1,
+        "batch.row_length": 32,
+        "constraints.skip_rate": 0.15,
+        "constraints.start_rate": 0.6,
+        "constraints.swap_rate": 0.6,
+        "constraints.swap_corpus_share": 0.0,
         "model.width": 64,
         "model.feed_forward": 256,
         "model.encoder_layers": 2,
@@ -106,6 +124,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "data.corpus": "",
         "data.vocabulary_size": 32_000,
         "data.vocabulary_type": "unigram",
+        "data.truecase": False,
         "data.max_length": 100,
         "batch.rows": 192,
         "batch.row_length": 128,
@@ -143,7 +162,9 @@ def preset_config(preset: str = DEFAULT_PRESET) -> ConfigDict:
     if preset not in PRESETS:
         raise InputError(f"there is no preset '{preset}'; use one of {', '.join(PRESETS)}")
     nested: dict[str, Any] = {}
-    values = {name: key.default for name, key in KEYS.items()} | PRESETS[preset] | {"preset": preset}
+    values = (
+        {name: key.default for name, key in KEYS.items()} | PRESETS[preset] | {"preset": preset}
+    )
     for name, value in values.items():
         section, _, leaf = name.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[leaf] = value
@@ -152,18 +173,26 @@ def preset_config(preset: str = DEFAULT_PRESET) -> ConfigDict:
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in nested.items():
-        yield from flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else [(prefix + name, value)]
+        yield from (
+            flatten(value, f"{prefix}{name}.")
+            if isinstance(value, Mapping)
+            else [(prefix + name, value)]
+        )
 
 
 def validate(config: ConfigDict) -> None:
     values = dict(flatten(config.to_dict()))
     if strangers := sorted(values.keys() ^ KEYS.keys()):
-        raise InputError(f"config key {strangers[0]} is unknown or missing; start from preset_config()")
+        raise InputError(
+            f"config key {strangers[0]} is unknown or missing; start from preset_config()"
+        )
     for name, value in values.items():
         key = KEYS[name]
         if key.choices and value not in key.choices:
             raise InputError(f"config.{name} is {value!r}; use one of {', '.join(key.choices)}")
-        if not isinstance(key.default, str) and not (key.least <= value <= key.most and math.isfinite(value)):
+        if not isinstance(key.default, str) and not (
+            key.least <= value <= key.most and math.isfinite(value)
+        ):
             upper = f" and at most {key.most}" if key.most < 2**31 - 1 else ""
             raise InputError(f"config.{name} is {value}; it must be at least {key.least}{upper}")
 
@@ -171,7 +200,9 @@ def validate(config: ConfigDict) -> None:
     demands = {
         "set data.corpus to the training corpus": data.corpus,
         "data.source_lang and data.target_lang must differ": data.source_lang != data.target_lang,
-        "model.width must be even and a multiple of model.heads": model.width % math.lcm(2, model.heads) == 0,
+        "model.width must be even and a multiple of model.heads": model.width
+        % math.lcm(2, model.heads)
+        == 0,
         "batch.rows must be a multiple of batch.lanes": batch.rows % batch.lanes == 0,
         "batch.row_length must be greater than data.max_length": batch.row_length > data.max_length,
         "train.accumulate must be at most batch.rows": config.train.accumulate <= batch.rows,

@@ -23,11 +23,17 @@ class Modes:
             return self._search([Query(request.source) for request in requests])
         if mode == "forced":
             as_typed = [self.phrases.constraints(request, inflected=False) for request in requests]
-            return self._search([Query(r.source, (), c) for r, c in zip(requests, as_typed, strict=True)])
+            return self._search(
+                [Query(r.source, (), c) for r, c in zip(requests, as_typed, strict=True)]
+            )
         hints = [self._hints(request) for request in self._with_one_target_each(requests)]
         results = self._search([Query(r.source, h) for r, h in zip(requests, hints, strict=True)])
         if mode == "hybrid":
-            failed = [index for index, request in enumerate(requests) if self._fails(request, results[index])]
+            failed = [
+                index
+                for index, request in enumerate(requests)
+                if self._fails(request, results[index])
+            ]
             repaired = self._enforce([requests[i] for i in failed], [hints[i] for i in failed])
             for index, candidates in zip(failed, repaired, strict=True):
                 results[index] = candidates
@@ -36,7 +42,9 @@ class Modes:
     def _search(self, queries: Sequence[Query]) -> list[list[Candidate]]:
         return self.searcher.search(queries, self.settings, self.n_best)
 
-    def _enforce(self, requests: Sequence[Request], hints: Sequence[Sequence[str]]) -> list[list[Candidate]]:
+    def _enforce(
+        self, requests: Sequence[Request], hints: Sequence[Sequence[str]]
+    ) -> list[list[Candidate]]:
         queries = [
             Query(request.source, terms, self.phrases.constraints(request, inflected=True))
             for request, terms in zip(requests, hints, strict=True)
@@ -44,7 +52,9 @@ class Modes:
         return self._search(queries)
 
     def _check(self, request: Request, candidate: Candidate) -> Translation:
-        return Translation.checked(request, self.phrases.constraints(request, inflected=True), *candidate)
+        return Translation.checked(
+            request, self.phrases.constraints(request, inflected=True), *candidate
+        )
 
     def _fails(self, request: Request, candidates: list[Candidate]) -> bool:
         return any(self._check(request, candidate).unmet for candidate in candidates)
@@ -54,7 +64,9 @@ class Modes:
         if self.term_form == "none":
             return []
         return [
-            self.phrases.lemmas(term.targets[0]) if self.term_form == "lemma" and term.inflect else term.targets[0]
+            self.phrases.lemmas(term.targets[0])
+            if self.term_form == "lemma" and term.inflect
+            else term.targets[0]
             for term in request.terms
             if len(term.targets) == 1
         ]
@@ -64,12 +76,20 @@ class Modes:
         chosen = list(requests)
         if self.term_form == "none":
             return chosen
-        open_ = [i for i, request in enumerate(requests) if any(len(t.targets) > 1 for t in request.terms)]
-        drafts = self._enforce([requests[i] for i in open_], [self._hints(requests[i]) for i in open_])
+        open_ = [
+            i
+            for i, request in enumerate(requests)
+            if any(len(t.targets) > 1 for t in request.terms)
+        ]
+        drafts = self._enforce(
+            [requests[i] for i in open_], [self._hints(requests[i]) for i in open_]
+        )
         for index, (draft, *_) in zip(open_, drafts, strict=True):
             used = [placed.target for placed in self._check(requests[index], draft).terms]
             terms = tuple(
-                dataclasses.replace(term, targets=(next((t for t in used if t in term.targets), term.targets[0]),))
+                dataclasses.replace(
+                    term, targets=(next((t for t in used if t in term.targets), term.targets[0]),)
+                )
                 for term in requests[index].terms
             )
             chosen[index] = dataclasses.replace(requests[index], terms=terms)

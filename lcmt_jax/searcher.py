@@ -51,7 +51,12 @@ class _Encoded(NamedTuple):
 
 @functools.partial(jax.jit, static_argnames=("model", "spec"))
 def _search(
-    model: Transformer, spec: SearchSpec, params: Params, alphabet: Alphabet, batch: Batch, tables: Tables | None
+    model: Transformer,
+    spec: SearchSpec,
+    params: Params,
+    alphabet: Alphabet,
+    batch: Batch,
+    tables: Tables | None,
 ) -> Hypotheses:
     cache = start_cache(model, params, batch, spec.beam, spec.steps)
     step = functools.partial(decode_step, model, params)
@@ -63,10 +68,14 @@ class Searcher:
         self._model = model
         self._vocabulary = vocabulary
         alphabet = make_alphabet(vocabulary.piece_bytes())
-        self._compiler = Compiler(lambda word, spaced: vocabulary.encode_word(word, spaced=spaced), alphabet)
+        self._compiler = Compiler(
+            lambda word, spaced: vocabulary.encode_word(word, spaced=spaced), alphabet
+        )
         self._params, self._alphabet = jax.device_put((params, alphabet))
 
-    def search(self, queries: Sequence[Query], settings: DecodeSettings, n_best: int = 1) -> list[list[Candidate]]:
+    def search(
+        self, queries: Sequence[Query], settings: DecodeSettings, n_best: int = 1
+    ) -> list[list[Candidate]]:
         """For each query, up to `n_best` distinct translations, the best first."""
         encoded = [self._encode(query) for query in queries]
         groups = collections.defaultdict(list)
@@ -99,7 +108,9 @@ class Searcher:
         room = max(term_pieces, tables.room if tables else 0)
         return _Encoded(laid_out, 2 * (len(laid_out.pieces) - term_pieces) + 8 + room, tables)
 
-    def _run(self, items: Sequence[_Encoded], shape: tuple[int, int], spec: SearchSpec) -> list[list[Candidate]]:
+    def _run(
+        self, items: Sequence[_Encoded], shape: tuple[int, int], spec: SearchSpec
+    ) -> list[list[Candidate]]:
         names = ("source", "source_positions", "source_roles", "source_examples")
         arrays, limits = np.zeros((len(names), *shape), np.int32), np.zeros(shape[0], np.int32)
         for row, item in enumerate(items):
@@ -109,7 +120,9 @@ class Searcher:
         batch = {**dict(zip(names, arrays, strict=True)), "limits": limits}
         compiled = [item.tables for item in items if item.tables]
         tables = stack(compiled, shape[0], max(t.level for t in compiled)) if compiled else None
-        found = jax.device_get(_search(self._model, spec, self._params, self._alphabet, batch, tables))
+        found = jax.device_get(
+            _search(self._model, spec, self._params, self._alphabet, batch, tables)
+        )
         return [self._distinct(Hypotheses(*row)) for row in zip(*found, strict=True)]
 
     def _distinct(self, hypotheses: Hypotheses) -> list[Candidate]:

@@ -28,12 +28,18 @@ class Translation:
     runners_up: list["Translation"] = field(default_factory=list)
 
     @classmethod
-    def checked(cls, request: Request, constraints: Constraints, text: str, score: float) -> "Translation":
+    def checked(
+        cls, request: Request, constraints: Constraints, text: str, score: float
+    ) -> "Translation":
         """Judges the text itself, whatever the search believed about its pieces."""
         terms, unmet = [], []
         for term, found in zip(request.terms, locate(constraints.required, text), strict=True):
             if found:
-                terms.append(PlacedTerm(term.targets[found.alternative], text[slice(*found.span)], found.span))
+                terms.append(
+                    PlacedTerm(
+                        term.targets[found.alternative], text[slice(*found.span)], found.span
+                    )
+                )
             else:
                 unmet.append(term.label)
         for ban, pattern in zip(request.avoid, constraints.banned, strict=True):
@@ -43,10 +49,18 @@ class Translation:
 
     def as_json(self) -> dict[str, Any]:
         terms = [{"target": t.target, "form": t.form, "span": list(t.span)} for t in self.terms]
-        fields = {"source": self.source, "translation": self.text, "terms": terms, "unmet": self.unmet}
+        fields = {
+            "source": self.source,
+            "translation": self.text,
+            "terms": terms,
+            "unmet": self.unmet,
+        }
         if not self.runners_up:
             return fields
-        ranked = [{"translation": t.text, "score": t.score, "unmet": t.unmet} for t in (self, *self.runners_up)]
+        ranked = [
+            {"translation": t.text, "score": t.score, "unmet": t.unmet}
+            for t in (self, *self.runners_up)
+        ]
         return fields | {"n_best": ranked}
 
     def marked(self) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from data_pipeline.errors import InputError
+from data_pipeline.morphology.casing import with_opening_capital
 from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.parts import share_terms, split_to_fit
@@ -64,12 +65,18 @@ class Translator:
         columns = {"source": sentences, "terms": terms, "avoid": avoid}
         given = {name: column for name, column in columns.items() if column is not None}
         if any(len(column) != len(sentences) for column in given.values()):
-            raise InputError(f"terms and avoid need one list for each of the {len(sentences)} sentences")
+            raise InputError(
+                f"terms and avoid need one list for each of the {len(sentences)} sentences"
+            )
         requests = [
-            parse_request({name: column[index] for name, column in given.items()}, f"sentence {index + 1}")
+            parse_request(
+                {name: column[index] for name, column in given.items()}, f"sentence {index + 1}"
+            )
             for index in range(len(sentences))
         ]
-        return list(self.stream(requests, mode=mode, beam=beam, batch_size=batch_size, n_best=n_best))
+        return list(
+            self.stream(requests, mode=mode, beam=beam, batch_size=batch_size, n_best=n_best)
+        )
 
     def stream(
         self,
@@ -83,24 +90,32 @@ class Translator:
         """Translates any amount of input in constant memory, in its order."""
         modes = self._modes(mode, beam, batch_size, n_best)
         remaining = iter(requests)
-        while window := list(itertools.islice(remaining, BATCHES_READ_AHEAD * modes.settings.batch_size)):
+        while window := list(
+            itertools.islice(remaining, BATCHES_READ_AHEAD * modes.settings.batch_size)
+        ):
             for request in window:
                 self._phrases.check(request)
             parts = [self._parts(request, modes) for request in window]
             found = iter(modes.run(mode, list(itertools.chain.from_iterable(parts))))
             for request, own_parts in zip(window, parts, strict=True):
-                yield self._assemble(request, [next(found) for _ in own_parts])
+                yield self._assemble(
+                    request, [self._recased(part, next(found)) for part in own_parts]
+                )
 
     def _modes(self, mode: str, beam: int | None, batch_size: int | None, n_best: int) -> Modes:
         if mode not in MODES:
             raise InputError(f"there is no mode '{mode}'; use one of {', '.join(MODES)}")
         if mode == "learned" and self.model.term_form == "none":
-            raise InputError("this model was trained without constraints; use mode hybrid or forced")
+            raise InputError(
+                "this model was trained without constraints; use mode hybrid or forced"
+            )
         defaults = self.model.decode
         beam = max(defaults.beam, n_best) if beam is None else beam
         batch_size = defaults.batch_size if batch_size is None else batch_size
         if not 1 <= n_best <= beam <= MAX_BEAM or batch_size < 1:
-            raise InputError(f"choose 1 <= n-best <= beam <= {MAX_BEAM}, and a batch size of at least 1")
+            raise InputError(
+                f"choose 1 <= n-best <= beam <= {MAX_BEAM}, and a batch size of at least 1"
+            )
         settings = dataclasses.replace(defaults, beam=beam, batch_size=batch_size)
         return Modes(self._searcher, self._phrases, self.model.term_form, settings, n_best)
 
@@ -109,7 +124,9 @@ class Translator:
         source = clean(request.source)
         if not source:
             return []
-        texts = split_to_fit(source, lambda text: len(self.model.vocabulary.encode(text)) <= self.model.max_length)
+        texts = split_to_fit(
+            source, lambda text: len(self.model.vocabulary.encode(text)) <= self.model.max_length
+        )
         if len(texts) == 1:
             return [request]
 
@@ -120,6 +137,14 @@ class Translator:
             dataclasses.replace(request, source=text, terms=tuple(terms))
             for text, terms in zip(texts, share_terms(request.terms, texts, drafts), strict=True)
         ]
+
+    def _recased(self, part: Request, candidates: list[Candidate]) -> list[Candidate]:
+        if not self.model.truecase:
+            return candidates
+        best_scores: dict[str, float] = {}
+        for text, score in candidates:
+            best_scores.setdefault(with_opening_capital(text, part.source.lstrip()), score)
+        return [Candidate(*item) for item in best_scores.items()]
 
     def _assemble(self, request: Request, parts: Sequence[list[Candidate]]) -> Translation:
         constraints = self._phrases.constraints(request, inflected=True)

@@ -27,14 +27,18 @@ class Corpus:
     """Words that training must never meet, not even through a swap."""
 
     def pairs(self, split: str) -> ParallelFiles:
-        return ParallelFiles(self._file(split, self.source_lang), self._file(split, self.target_lang))
+        return ParallelFiles(
+            self._file(split, self.source_lang), self._file(split, self.target_lang)
+        )
 
     def terms_file(self, split: str) -> Path | None:
         path = self.folder / f"{split}.terms.jsonl"
         return path if path.is_file() else None
 
     def checksums(self, *splits: str) -> dict[str, str]:
-        files = [self._file(s, lang) for s in splits for lang in (self.source_lang, self.target_lang)]
+        files = [
+            self._file(s, lang) for s in splits for lang in (self.source_lang, self.target_lang)
+        ]
         return {path.name: sha256(path) for path in files}
 
     def _file(self, split: str, language: str) -> Path:

@@ -1,5 +1,6 @@
 """One SentencePiece vocabulary for both languages."""
 
+import functools
 import io
 from collections.abc import Iterable
 
@@ -15,6 +16,7 @@ class Vocabulary:
     def __init__(self, serialized: bytes) -> None:
         self.serialized = serialized
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
+        self._encode_word = functools.lru_cache(2**17)(self._processor.encode)
         self.size: int = self._processor.get_piece_size()
         self.start_id: int = self._processor.bos_id()
         self.end_id: int = self._processor.eos_id()
@@ -49,15 +51,17 @@ class Vocabulary:
             )
         except (RuntimeError, ValueError) as error:
             reason = clean(str(error).rpartition("] ")[2])
-            raise InputError(f"no vocabulary of {size} pieces fits the corpus ({reason}); "
-                             "raise data.vocabulary_size") from error
+            raise InputError(
+                f"no vocabulary of {size} pieces fits the corpus ({reason}); "
+                "raise data.vocabulary_size"
+            ) from error
         return cls(model.getvalue())
 
     def encode(self, text: str) -> list[int]:
-        return self.encode_word(clean(text), spaced=True) if text.strip() else []
+        return self._processor.encode(" " + clean(text)) if text.strip() else []
 
     def encode_word(self, word: str, *, spaced: bool) -> list[int]:
-        return self._processor.encode(" " * spaced + word)
+        return self._encode_word(" " * spaced + word)
 
     def encode_phrase(self, text: str) -> list[int]:
         """Word by word, as terms and targets are, so that a word's pieces are the same in both."""

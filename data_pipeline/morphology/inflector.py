@@ -47,7 +47,9 @@ class Inflector:
         forms |= set(self._more_forms(typed))
 
         marks = self.rules.marks(word, lemma)
-        forms = {form for form in forms if form.isalpha() and marks <= self.rules.marks(form, lemma)}
+        forms = {
+            form for form in forms if form.isalpha() and marks <= self.rules.marks(form, lemma)
+        }
         spelled = sorted({typed, *(in_case_of(typed, form) for form in forms)})
         is_adjective = any(re.search(self.rules.adjective, form) for form in forms)
         return Paradigm(typed if marks else in_case_of(typed, lemma), tuple(spelled), is_adjective)
@@ -57,7 +59,10 @@ class Inflector:
         known = {*lexicon.known_forms(lemma), word}
         if word != lemma and self._is_derived(word, lemma):
             lemma = word
-            known = {*lexicon.known_forms(word), *(form for form in known if form.startswith(word[:-1]))}
+            known = {
+                *lexicon.known_forms(word),
+                *(form for form in known if form.startswith(word[:-1])),
+            }
         known.add(lemma)
         return lemma, known | lexicon.regular_forms(lemma, known)
 

@@ -42,7 +42,9 @@ class LanguageRules:
     def marks(self, form: str, lemma: str) -> set[str]:
         """What `form` means beyond `lemma`, and so must survive inflection."""
         degrees = {"superlative": self.superlative, "comparative": self.comparative}
-        found = {n for n, mark in degrees.items() if re.search(mark, form) and not re.search(mark, lemma)}
+        found = {
+            n for n, mark in degrees.items() if re.search(mark, form) and not re.search(mark, lemma)
+        }
         return found | {"negation"} if self.negates(form, lemma) else found
 
 

@@ -45,7 +45,11 @@ class Lexicon:
         models: list[set[Change]] = []
         for length in range(min(len(lemma) - 1, 6), 0, -1):
             candidates = map(self._changes, self._ending_in(lemma[-length:], lemma))
-            models = [changes for changes in candidates if 3 * len(evidence & changes) >= 2 * len(evidence)]
+            models = [
+                changes
+                for changes in candidates
+                if 3 * len(evidence & changes) >= 2 * len(evidence)
+            ]
             if len(models) >= MODELS:
                 break
         votes = collections.Counter(change for changes in models for change in changes)

@@ -49,11 +49,13 @@ def capitalized(word: str) -> str:
 
 def in_case_of(model: str, word: str) -> str:
     """`word` in the letter case of `model`, which is another form of it."""
-    if model.lower() == word.lower():
-        return model
+    if model.islower() or model.lower() == word.lower():
+        return word.lower() if model.islower() else model
     if len(model) > 1 and model.isupper():
         return word.upper()
-    head = "".join(b.upper() if a.isupper() else b for a, b in zip(model, word.lower(), strict=False))
+    head = "".join(
+        b.upper() if a.isupper() else b for a, b in zip(model, word.lower(), strict=False)
+    )
     return head + word.lower()[len(model) :]
 
 

@@ -68,7 +68,9 @@ def _sources(
         (ones * vocabulary.end_id, ones),
     )
     indices = indices_within(lengths)
-    into_suffix = indices - tf.repeat(tf.where(suffix_lengths > 0, shard.source_lengths, lengths), lengths)
+    into_suffix = indices - tf.repeat(
+        tf.where(suffix_lengths > 0, shard.source_lengths, lengths), lengths
+    )
     arrays = {
         "source": pieces,
         "source_positions": tf.where(into_suffix >= 0, POSITION_SHIFT + into_suffix, indices),
@@ -80,7 +82,9 @@ def _sources(
 def _targets(
     words: tf.RaggedTensor, weights: tf.Tensor, sentences: tf.RaggedTensor, vocabulary: Vocabulary
 ) -> Side:
-    text_lengths = tf.math.unsorted_segment_sum(words.row_lengths(), sentences.values, sentences.nrows())
+    text_lengths = tf.math.unsorted_segment_sum(
+        words.row_lengths(), sentences.values, sentences.nrows()
+    )
     ones = tf.ones_like(text_lengths)
     target, lengths = _join((words.values, text_lengths), (ones * vocabulary.end_id, ones))
     positions = indices_within(lengths)

@@ -32,7 +32,9 @@ def read_shard(path: tf.Tensor | str) -> Shard[tf.Tensor]:
 
 
 class Stream:
-    def __init__(self, shards: Sequence[Path], vocabulary: Vocabulary, settings: StreamSettings) -> None:
+    def __init__(
+        self, shards: Sequence[Path], vocabulary: Vocabulary, settings: StreamSettings
+    ) -> None:
         self._shards = [str(path) for path in shards]
         self._vocabulary = vocabulary
         self._settings = settings
@@ -53,7 +55,11 @@ class Stream:
             .batch(self._settings.rows // lanes)
             for visit, rows_used in position[host * lanes // hosts : (host + 1) * lanes // hosts]
         )
-        for parts in tf.data.Dataset.zip(datasets).prefetch(4).as_numpy_iterator():
+        # Batches are ready far sooner than they are needed, so extra threads would only compete.
+        options = tf.data.Options()
+        options.autotune.enabled = False
+        options.experimental_optimization.inject_prefetch = False
+        for parts in tf.data.Dataset.zip(datasets).with_options(options).as_numpy_iterator():
             after = [part.pop("position")[-1].tolist() for part in parts]
             yield {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, after
 

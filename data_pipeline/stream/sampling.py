@@ -28,7 +28,9 @@ def sample_spans(shard: Shard[tf.Tensor], settings: ConstraintSettings, seed: tf
     start, end, swap, pool, choice, rank = tf.unstack(draws, 6)
 
     skip_rate = 1.0 if settings.source == "none" else settings.skip_rate
-    constrained = tf.random.stateless_uniform(tf.shape(shard.target_lengths), skip_seed) >= skip_rate
+    constrained = (
+        tf.random.stateless_uniform(tf.shape(shard.target_lengths), skip_seed) >= skip_rate
+    )
     may_start = tf.gather(constrained, sentences) & (tf.gather(shard.is_punctuation, words) == 0)
     starts = tf.cast(may_start & (start < settings.start_rate), tf.int32)
     # Between two ends, the first start opens a constraint and the later words continue it.
@@ -50,4 +52,6 @@ def _draw(shard: Shard[tf.Tensor], pools: tf.Tensor, choice: tf.Tensor) -> tf.Te
     sizes = tf.gather(shard.pool_lengths, pools)
     first = tf.gather(tf.cumsum(shard.pool_lengths, exclusive=True), pools)
     offsets = tf.minimum(tf.cast(choice * tf.cast(sizes, tf.float32), tf.int32), sizes - 1)
-    return tf.gather(tf.concat([[-1], shard.pool_words], 0), tf.where(sizes > 0, 1 + first + offsets, 0))
+    return tf.gather(
+        tf.concat([[-1], shard.pool_words], 0), tf.where(sizes > 0, 1 + first + offsets, 0)
+    )

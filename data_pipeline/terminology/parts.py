@@ -36,16 +36,23 @@ def share_terms(
     translations: list[list[str]] = []
     for term in terms:
         wanted = _lower_words(term.source or "")
-        places = [(i, start) for i, words in enumerate(sources) for start in occurrences(wanted, words)]
+        places = [
+            (i, start) for i, words in enumerate(sources) for start in occurrences(wanted, words)
+        ]
         if places:
             part, start = places[0]
             sources[part][start] = ""
         else:
             translations = translations or [_lower_words(draft) or [""] for draft in drafts()]
             key = max(_lower_words(term.targets[0]), key=len)
-            places = [(i, start) for i, words in enumerate(translations) for start in range(len(words))]
+            places = [
+                (i, start) for i, words in enumerate(translations) for start in range(len(words))
+            ]
             part, start = max(
-                places, key=lambda at: difflib.SequenceMatcher(None, key, translations[at[0]][at[1]]).ratio()
+                places,
+                key=lambda at: difflib.SequenceMatcher(
+                    None, key, translations[at[0]][at[1]]
+                ).ratio(),
             )
             translations[part][start] = ""
         shares[part].append(term)

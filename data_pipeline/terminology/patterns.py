@@ -34,8 +34,11 @@ def find(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
     """Character spans of whole words."""
     for start in range(len(words) - len(pattern) + 1):
         if all(
-            (word.text in slot.forms or word.text in slot.capitals) and (not index or word.spaced == slot.spaced)
-            for index, (slot, word) in enumerate(zip(pattern, words[start : start + len(pattern)], strict=True))
+            (word.text in slot.forms or word.text in slot.capitals)
+            and (not index or word.spaced == slot.spaced)
+            for index, (slot, word) in enumerate(
+                zip(pattern, words[start : start + len(pattern)], strict=True)
+            )
         ):
             yield words[start].start, words[start + len(pattern) - 1].end
 
@@ -46,8 +49,11 @@ def times_within(inner: Sequence[Pattern], outer: Pattern) -> int:
         any(
             len(pattern) <= end
             and all(
-                set(slot.forms) <= {*part.forms, *part.capitals} and (not index or slot.spaced == part.spaced)
-                for index, (part, slot) in enumerate(zip(pattern, outer[end - len(pattern) : end], strict=True))
+                set(slot.forms) <= {*part.forms, *part.capitals}
+                and (not index or slot.spaced == part.spaced)
+                for index, (part, slot) in enumerate(
+                    zip(pattern, outer[end - len(pattern) : end], strict=True)
+                )
             )
             for pattern in inner
         )
@@ -73,7 +79,11 @@ def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None
     """An occurrence of its own for each term, or None. Longer and stricter terms choose first."""
     words = split_words(text)
     options = [
-        sorted(Occurrence(span, index) for index, pattern in enumerate(term) for span in find(pattern, words))
+        sorted(
+            Occurrence(span, index)
+            for index, pattern in enumerate(term)
+            for span in find(pattern, words)
+        )
         for term in required
     ]
     needed = needed_counts(required)

@@ -34,7 +34,9 @@ class Phrases:
 
     def check(self, request: Request) -> None:
         for term in request.terms:
-            blockers = [[ban for ban in request.avoid if self.rules_out(ban, t)] for t in term.targets]
+            blockers = [
+                [ban for ban in request.avoid if self.rules_out(ban, t)] for t in term.targets
+            ]
             if all(blockers):
                 raise InputError(
                     f"{request.place}: '{term.label}' is required but '{blockers[0][0]}' is banned; "
@@ -66,7 +68,11 @@ class Phrases:
         agrees = [self._agrees(word.text, p) for word, p in zip(words, paradigms, strict=True)]
         # Of `e-mail` or `C++`, only a last part could inflect.
         joined = [not word.spaced and word.text not in ",;)" for word in words[1:]] + [False]
-        nouns = [i for i, word in enumerate(words) if not (agrees[i] or joined[i] or is_punctuation(word.text))]
+        nouns = [
+            i
+            for i, word in enumerate(words)
+            if not (agrees[i] or joined[i] or is_punctuation(word.text))
+        ]
         if not self._inflector.rules.knows_adjectives:
             nouns = [index for index in nouns if is_lemma[index]]
         head = min(nouns, default=len(words))
@@ -78,4 +84,6 @@ class Phrases:
         ]
 
     def _agrees(self, word: str, paradigm: Paradigm) -> bool:
-        return paradigm.is_adjective and bool(re.search(self._inflector.rules.citation, word.lower()))
+        return paradigm.is_adjective and bool(
+            re.search(self._inflector.rules.citation, word.lower())
+        )

@@ -15,11 +15,19 @@ def parse_term(value: object) -> Term:
     if isinstance(value, Term):
         return value
     fields = value if isinstance(value, Mapping) else {"target": value}
-    target, source, inflect = fields.get("target"), fields.get("source"), fields.get("inflect", True)
+    target, source, inflect = (
+        fields.get("target"),
+        fields.get("source"),
+        fields.get("inflect", True),
+    )
     if not isinstance(target, str | list | tuple):
-        raise InputError(f'the term {value!r:.60} has no target; write "word" or {{"target": "word"}}')
+        raise InputError(
+            f'the term {value!r:.60} has no target; write "word" or {{"target": "word"}}'
+        )
     if not isinstance(source, str | None) or not isinstance(inflect, bool):
-        raise InputError(f'in the term {value!r:.60}, "source" must be text and "inflect" true or false')
+        raise InputError(
+            f'in the term {value!r:.60}, "source" must be text and "inflect" true or false'
+        )
     return Term((target,) if isinstance(target, str) else tuple(target), source, inflect)
 
 
@@ -42,7 +50,9 @@ def parse_json_line(line: str, place: str) -> dict[str, Any]:
         json.dumps(fields, ensure_ascii=False).encode()  # An escape can spell half a character.
     except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", type(error).__name__)
-        raise InputError(f"{place}: is not valid JSON ({reason}); write one object a line") from None
+        raise InputError(
+            f"{place}: is not valid JSON ({reason}); write one object a line"
+        ) from None
     if not isinstance(fields, dict):
         raise InputError(f'{place}: is not a JSON object; write {{"source": "..."}}')
     return fields
@@ -63,7 +73,10 @@ def read_requests(lines: Iterable[str], input_format: str, name: str) -> Iterato
 
 def request_as_json(request: Request) -> dict[str, Any]:
     terms = [
-        {"source": term.source, "target": term.targets[0] if len(term.targets) == 1 else list(term.targets)}
+        {
+            "source": term.source,
+            "target": term.targets[0] if len(term.targets) == 1 else list(term.targets),
+        }
         | ({} if term.inflect else {"inflect": False})
         for term in request.terms
     ]

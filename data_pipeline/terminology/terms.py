@@ -15,7 +15,9 @@ def checked_phrase(text: object) -> str:
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"a term is {text!r:.60}; write it as text that is not empty")
     if len(text) > MAX_TERM_CHARACTERS:
-        raise InputError(f"the term '{text[:30]}…' is over {MAX_TERM_CHARACTERS} characters; shorten it")
+        raise InputError(
+            f"the term '{text[:30]}…' is over {MAX_TERM_CHARACTERS} characters; shorten it"
+        )
     return clean(text)
 
 
@@ -49,5 +51,7 @@ class Request:
     def __post_init__(self) -> None:
         for name, items in (("terms", self.terms), ("bans", self.avoid)):
             if len(items) > MAX_TERMS:
-                raise InputError(f"has {len(items)} {name}, over the limit of {MAX_TERMS}; split the line")
+                raise InputError(
+                    f"has {len(items)} {name}, over the limit of {MAX_TERMS}; split the line"
+                )
         object.__setattr__(self, "avoid", tuple(dict.fromkeys(map(checked_phrase, self.avoid))))

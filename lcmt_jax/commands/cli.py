@@ -35,14 +35,20 @@ def _log_to_stderr() -> None:
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    parser = _Parser(prog="lcmt", description="Machine translation that obeys a glossary and inflects its terms.")
+    parser = _Parser(
+        prog="lcmt", description="Machine translation that obeys a glossary and inflects its terms."
+    )
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, command in COMMANDS.items():
-        command.add_arguments(subparsers.add_parser(name, help=command.__doc__, description=command.__doc__))
+        command.add_arguments(
+            subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
+        )
     # Config overrides are too many to declare as flags.
     arguments, overrides = parser.parse_known_args(argv)
     if overrides and arguments.command != "train":
-        raise InputError(f"{overrides[0]} is not an argument; see `lcmt {arguments.command} --help`")
+        raise InputError(
+            f"{overrides[0]} is not an argument; see `lcmt {arguments.command} --help`"
+        )
     arguments.overrides = overrides
     return COMMANDS[arguments.command].run(arguments)
 

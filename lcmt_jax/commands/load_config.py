@@ -21,7 +21,9 @@ from lcmt_jax.training.settings import TrainSettings
 
 _PACKAGE = Path(__file__).parents[1]
 # The wheel carries the configs inside the package; a checkout has them beside it.
-SHIPPED = next(path for path in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if path.is_dir())
+SHIPPED = next(
+    path for path in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if path.is_dir()
+)
 
 
 def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
@@ -66,7 +68,9 @@ def _parse(key: str, text: str) -> Any:
 def to_experiment(config: ConfigDict) -> Experiment:
     values: Any = config.to_dict()
     constraints = ConstraintSettings(**values["constraints"])
-    files = {field.name: values["data"].pop(field.name) for field in dataclasses.fields(CorpusSettings)}
+    files = {
+        field.name: values["data"].pop(field.name) for field in dataclasses.fields(CorpusSettings)
+    }
     swaps = constraints.source != "none" and constraints.swap_rate > 0
     return Experiment(
         init_from=values["init_from"],

@@ -16,11 +16,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a config file or a shipped config's name; the presets are {', '.join(PRESETS)} "
         f"(default: %(default)s:{DEFAULT_PRESET})",
     )
-    parser.add_argument("--workdir", type=Path, help="the run's folder (default: runs/NAME, or runs/NAME-PRESET)")
+    parser.add_argument(
+        "--workdir", type=Path, help="the run's folder (default: runs/NAME, or runs/NAME-PRESET)"
+    )
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "settings, as --config.KEY=VALUE, with their values in the preset small:\n" + "\n".join(
-        f"  {f'{name}={key.default}':38}{key.meaning}" + (f" ({'|'.join(key.choices)})" if key.choices else "")
-        for name, key in KEYS.items()
+    parser.epilog = (
+        "settings, as --config.KEY=VALUE, with their values in the preset small:\n"
+        + "\n".join(
+            f"  {f'{name}={key.default}':38}{key.meaning}"
+            + (f" ({'|'.join(key.choices)})" if key.choices else "")
+            for name, key in KEYS.items()
+        )
     )
 
 

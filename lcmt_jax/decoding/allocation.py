@@ -55,13 +55,19 @@ def allocate(
     scores_KxV = jnp.where(ended.banned[:, None] & breaks_V, -jnp.inf, scores_KxV)
 
     missing_KxT = missing(tables, ended)
-    open_KxE = state.reached_KxN[:, edges.start] & (missing_KxT[:, edges.term] > 0) & (edges.piece >= 0)
+    open_KxE = (
+        state.reached_KxN[:, edges.start] & (missing_KxT[:, edges.term] > 0) & (edges.piece >= 0)
+    )
     saved_E = tables.shortest_T[edges.term] - edges.left
     fits_KxE = (missing_KxT @ tables.shortest_T)[:, None] - saved_E <= steps_left
     advancing_KxE = scores_KxV[:, edges.piece] - jnp.where(fits_KxE, 0, _LAST_RESORT)
-    pieces_KxC, scores_KxC = _candidates(scores_KxV, jnp.where(open_KxE, advancing_KxE, -jnp.inf), edges, breaks_V)
+    pieces_KxC, scores_KxC = _candidates(
+        scores_KxV, jnp.where(open_KxE, advancing_KxE, -jnp.inf), edges, breaks_V
+    )
 
-    before = jax.tree.map(lambda rows: jnp.repeat(rows[:, None], pieces_KxC.shape[1], 1), state.reading)
+    before = jax.tree.map(
+        lambda rows: jnp.repeat(rows[:, None], pieces_KxC.shape[1], 1), state.reading
+    )
     longest = alphabet.lengths_V[pieces_KxC].max()
     after = read(tables, before, alphabet.symbols_VxM[pieces_KxC], longest)
     ended = if_ended(tables, after)

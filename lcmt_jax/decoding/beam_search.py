@@ -51,13 +51,20 @@ class _Sentence(NamedTuple):
 
 
 def beam_search(
-    step: Step, cache: Any, limits_B: Array, alphabet: Alphabet, tables: Tables | None, spec: SearchSpec
+    step: Step,
+    cache: Any,
+    limits_B: Array,
+    alphabet: Alphabet,
+    tables: Tables | None,
+    spec: SearchSpec,
 ) -> Hypotheses:
     """Writes at most `limits_B` pieces, the end included; a limit of 0 marks a row of padding."""
 
     def start(limit: Array, tables: Tables | None) -> _Sentence:
         rows = jnp.arange(spec.beam)
-        latest = Choice(jnp.where(rows == 0, 0.0, -jnp.inf), rows, jnp.full_like(rows, spec.start_id))
+        latest = Choice(
+            jnp.where(rows == 0, 0.0, -jnp.inf), rows, jnp.full_like(rows, spec.start_id)
+        )
         finished = Hypotheses(
             jnp.full((spec.n_best, spec.steps), spec.end_id, jnp.int32),
             jnp.full(spec.n_best, -jnp.inf, jnp.float32),
@@ -99,7 +106,9 @@ def _extend(
         terms, faults_K = None, jnp.zeros(spec.beam, jnp.int32)
     else:
         ends_K &= allocation.faults(tables, sentence.terms) == 0
-        latest, terms = allocation.allocate(tables, sentence.terms, scores_KxV, limit - index - 1, alphabet)
+        latest, terms = allocation.allocate(
+            tables, sentence.terms, scores_KxV, limit - index - 1, alphabet
+        )
         faults_K = allocation.faults(tables, terms)
     pieces_KxL = sentence.pieces_KxL[latest.parents_K].at[:, index].set(latest.pieces_K)
 

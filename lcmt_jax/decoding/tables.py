@@ -115,7 +115,9 @@ class Compiler:
             copies = constraints.required.count(requirement)
             counts.append((count, copies, shortest))
             room += copies * longest
-        return Compiled(trie, word_bits, first_bits, last_bits.pop(), last_bits, counts, edges, room)
+        return Compiled(
+            trie, word_bits, first_bits, last_bits.pop(), last_bits, counts, edges, room
+        )
 
     def _is_break(self, mark: str) -> bool:
         return bool(self._alphabet.symbols_VxM[self._encode(mark, False)[0], 0] == BREAK)
@@ -140,7 +142,9 @@ class Compiler:
         """
         extremes = []
         for pattern in requirement:
-            spellings = [[self._encode(form, word.spaced) for form in word.forms] for word in pattern]
+            spellings = [
+                [self._encode(form, word.spaced) for form in word.forms] for word in pattern
+            ]
             fewest = [min(map(len, forms)) for forms in spellings]
             most = [max(map(len, forms)) for forms in spellings]
             extremes += [sum(fewest), sum(most)]
@@ -181,10 +185,14 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
     phrase_bits, counts = zeros(np.uint32, 2 + terms, bits // 32), zeros(np.int32, terms, 3)
     guide = zeros(np.int32, edges, len(Edge._fields)) + np.int32(Edge(0, 0, -1, 0, 0, 0))
     for row, sentence in enumerate(sentences):
-        trie[row].flat[[256 * node + byte for node, byte in sentence.trie]] = [*sentence.trie.values()]
+        trie[row].flat[[256 * node + byte for node, byte in sentence.trie]] = [
+            *sentence.trie.values()
+        ]
         for node, number in sentence.word_bits.items():
             word_bits[row, node] = words(number)
-        for index, number in enumerate([sentence.first_bits, sentence.banned_bits, *sentence.last_bits]):
+        for index, number in enumerate(
+            [sentence.first_bits, sentence.banned_bits, *sentence.last_bits]
+        ):
             phrase_bits[row, index] = words(number)
         if sentence.counts:
             counts[row, : len(sentence.counts)] = sentence.counts

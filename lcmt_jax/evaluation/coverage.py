@@ -78,7 +78,9 @@ def repeats(output: Analysed, reference: Analysed) -> bool:
     """Whether the output uses some longer word more than once, and more than the reference does."""
     allowed = collections.Counter(reference.lemmas)
     return any(
-        count > max(1, allowed[lemma]) and len(lemma) >= SHORTEST_CONTENT_WORD and not is_punctuation(lemma)
+        count > max(1, allowed[lemma])
+        and len(lemma) >= SHORTEST_CONTENT_WORD
+        and not is_punctuation(lemma)
         for lemma, count in collections.Counter(output.lemmas).items()
     )
 

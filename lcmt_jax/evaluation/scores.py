@@ -22,7 +22,10 @@ class Scorer:
         self._lemmatizer = lemmatizer
         self._references = [example.reference for example in test_set.examples]
         self._analysed = [Analysed.of(text, lemmatizer) for text in self._references]
-        self._bleu, self._chrf = BLEU(references=[self._references]), CHRF(references=[self._references])
+        self._bleu, self._chrf = (
+            BLEU(references=[self._references]),
+            CHRF(references=[self._references]),
+        )
         lemmatized = [" ".join(text.lemmas) for text in self._analysed]
         self._lemma_bleu = BLEU(references=[lemmatized], force=True)
 
@@ -32,7 +35,8 @@ class Scorer:
         (_, baseline), *others = scored.values()
         for scores, rows in others:
             scores["p_values"] = {
-                name: paired_bootstrap(baseline[name], rows[name], metric) for name, metric in _RESAMPLED.items()
+                name: paired_bootstrap(baseline[name], rows[name], metric)
+                for name, metric in _RESAMPLED.items()
             }
         return {
             "test_set": self._test_set.name,
@@ -52,24 +56,32 @@ class Scorer:
         analysed = [Analysed.of(output, self._lemmatizer) for output in outputs]
         by_sentence = [
             list(judge(example.expected, output, reference, self._lemmatizer))
-            for example, output, reference in zip(self._test_set.examples, analysed, self._analysed, strict=True)
+            for example, output, reference in zip(
+                self._test_set.examples, analysed, self._analysed, strict=True
+            )
         ]
         outcomes = [outcome for sentence in by_sentence for outcome in sentence]
         scores = {
             "bleu": self._bleu.corpus_score(outputs, None).score,
             "chrf": self._chrf.corpus_score(outputs, None).score,
-            "bleu_l": self._lemma_bleu.corpus_score([" ".join(t.lemmas) for t in analysed], None).score,
+            "bleu_l": self._lemma_bleu.corpus_score(
+                [" ".join(t.lemmas) for t in analysed], None
+            ).score,
             **_coverage(outcomes),
             "same": _coverage([outcome for outcome in outcomes if not outcome.differs]),
             "diff": _coverage([outcome for outcome in outcomes if outcome.differs]),
             "placement": _correlation([outcome.offsets for outcome in outcomes if outcome.offsets]),
             "repetition": _percent(map(repeats, analysed, self._analysed)),
-            "inflection_errors": _percent(o.misinflected for o in outcomes if o.misinflected is not None),
+            "inflection_errors": _percent(
+                o.misinflected for o in outcomes if o.misinflected is not None
+            ),
         }
         rows = {
             "bleu": np.array(list(map(_bleu_row, outputs, self._references))),
             "cvg": np.array([(sum(o.in_form for o in terms), len(terms)) for terms in by_sentence]),
-            "cvg_l": np.array([(sum(o.in_any_form for o in terms), len(terms)) for terms in by_sentence]),
+            "cvg_l": np.array(
+                [(sum(o.in_any_form for o in terms), len(terms)) for terms in by_sentence]
+            ),
         }
         return scores, rows
 
@@ -104,11 +116,17 @@ def _bleu_row(output: str, reference: str) -> list[int]:
 
 def _bleu_of(row: np.ndarray) -> float:
     counts = row.tolist()
-    return BLEU.compute_bleu(counts[:4], counts[4:8], counts[8], counts[9], smooth_method="exp").score
+    return BLEU.compute_bleu(
+        counts[:4], counts[4:8], counts[8], counts[9], smooth_method="exp"
+    ).score
 
 
 def _share_of(row: np.ndarray) -> float:
     return float(row[0] / max(1, row[1]))
 
 
-_RESAMPLED: dict[str, Callable[[np.ndarray], float]] = {"bleu": _bleu_of, "cvg": _share_of, "cvg_l": _share_of}
+_RESAMPLED: dict[str, Callable[[np.ndarray], float]] = {
+    "bleu": _bleu_of,
+    "cvg": _share_of,
+    "cvg_l": _share_of,
+}

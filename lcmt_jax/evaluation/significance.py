@@ -7,7 +7,9 @@ import numpy as np
 RESAMPLES = 1000
 
 
-def paired_bootstrap(baseline: np.ndarray, system: np.ndarray, metric: Callable[[np.ndarray], float]) -> float:
+def paired_bootstrap(
+    baseline: np.ndarray, system: np.ndarray, metric: Callable[[np.ndarray], float]
+) -> float:
     """The two-sided p-value of the difference in `metric`, which maps summed rows to a score."""
     count, generator = len(baseline), np.random.default_rng(0)
     differences = np.empty(RESAMPLES)

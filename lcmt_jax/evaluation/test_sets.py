@@ -65,7 +65,9 @@ def _example(fields: Mapping[str, Any], place: str) -> Example:
         extras = given if isinstance(given, Mapping) else {}
         form, paradigm = extras.get("form"), extras.get("paradigm", [])
         if not isinstance(form, str | None) or not isinstance(paradigm, list):
-            raise InputError(f'{place}: for \'{term.label}\', "form" must be text and "paradigm" a list')
+            raise InputError(
+                f'{place}: for \'{term.label}\', "form" must be text and "paradigm" a list'
+            )
         expected.append(ExpectedTerm(term.targets, form, tuple(map(str, paradigm))))
     return Example(request, clean(fields["reference"]), tuple(expected))
 
@@ -86,8 +88,14 @@ def _with_sampled_terms(pairs: Iterable[Pair], lemmatizer: Lemmatizer) -> list[E
     for source, reference in pairs:
         words = [word.text for word in split_words(reference)]
         lemmas = lemmatizer.lemmatize(words, sentence=True)
-        eligible = [i for i, word in enumerate(words) if word.isalpha() and SHORTEST_SAMPLED_WORD <= len(word) <= 50]
+        eligible = [
+            i
+            for i, word in enumerate(words)
+            if word.isalpha() and SHORTEST_SAMPLED_WORD <= len(word) <= 50
+        ]
         chosen = chooser.sample(eligible, min(len(eligible), SAMPLED_TERMS)) if source else []
         request = Request(source, tuple(Term((lemmas[i],)) for i in chosen))
-        examples.append(Example(request, reference, tuple(ExpectedTerm((lemmas[i],), words[i]) for i in chosen)))
+        examples.append(
+            Example(request, reference, tuple(ExpectedTerm((lemmas[i],), words[i]) for i in chosen))
+        )
     return examples

@@ -34,7 +34,9 @@ class Inputs(NamedTuple):
     """The model to fine-tune."""
 
 
-def fit(experiment: Experiment, inputs: Inputs, workdir: Path, on_start: Callable[[], None]) -> None:
+def fit(
+    experiment: Experiment, inputs: Inputs, workdir: Path, on_start: Callable[[], None]
+) -> None:
     """`on_start` is called once the data has proved usable, before anything is written."""
     vocabulary = inputs.parent.vocabulary if inputs.parent else None
     prepared = prepare(inputs.corpus, inputs.target_lemmatizer, experiment.prepare, vocabulary)
@@ -45,14 +47,22 @@ def fit(experiment: Experiment, inputs: Inputs, workdir: Path, on_start: Callabl
     model = _initial_model(experiment, inputs, prepared)
     logger.info(
         "%s parameters on %d %s device(s)",
-        *(f"{sum(np.size(p) for p in jax.tree.leaves(model.params)):,}", jax.device_count(), jax.default_backend()),
+        *(
+            f"{sum(np.size(p) for p in jax.tree.leaves(model.params)):,}",
+            jax.device_count(),
+            jax.default_backend(),
+        ),
     )
     checkpoints = Checkpoints(workdir / "checkpoints")
     start = checkpoints.restore_or(initial_state(model.transformer, experiment.train, model.params))
-    batches = Stream(prepared.shards, model.vocabulary, experiment.stream).batches(start[1].position)
+    batches = Stream(prepared.shards, model.vocabulary, experiment.stream).batches(
+        start[1].position
+    )
     hooks = Hooks(
         validate=_validator(model, inputs.valid, experiment.train.validation_sentences),
-        keep_best=lambda params: save_model(dataclasses.replace(model, params=params), workdir / "model"),
+        keep_best=lambda params: save_model(
+            dataclasses.replace(model, params=params), workdir / "model"
+        ),
         checkpoint=checkpoints.save,
         curves=workdir / "tensorboard",
     )
@@ -60,12 +70,17 @@ def fit(experiment: Experiment, inputs: Inputs, workdir: Path, on_start: Callabl
     train(step, start, batches, experiment.train, hooks)
 
 
-def _initial_model(experiment: Experiment, inputs: Inputs, prepared: PreparedCorpus) -> TrainedModel:
+def _initial_model(
+    experiment: Experiment, inputs: Inputs, prepared: PreparedCorpus
+) -> TrainedModel:
     settings, forms, parent = experiment.model, prepared.forms, inputs.parent
     if parent:
         settings = dataclasses.replace(
-            parent.settings, dropout=settings.dropout, dtype=settings.dtype,
- segment_vector=settings.segment_vector or parent.settings.segment_vector, copy_head=settings.copy_head or parent.settings.copy_head,
+            parent.settings,
+            dropout=settings.dropout,
+            dtype=settings.dtype,
+            segment_vector=settings.segment_vector or parent.settings.segment_vector,
+            copy_head=settings.copy_head or parent.settings.copy_head,
         )
         for lemma, known in parent.forms.items():
             forms[lemma] = sorted({*known, *forms.get(lemma, ())})
@@ -78,22 +93,29 @@ def _initial_model(experiment: Experiment, inputs: Inputs, prepared: PreparedCor
         target_lemmatizer=inputs.target_lemmatizer,
         forms=forms,
         term_form="none" if constraints.source == "none" else constraints.form,
+        truecase=experiment.prepare.truecase,
         max_length=experiment.prepare.max_length,
         decode=experiment.decode,
         generated=inputs.corpus.generated,
     )
-    params = initial_params(model.transformer, experiment.stream.seed) | (parent.params if parent else {})
+    params = initial_params(model.transformer, experiment.stream.seed) | (
+        parent.params if parent else {}
+    )
     return dataclasses.replace(model, params=params)
 
 
-def _validator(model: TrainedModel, valid: TermTestSet, limit: int) -> Callable[[Params], dict[str, float]]:
+def _validator(
+    model: TrainedModel, valid: TermTestSet, limit: int
+) -> Callable[[Params], dict[str, float]]:
     """Greedy search, with the terms if the model learns them."""
     valid = dataclasses.replace(valid, examples=valid.examples[:limit])
     scorer, translator = Scorer(valid, model.target_lemmatizer), Translator(model)
     mode = "none" if model.term_form == "none" else "learned"
 
     def validate(params: Params) -> dict[str, float]:
-        results = translator.with_params(params).stream((e.request for e in valid.examples), mode=mode, beam=1)
+        results = translator.with_params(params).stream(
+            (e.request for e in valid.examples), mode=mode, beam=1
+        )
         scores = scorer.compare({mode: [result.text for result in results]})["systems"][mode]
         return {name: scores[name] for name in ("bleu", "cvg", "cvg_l") if scores[name] is not None}
 

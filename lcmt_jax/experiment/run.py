@@ -45,7 +45,9 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
     with folder.claim(workdir, record):
         done = Checkpoints.latest_step(workdir / "checkpoints")
         if done > experiment.train.steps:
-            raise InputError(f"{workdir}: is already at step {done}; raise train.steps or give another --workdir")
+            raise InputError(
+                f"{workdir}: is already at step {done}; raise train.steps or give another --workdir"
+            )
         if done:
             logger.info("Resuming from step %d", done)
         if done < experiment.train.steps:
@@ -60,11 +62,17 @@ def _report(experiment: Experiment, workdir: Path, test: TermTestSet) -> Scores:
     if model.decode != experiment.decode:
         model = dataclasses.replace(model, decode=experiment.decode)
         save_model(model, workdir / "model")
-    examples = [(e.request.source, e.request.terms, e.request.avoid, e.reference, e.expected) for e in test.examples]
+    examples = [
+        (e.request.source, e.request.terms, e.request.avoid, e.reference, e.expected)
+        for e in test.examples
+    ]
     scored = repr((sha256(workdir / "model" / "weights.safetensors"), model.decode, examples))
     fingerprint = hashlib.sha256(scored.encode()).hexdigest()
     path = workdir / "metrics.json"
-    if path.is_file() and (earlier := json.loads(path.read_text("utf-8"))).get("fingerprint") == fingerprint:
+    if (
+        path.is_file()
+        and (earlier := json.loads(path.read_text("utf-8"))).get("fingerprint") == fingerprint
+    ):
         return earlier
 
     translator, requests = Translator(model), [example.request for example in test.examples]
@@ -74,7 +82,9 @@ def _report(experiment: Experiment, workdir: Path, test: TermTestSet) -> Scores:
             logger.info("Translating the test set in mode %s", mode)
             results[mode] = list(translator.stream(requests, mode=mode))
             outputs[mode] = [result.text for result in results[mode]]
-            write_atomically(workdir / "translations" / f"test.{mode}.txt", "\n".join(outputs[mode]) + "\n")
+            write_atomically(
+                workdir / "translations" / f"test.{mode}.txt", "\n".join(outputs[mode]) + "\n"
+            )
     report = Scorer(test, model.target_lemmatizer).compare(outputs)
     report |= {"examples": _examples(test, results), "fingerprint": fingerprint}
     write_atomically(path, json.dumps(report, indent=2, ensure_ascii=False) + "\n")
@@ -85,7 +95,9 @@ def _examples(test: TermTestSet, results: Mapping[str, list[Translation]]) -> li
     """The first sentences that inflect a term, whatever the model made of them."""
 
     def inflects_nothing(index: int) -> bool:
-        return all((term.form or "").lower() in term.targets for term in test.examples[index].expected)
+        return all(
+            (term.form or "").lower() in term.targets for term in test.examples[index].expected
+        )
 
     return [
         {

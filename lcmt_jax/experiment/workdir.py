@@ -16,8 +16,22 @@ _RUN_OUTPUTS = ("checkpoints", "model", "metrics.json", "translations", "tensorb
 
 # What may change when a run resumes. Files are identified by their checksums, not their paths.
 _CHANGEABLE = (
-    *("name", "preset", "init_from", "data.corpus", "data.source_udpipe", "data.target_udpipe", "decode."),
-    *("train.steps", "train.log_every", "train.checkpoint_every", "train.validate_every", "train.accumulate"),
+    *(
+        "name",
+        "preset",
+        "init_from",
+        "data.corpus",
+        "data.source_udpipe",
+        "data.target_udpipe",
+        "decode.",
+    ),
+    *(
+        "train.steps",
+        "train.log_every",
+        "train.checkpoint_every",
+        "train.validate_every",
+        "train.accumulate",
+    ),
 )
 
 
@@ -28,7 +42,9 @@ def claim(workdir: Path, record: Mapping[str, Any]) -> Iterator[None]:
     try:
         lock = filelock.FileLock(workdir / ".lock").acquire(blocking=False)
     except filelock.Timeout:
-        raise InputError(f"{workdir}: another run is using it; wait, or give another --workdir") from None
+        raise InputError(
+            f"{workdir}: another run is using it; wait, or give another --workdir"
+        ) from None
     with lock:
         _check(workdir, record)
         yield

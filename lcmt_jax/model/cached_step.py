@@ -38,20 +38,31 @@ def start_cache(model: Transformer, params: Params, batch: Batch, beam: int, ste
     keys_BxHxSxE = memory.layers[0][0]
     rows, heads, length, head_width = keys_BxHxSxE.shape
     empty = jnp.zeros((rows, heads, steps * beam, head_width), keys_BxHxSxE.dtype)
-    history = History(*(jnp.zeros((rows, beam, size), bool) for size in (steps * beam, length, length)))
+    history = History(
+        *(jnp.zeros((rows, beam, size), bool) for size in (steps * beam, length, length))
+    )
     source_BxS = jnp.where(batch["source_examples"] > 0, batch["source"], -1)
     return Cache(memory, source_BxS, [(empty, empty) for _ in memory.layers], history)
 
 
 def decode_step(
-    model: Transformer, params: Params, cache: Cache, pieces_BxK: Array, parents_BxK: Array, step: Array
+    model: Transformer,
+    params: Params,
+    cache: Cache,
+    pieces_BxK: Array,
+    parents_BxK: Array,
+    step: Array,
 ) -> tuple[Array, Cache]:
     """Log-probabilities of the next piece, once each row has added its piece to its parent's."""
     beam = pieces_BxK.shape[1]
-    parent = History(*(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history))
+    parent = History(
+        *(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history)
+    )
     own_KxL = jnp.arange(parent.ancestors_BxKxL.shape[2]) == step * beam + jnp.arange(beam)[:, None]
     latest_BxKxS = pieces_BxK[..., None] == cache.source_BxS[:, None]
-    history = History(parent.ancestors_BxKxL | own_KxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS)
+    history = History(
+        parent.ancestors_BxKxL | own_KxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS
+    )
     cues = copy_cues(latest_BxKxS, parent.latest_BxKxS, history.used_BxKxS)
     written = list(cache.written)
 
@@ -66,7 +77,9 @@ def decode_step(
     bound = model.bind({"params": params})
     view = View(history.ancestors_BxKxL, cache.source_BxS[:, None] >= 0, cues)
     prediction = bound.decode(bound.embed(pieces_BxK, step), cache.memory, view, with_history)
-    return log_probs(params, prediction, cache.source_BxS), cache._replace(written=written, history=history)
+    return log_probs(params, prediction, cache.source_BxS), cache._replace(
+        written=written, history=history
+    )
 
 
 def log_probs(params: Params, prediction: Prediction, source_BxS: Array) -> Array:
@@ -74,7 +87,9 @@ def log_probs(params: Params, prediction: Prediction, source_BxS: Array) -> Arra
     logits_BxTxV, copy_BxTxS = logits(params, prediction.states_BxTxD), prediction.copy_logits_BxTxS
     if copy_BxTxS is None:
         return jax.nn.log_softmax(logits_BxTxV)
-    total_BxTx1 = jnp.logaddexp(*(jax.nn.logsumexp(x, -1, keepdims=True) for x in (logits_BxTxV, copy_BxTxS)))
+    total_BxTx1 = jnp.logaddexp(
+        *(jax.nn.logsumexp(x, -1, keepdims=True) for x in (logits_BxTxV, copy_BxTxS))
+    )
 
     def add_copies(logits_TxV: Array, copy_TxS: Array, source_S: Array) -> Array:
         same_SxS = (source_S[:, None] == source_S).astype(jnp.float32)

@@ -60,4 +60,6 @@ class CopyHead(nn.Module):
     def __call__(self, states_BxTxD: Array, keys_BxSxD: Array, cues_CxBxTxS: Array) -> Array:
         trust_BxTxC = self.trust(states_BxTxD)
         scores_BxTxS = (self.query(states_BxTxD) @ keys_BxSxD.swapaxes(1, 2)).astype(jnp.float32)
-        return sum((trust_BxTxC[..., cue, None] * cues_CxBxTxS[cue] for cue in range(CUES)), scores_BxTxS)
+        return sum(
+            (trust_BxTxC[..., cue, None] * cues_CxBxTxS[cue] for cue in range(CUES)), scores_BxTxS
+        )

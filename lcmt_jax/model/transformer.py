@@ -10,7 +10,14 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.model.copying import CopyHead, CueBias, copy_cues
-from lcmt_jax.model.layers import attention_bias, DecoderBlock, Dropout, EncoderBlock, KeysValues, sinusoids
+from lcmt_jax.model.layers import (
+    attention_bias,
+    DecoderBlock,
+    Dropout,
+    EncoderBlock,
+    KeysValues,
+    sinusoids,
+)
 from lcmt_jax.model.settings import ModelSettings
 
 Params = dict[str, Any]
@@ -66,7 +73,9 @@ class Transformer(nn.Module):
             self.encoder_norm = nn.LayerNorm(dtype=settings.dtype)
             self.decoder_norm = nn.LayerNorm(dtype=settings.dtype)
 
-    def embed(self, pieces_BxL: Array, positions_BxL: Array, roles_BxL: Array | None = None) -> Array:
+    def embed(
+        self, pieces_BxL: Array, positions_BxL: Array, roles_BxL: Array | None = None
+    ) -> Array:
         x_BxLxD = self.embedding[pieces_BxL]
         if roles_BxL is not None and self.settings.segment_vector:
             x_BxLxD += (roles_BxL > 0)[..., None] * self.segment
@@ -93,11 +102,16 @@ class Transformer(nn.Module):
         with_history: Callable[[int, KeysValues], KeysValues] = lambda _, current: current,
     ) -> Prediction:
         """`with_history` adds a layer's cached keys and values to its current ones."""
-        target_bias, source_bias = attention_bias(view.target_BxTxL), attention_bias(view.source_BxTxS)
+        target_bias, source_bias = (
+            attention_bias(view.target_BxTxL),
+            attention_bias(view.source_BxTxS),
+        )
         for layer, block in enumerate(self.decoder):
             cue_bias = self.cue_biases[layer](view.cues_CxBxTxS) if self.settings.copy_head else 0
             biases = (target_bias, source_bias + cue_bias)
-            x_BxTxD = block(x_BxTxD, memory.layers[layer], biases, functools.partial(with_history, layer))
+            x_BxTxD = block(
+                x_BxTxD, memory.layers[layer], biases, functools.partial(with_history, layer)
+            )
         if self.settings.norm == "pre":
             x_BxTxD = self.decoder_norm(x_BxTxD)
         if memory.copy_keys_BxSxD is None:
@@ -107,9 +121,13 @@ class Transformer(nn.Module):
 
     def __call__(self, batch: Batch) -> Prediction:
         examples_BxT = batch["target_examples"]
-        past_BxTxT = same_example(examples_BxT, examples_BxT) & jnp.tri(examples_BxT.shape[1], dtype=bool)
+        past_BxTxT = same_example(examples_BxT, examples_BxT) & jnp.tri(
+            examples_BxT.shape[1], dtype=bool
+        )
         source_BxTxS = same_example(examples_BxT, batch["source_examples"])
-        written_BxTxS = (batch["target_inputs"][..., None] == batch["source"][:, None]) & source_BxTxS
+        written_BxTxS = (
+            batch["target_inputs"][..., None] == batch["source"][:, None]
+        ) & source_BxTxS
         used_BxTxS = past_BxTxT.astype(jnp.float32) @ written_BxTxS.astype(jnp.float32) > 0
         cues = copy_cues(written_BxTxS, jnp.roll(written_BxTxS, 1, axis=1), used_BxTxS)
         x_BxTxD = self.embed(batch["target_inputs"], batch["target_positions"])

@@ -27,11 +27,15 @@ class Checkpoints:
     @staticmethod
     def latest_step(folder: Path) -> int:
         """Orbax gives a checkpoint its number only once it is complete."""
-        return max((int(path.name) for path in folder.glob("*") if path.name.isdecimal()), default=0)
+        return max(
+            (int(path.name) for path in folder.glob("*") if path.name.isdecimal()), default=0
+        )
 
     def save(self, state: TrainState, progress: Progress) -> None:
         record = {"format_version": FORMAT_VERSION, **dataclasses.asdict(progress)}
-        items = ocp.args.Composite(state=ocp.args.StandardSave(state), progress=ocp.args.JsonSave(record))
+        items = ocp.args.Composite(
+            state=ocp.args.StandardSave(state), progress=ocp.args.JsonSave(record)
+        )
         self._manager.save(int(state.step), args=items)
 
     def restore_or(self, initial: TrainState) -> tuple[TrainState, Progress]:

@@ -1,10 +1,10 @@
 """The model folder: everything that translating needs, and nothing that could run.
 
-    settings.json         format version, languages, the model's shape, search defaults
-    weights.safetensors   float32, named by their path in the Flax module
-    vocabulary.model      SentencePiece
-    forms.json            the forms of each target lemma in the training text
-    source.udpipe, target.udpipe    only for a model that was trained with them
+settings.json         format version, languages, the model's shape, search defaults
+weights.safetensors   float32, named by their path in the Flax module
+vocabulary.model      SentencePiece
+forms.json            the forms of each target lemma in the training text
+source.udpipe, target.udpipe    only for a model that was trained with them
 """
 
 import dataclasses
@@ -37,6 +37,7 @@ class TrainedModel:
     forms: dict[str, list[str]]
     term_form: str
     """The form of the constraints that it was trained with: lemma, surface or none."""
+    truecase: bool
     max_length: int
     decode: DecodeSettings
     generated: bool
@@ -54,6 +55,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         **{f"{side}_lang": tool.language for side, tool in lemmatizers.items()},
         "udpipe": [side for side, tool in lemmatizers.items() if tool.model_file],
         "term_form": model.term_form,
+        "truecase": model.truecase,
         "max_length": model.max_length,
         "generated": model.generated,
         "model": dataclasses.asdict(model.settings),
@@ -73,12 +75,21 @@ def save_model(model: TrainedModel, folder: Path) -> None:
 def load_model(folder: Path) -> TrainedModel:
     if not (folder / "settings.json").is_file():
         remedy = folder / "model" if (folder / "model").is_dir() else "the model folder of a run"
-        raise InputError(f"{folder}: is not a model folder, as it has no settings.json; give {remedy}")
+        raise InputError(
+            f"{folder}: is not a model folder, as it has no settings.json; give {remedy}"
+        )
     try:
         return _read(folder)
     except InputError:
         raise
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        RuntimeError,
+        safetensors.SafetensorError,
+    ) as error:
         raise InputError(f"{folder}: is damaged ({error!r}); copy the model again") from error
 
 
@@ -90,7 +101,10 @@ def _read(folder: Path) -> TrainedModel:
             f"{FORMAT_VERSION}; upgrade lcmt-jax"
         )
     source_lemmatizer, target_lemmatizer = (
-        load_lemmatizer(settings[f"{side}_lang"], folder / f"{side}.udpipe" if side in settings["udpipe"] else None)
+        load_lemmatizer(
+            settings[f"{side}_lang"],
+            folder / f"{side}.udpipe" if side in settings["udpipe"] else None,
+        )
         for side in ("source", "target")
     )
     weights = safetensors.numpy.load_file(folder / "weights.safetensors")
@@ -102,6 +116,7 @@ def _read(folder: Path) -> TrainedModel:
         target_lemmatizer=target_lemmatizer,
         forms=json.loads((folder / "forms.json").read_text("utf-8")),
         term_form=settings["term_form"],
+        truecase=settings["truecase"],
         max_length=settings["max_length"],
         decode=DecodeSettings(**settings["decode"]),
         generated=settings["generated"],

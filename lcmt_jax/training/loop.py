@@ -51,7 +51,11 @@ def train(
     recent: list[dict[str, jax.Array]] = []
     began = time.monotonic()
     bar = tqdm(desc="Training", total=settings.steps, initial=first, disable=None, smoothing=0.02)
-    with bar, logging_redirect_tqdm(), SummaryWriter(str(hooks.curves), purge_step=first + 1) as curves:
+    with (
+        bar,
+        logging_redirect_tqdm(),
+        SummaryWriter(str(hooks.curves), purge_step=first + 1) as curves,
+    ):
         for step in range(first + 1, settings.steps + 1):
             batch, position = next(batches)
             batch = split_batch(batch, jax.local_device_count(), settings.accumulate)
@@ -62,22 +66,37 @@ def train(
             bar.update()
             logs, validates, saves = (
                 step % every == 0 or step == settings.steps
-                for every in (settings.log_every, settings.validate_every, settings.checkpoint_every)
+                for every in (
+                    settings.log_every,
+                    settings.validate_every,
+                    settings.checkpoint_every,
+                )
             )
             if logs:
                 means = _finite_means(recent)
                 recent.clear()
-                _plot(curves, "train", {**means, "learning_rate": learning_rate(settings)(step - 1)}, step)
+                _plot(
+                    curves,
+                    "train",
+                    {**means, "learning_rate": learning_rate(settings)(step - 1)},
+                    step,
+                )
                 bar.set_postfix(loss=f"{means['loss']:.3f}")
                 if bar.disable:  # A log file gets lines instead of a bar.
                     left = (time.monotonic() - began) / (step - first) * (settings.steps - step)
                     loss, clock = means["loss"], tqdm.format_interval(left)
-                    logger.info("Step %d of %d: loss %.3f, %s left", step, settings.steps, loss, clock)
+                    logger.info(
+                        "Step %d of %d: loss %.3f, %s left", step, settings.steps, loss, clock
+                    )
             if validates:
                 params = _on_host(state.smoothed)
                 scores = hooks.validate(params)
                 _plot(curves, "valid", scores, step)
-                logger.info("Step %d, validation: %s", step, ", ".join(f"{n} {s:.1f}" for n, s in scores.items()))
+                logger.info(
+                    "Step %d, validation: %s",
+                    step,
+                    ", ".join(f"{n} {s:.1f}" for n, s in scores.items()),
+                )
                 if best_score is None or sum(scores.values()) >= best_score:
                     best_score = sum(scores.values())
                     hooks.keep_best(params)

@@ -25,7 +25,11 @@ def learning_rate(settings: TrainSettings) -> optax.Schedule:
 def _labels(params: Params) -> Params:
     def label(path: jax.tree_util.KeyPath, _: jax.Array) -> str:
         name = jax.tree_util.keystr(path, simple=True, separator="/")
-        return "kernel" if name.startswith(("encoder", "decoder")) and name.endswith("kernel") else "other"
+        return (
+            "kernel"
+            if name.startswith(("encoder", "decoder")) and name.endswith("kernel")
+            else "other"
+        )
 
     return jax.tree.map_with_path(label, params)
 
@@ -34,9 +38,13 @@ def _muon() -> optax.GradientTransformation:
     """Orthogonalised momentum, scaled to the size of Adam's updates so that one rate suits both."""
     return optax.chain(
         optax.contrib.scale_by_muon(
-            weight_dimension_numbers=lambda kernels: jax.tree.map(lambda _: optax.contrib.MuonDimensionNumbers(), kernels)
+            weight_dimension_numbers=lambda kernels: jax.tree.map(
+                lambda _: optax.contrib.MuonDimensionNumbers(), kernels
+            )
         ),
-        optax.stateless_with_tree_map(lambda update, _: 0.2 * max(jnp.shape(update)) ** 0.5 * update),
+        optax.stateless_with_tree_map(
+            lambda update, _: 0.2 * max(jnp.shape(update)) ** 0.5 * update
+        ),
     )
 
 

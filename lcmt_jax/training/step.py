@@ -55,7 +55,9 @@ def make_train_step(
         # One divisor for all devices and micro-batches gives every piece the same say.
         total_weight = jax.lax.psum(batch["target_weights"].sum(), DEVICES)
         key = jax.random.fold_in(random_key(seed), state.step)
-        keys = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index(DEVICES)), settings.accumulate)
+        keys = jax.random.split(
+            jax.random.fold_in(key, jax.lax.axis_index(DEVICES)), settings.accumulate
+        )
 
         @jax.value_and_grad
         def scaled_loss(params: Params, micro: Batch, key: Array) -> Array:
@@ -76,7 +78,9 @@ def make_train_step(
         finite = jnp.isfinite(norm)
         updates, moments = optimizer.update(gradients, state.optimizer, state.params)
         params: Any = optax.apply_updates(state.params, updates)
-        params, moments = optax.tree.where(finite, (params, moments), (state.params, state.optimizer))
+        params, moments = optax.tree.where(
+            finite, (params, moments), (state.params, state.optimizer)
+        )
         # Early on the average is short, so that it soon forgets the random start.
         rate = jnp.maximum(settings.exponential_smoothing or 1.0, 9 / (10 + state.step))
         smoothed: Any = optax.incremental_update(params, state.smoothed, rate)

@@ -8,7 +8,7 @@ from data_pipeline.cache import cached
 from data_pipeline.corpora.demo.grammar import Grammar, Noun, Sentence, nouns_of
 
 LANGUAGES = ("en", "cs")
-SIZES = {"train": 30_000, "valid": 200, "test": 360}
+SIZES = {"train": 16_000, "valid": 200, "test": 360}
 
 
 def unseen_lemmas() -> frozenset[str]:
@@ -39,6 +39,16 @@ def _write(destination: Path) -> None:
 
 def _test_line(sentence: Sentence, noun: Noun) -> str:
     [use] = [use for use in sentence.nouns if use.noun == noun]
-    term = {"source": use.english, "target": noun.lemma, "form": use.czech, "paradigm": noun.forms()}
-    line = {"source": sentence.english, "reference": sentence.czech, "terms": [term], "generated": True}
+    term = {
+        "source": use.english,
+        "target": noun.lemma,
+        "form": use.czech,
+        "paradigm": noun.forms(),
+    }
+    line = {
+        "source": sentence.english,
+        "reference": sentence.czech,
+        "terms": [term],
+        "generated": True,
+    }
     return json.dumps(line, ensure_ascii=False) + "\n"

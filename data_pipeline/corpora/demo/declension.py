@@ -45,7 +45,9 @@ class Noun:
         return _join(stem[:-2] + "k" if self.lemma.endswith("ek") else stem, ending)
 
     def forms(self) -> list[str]:
-        return sorted({f for case in CASES for plural in (False, True) if (f := self.form(case, plural))})
+        return sorted(
+            {f for case in CASES for plural in (False, True) if (f := self.form(case, plural))}
+        )
 
 
 def decline_adjective(lemma: str, gender: str, case: str, plural: bool) -> str:

@@ -8,6 +8,7 @@ from data_pipeline.corpora.demo.declension import Noun, decline_adjective, table
 from data_pipeline.morphology.words import capitalized
 
 KINDS = ("person", "thing", "place")
+PLURAL_SHARE = 0.35
 
 # Where `v` and `s` take a vowel, for the words of this lexicon.
 _VOCALISED = re.compile(r"\b(v(?= ([vf]|[szš][^aáeěiíouy]|měs|dv))|s(?= [szšž]))")
@@ -27,7 +28,9 @@ class Sentence(NamedTuple):
 
 def nouns_of(split: str) -> list[Noun]:
     lexicon = table("lexicon")["nouns"]
-    return [Noun(*entry.split("="), kind) for kind in KINDS for entry in lexicon[kind][split].split()]
+    return [
+        Noun(*entry.split("="), kind) for kind in KINDS for entry in lexicon[kind][split].split()
+    ]
 
 
 def _english_plural(noun: str) -> str:
@@ -43,44 +46,53 @@ class Grammar:
         self._nouns = {kind: [n for n in nouns_of("train") if n.kind == kind] for kind in KINDS}
 
     def sentence(self, featured: Noun | None = None) -> Sentence:
-        """A random sentence of the training nouns, one of them replaced by `featured`."""
+        """Subject, verb and object from the training nouns, one of them replaced by `featured`."""
         while True:
-            subject_kind, verb, others = self._frame()
-            kinds = [subject_kind, *(kind for *_, kind in others)]
-            nouns = [self._random.choice(self._nouns[kind]) for kind in kinds]
+            verb, case, kinds = self._frame()
+            nouns = [self._random.choice(self._nouns[kind]) if kind else None for kind in kinds]
             if featured and featured.kind in kinds:
-                slots = [index for index, kind in enumerate(kinds) if kind == featured.kind]
-                nouns[self._random.choice(slots)] = featured
-            if len(set(nouns)) == len(nouns) and (featured is None or featured in nouns):
+                nouns[self._random.choice([i for i in (0, 1) if kinds[i] == featured.kind])] = (
+                    featured
+                )
+            subject, object_ = nouns
+            if object_ and subject != object_ and featured in (None, subject, object_):
                 break
-        plural = self._random.random() < 0.35
-        parts = [self._noun_phrase(nouns[0], "nominative", plural)]
-        parts.append(Sentence(verb[plural], verb[2 + plural], []))
-        for noun, (english, czech, case, _) in zip(nouns[1:], others, strict=True):
-            plural = self._random.random() < 0.35 and noun.form(case, plural=True) is not None
-            parts += [Sentence(english, czech, []), self._noun_phrase(noun, case, plural)]
-        english = " ".join(part.english for part in parts if part.english)
-        czech = _VOCALISED.sub(r"\1e", " ".join(part.czech for part in parts if part.czech))
-        uses = [use for part in parts for use in part.nouns]
-        return Sentence(capitalized(english) + ".", capitalized(czech) + ".", uses)
+        plural = self._random.random() < PLURAL_SHARE
+        english, czech = verb[plural], verb[2 + plural]
+        if subject:
+            first = self._noun_phrase(subject, "nominative", plural)
+        else:
+            # Czech drops the pronoun, and `se` keeps the second place.
+            first = Sentence("they" if plural else self._random.choice(["he", "she"]), "", [])
+            czech = re.sub("^se (.*)", r"\1 se", czech)
+        plural = (
+            self._random.random() < PLURAL_SHARE and object_.form(case, plural=True) is not None
+        )
+        last = self._noun_phrase(object_, case, plural)
+        czech = _VOCALISED.sub(r"\1e", f"{first.czech} {czech} {last.czech}.".lstrip())
+        english = f"{first.english} {english} {last.english}."
+        return Sentence(capitalized(english), capitalized(czech), first.nouns + last.nouns)
 
-    def _frame(self) -> tuple[str, list[str], list[tuple[str, ...]]]:
-        """The subject's kind, the verb, and each later noun's prepositions, case and kind."""
-        choose = self._random.choice
-        place = (*choose(self._lexicon["prepositions"]["all"]), "place")
-        if self._random.random() < 0.15:
-            return "thing", choose(self._lexicon["states"]["all"]), [place]
+    def _frame(self) -> tuple[list[str], str, tuple[str | None, str]]:
+        """The verb, the object's case, and the kinds of both nouns; None for a pronoun."""
+        draw, choose = self._random.random(), self._random.choice
+        if draw < 0.1:
+            english, czech, case = choose(self._lexicon["prepositions"]["all"])
+            verb = choose(self._lexicon["states"]["all"])
+            return (
+                [f"{v} {english if i < 2 else czech}" for i, v in enumerate(verb)],
+                case,
+                ("thing", "place"),
+            )
         *verb, case, kinds = choose(self._lexicon["verbs"]["all"])
-        object_ = ("", "", case, choose(kinds.split()))
-        has_place = object_[-1] != "place" and self._random.random() < 0.4
-        return "person", verb, [object_, place] if has_place else [object_]
+        return verb, case, ("person" if draw < 0.45 else None, choose(kinds.split()))
 
     def _noun_phrase(self, noun: Noun, case: str, plural: bool) -> Sentence:
         form = noun.form(case, plural)
         assert form is not None
         use = NounUse(noun, _english_plural(noun.english) if plural else noun.english, form)
         english, czech = use.english, use.czech
-        if self._random.random() < 0.4:
+        if self._random.random() < 0.3:
             entry = self._random.choice(self._lexicon["adjectives"][noun.kind].split())
             adjective, lemma = entry.split("=")
             english = f"{adjective} {english}"
