@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import logging
 import os
 import re
 import sys
@@ -14,13 +13,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-import charset_normalizer
-
+from data_pipeline.charsets import UNICODE, choose_encoding
 from data_pipeline.errors import InputError
 
-logger = logging.getLogger(__name__)
-
 MAX_LINE_CHARACTERS = 1_000_000
+_SAMPLE_BYTES = 2**18
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
 
 
@@ -42,21 +39,16 @@ def open_bytes(path: Path | None) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: cannot be read ({reason}); check the path and file") from error
 
 
-def choose_encoding(data: bytes, candidates: Sequence[str], place: object) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=list(candidates), threshold=2).best()
-    if match is None:
-        raise InputError(
-            f"{place}: is not text in {', '.join(candidates)}; save it as UTF-8 or give --encoding"
-        )
-    if not match.encoding.startswith("utf"):
-        logger.info("%s is not Unicode; reading it as %s", place, match.encoding)
-    return match.encoding
-
-
-def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
+def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterator[str]:
     """Streams lines. Only a line feed ends one, so U+2028 and its kin never shift the rest."""
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
+        buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
+        encoding = encodings[0]
+        if len(encodings) > 1:
+            encoding = (
+                choose_encoding(_whole_lines(buffered.peek()), encodings, name_of(path)) or encoding
+            )
+        text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape", newline="\n")
         number = 1
         try:
             while line := text.readline(MAX_LINE_CHARACTERS + 1):
@@ -73,6 +65,13 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
             raise InputError(
                 f"{name_of(path)}:{number}: is not {encoding} text; save the file as UTF-8"
             ) from error
+
+
+def _whole_lines(sample: bytes) -> bytes:
+    """A full sample may stop inside a character. Its lines do not, in UTF-8 or UTF-16."""
+    if len(sample) < _SAMPLE_BYTES:
+        return sample
+    return sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
 
 
 def sha256(path: Path) -> str:

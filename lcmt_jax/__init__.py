@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from data_pipeline.errors import InputError
+    from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.terms import Term
     from lcmt_jax.translation import Translation
     from lcmt_jax.translator import Translator
 
-__all__ = ["InputError", "Term", "Translation", "Translator"]
+__all__ = ["Glossary", "InputError", "Term", "Translation", "Translator"]
 
 _MODULES = {
+    "Glossary": "data_pipeline.terminology.glossary.loading",
     "InputError": "data_pipeline.errors",
     "Term": "data_pipeline.terminology.terms",
     "Translation": "lcmt_jax.translation",

@@ -2,15 +2,19 @@
 
 import copy
 import dataclasses
+import functools
 import itertools
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.casing import with_opening_capital
+from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.words import clean
+from data_pipeline.terminology.glossary.loading import Glossary
+from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.parts import share_terms, split_to_fit
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.requests import parse_request
@@ -22,21 +26,23 @@ from lcmt_jax.searcher import Candidate, Searcher
 from lcmt_jax.storage.model_folder import TrainedModel, load_model
 from lcmt_jax.translation import Translation
 
-logger = logging.getLogger(__name__)
-
 BATCHES_READ_AHEAD = 32
 """Sentences are sorted by length within a window of this many batches."""
 
 
 class Translator:
-    def __init__(self, model: TrainedModel) -> None:
+    def __init__(self, model: TrainedModel, hunspell: str | Path | None = None) -> None:
+        """`hunspell` is a dictionary of the target language, for more word forms."""
         self.model = model
+        self.languages = (model.source_lemmatizer.language, model.target_lemmatizer.language)
         self._searcher = Searcher(model.transformer, model.params, model.vocabulary)
-        self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms))
+        dictionary = Hunspell(Path(hunspell)) if hunspell else None
+        self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms, dictionary))
+        self._matcher = functools.lru_cache(4)(self._make_matcher)
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Translator":
-        return cls(load_model(Path(folder)))
+    def load(cls, folder: str | Path, *, hunspell: str | Path | None = None) -> "Translator":
+        return cls(load_model(Path(folder)), hunspell)
 
     def with_params(self, params: Params) -> "Translator":
         """The same translator with other weights. It shares this one's lexicon."""
@@ -51,6 +57,7 @@ class Translator:
         terms: Sequence[Sequence[object]] | None = None,
         *,
         avoid: Sequence[Sequence[str]] | None = None,
+        glossary: Glossary | str | Path | None = None,
         mode: str = "hybrid",
         beam: int | None = None,
         batch_size: int | None = None,
@@ -59,6 +66,7 @@ class Translator:
         """`terms` and `avoid` hold one list for each sentence.
 
         A term is a string, a list of alternatives, a `Term`, or a dict as in JSON input.
+        `glossary` is a file, or a `Glossary` if it is to be read only once for many calls.
         """
         if isinstance(sentences, str):
             raise InputError("sentences is one string; give a list of sentences")
@@ -75,13 +83,21 @@ class Translator:
             for index in range(len(sentences))
         ]
         return list(
-            self.stream(requests, mode=mode, beam=beam, batch_size=batch_size, n_best=n_best)
+            self.stream(
+                requests,
+                glossary=glossary,
+                mode=mode,
+                beam=beam,
+                batch_size=batch_size,
+                n_best=n_best,
+            )
         )
 
     def stream(
         self,
         requests: Iterable[Request],
         *,
+        glossary: Glossary | str | Path | None = None,
         mode: str = "hybrid",
         beam: int | None = None,
         batch_size: int | None = None,
@@ -89,7 +105,9 @@ class Translator:
     ) -> Iterator[Translation]:
         """Translates any amount of input in constant memory, in its order."""
         modes = self._modes(mode, beam, batch_size, n_best)
-        remaining = iter(requests)
+        if isinstance(glossary, str | Path):
+            glossary = Glossary.load(glossary, *self.languages)
+        remaining = map(self._matcher(glossary).apply, requests) if glossary else iter(requests)
         while window := list(
             itertools.islice(remaining, BATCHES_READ_AHEAD * modes.settings.batch_size)
         ):
@@ -101,6 +119,16 @@ class Translator:
                 yield self._assemble(
                     request, [self._recased(part, next(found)) for part in own_parts]
                 )
+
+    def _make_matcher(self, glossary: Glossary) -> Matcher:
+        if list(map(base_language, glossary.languages)) != list(map(base_language, self.languages)):
+            raise InputError(
+                f"the glossary was loaded for {' to '.join(glossary.languages)}; "
+                f"load it for the model's {' to '.join(self.languages)}"
+            )
+        return Matcher(
+            glossary, self.model.source_lemmatizer, self.model.target_lemmatizer, self._phrases
+        )
 
     def _modes(self, mode: str, beam: int | None, batch_size: int | None, n_best: int) -> Modes:
         if mode not in MODES:

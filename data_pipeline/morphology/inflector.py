@@ -3,11 +3,12 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
 from data_pipeline.morphology.endings import MIN_STEM
+from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.lexicon import Lexicon
 from data_pipeline.morphology.words import in_case_of
@@ -25,12 +26,12 @@ class Inflector:
         self,
         lemmatizer: Lemmatizer,
         corpus_forms: Mapping[str, Sequence[str]],
-        more_forms: Callable[[str], Iterable[str]] = lambda _: (),
+        hunspell: Hunspell | None = None,
     ) -> None:
         self._lemmatizer = lemmatizer
         self.rules = lemmatizer.rules
         self._corpus_forms = corpus_forms
-        self._more_forms = more_forms
+        self._hunspell = hunspell
         self.paradigm = functools.lru_cache(2**14)(self._paradigm)
 
     @functools.cached_property
@@ -44,7 +45,8 @@ class Inflector:
             return Paradigm(typed, (typed,), False)
         word = typed.lower()
         lemma, forms = self._analyse(word, self._lemmatizer.lemmatize([typed])[0].lower())
-        forms |= set(self._more_forms(typed))
+        if self._hunspell:
+            forms |= self._hunspell.forms(typed)
 
         marks = self.rules.marks(word, lemma)
         forms = {

@@ -1,11 +1,16 @@
 """Reads and writes sentences with their terms: plain text, TSV or JSON lines."""
 
+import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
+from data_pipeline.charsets import likely_encodings
 from data_pipeline.errors import InputError
+from data_pipeline.files import name_of, read_lines
 from data_pipeline.terminology.terms import Request, Term
+from data_pipeline.terminology.wmt import from_wmt25, is_wmt23, read_wmt23
 
 INPUT_FORMATS = ("text", "tsv", "jsonl")
 
@@ -58,17 +63,37 @@ def parse_json_line(line: str, place: str) -> dict[str, Any]:
     return fields
 
 
-def read_requests(lines: Iterable[str], input_format: str, name: str) -> Iterator[Request]:
-    """One request for each line, blank ones included."""
+def read_records(
+    path: Path | None,
+    languages: tuple[str, str],
+    input_format: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[tuple[dict[str, Any], str]]:
+    """The fields and the place of each line, blank ones included. None is standard input."""
+    if path and is_wmt23(path):
+        yield from (
+            (fields, f"{path}:{n}") for n, fields in enumerate(read_wmt23(path, languages), 1)
+        )
+        return
+    if input_format is None:
+        ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:] if path else ""
+        input_format = ending if ending in INPUT_FORMATS else "text"
+    lines = read_lines(path, [encoding] if encoding else likely_encodings(languages))
     for number, line in enumerate(lines, 1):
-        place = f"{name}:{number}"
-        fields: dict[str, Any] = {"source": line}
+        place = f"{name_of(path)}:{number}"
         if input_format == "tsv":
             source, *terms = line.split("\t")
-            fields = {"source": source, "terms": [term for term in terms if term.strip()]}
+            yield {"source": source, "terms": [term for term in terms if term.strip()]}, place
         elif input_format == "jsonl" and line.strip():
-            fields = parse_json_line(line, place)
-        yield parse_request(fields, place)
+            yield from_wmt25(parse_json_line(line, place), languages, place), place
+        else:
+            yield {"source": line}, place
+
+
+def read_requests(
+    path: Path | None, languages: tuple[str, str], input_format: str | None, encoding: str | None
+) -> Iterator[Request]:
+    return itertools.starmap(parse_request, read_records(path, languages, input_format, encoding))
 
 
 def request_as_json(request: Request) -> dict[str, Any]:

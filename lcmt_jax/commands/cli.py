@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from data_pipeline.errors import InputError
-from lcmt_jax.commands import train
+from lcmt_jax.commands import evaluate, terms, train, translate
 
-COMMANDS = {"train": train}
+COMMANDS = {"train": train, "translate": translate, "evaluate": evaluate, "terms": terms}
 BAD_INPUT = 2
 
 

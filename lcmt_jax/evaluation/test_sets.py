@@ -9,10 +9,9 @@ from typing import Any
 from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.parallel import Pair
 from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words
-from data_pipeline.terminology.requests import parse_json_line, parse_request
+from data_pipeline.terminology.requests import parse_request, read_records
 from data_pipeline.terminology.terms import Request, Term
 
 SAMPLED_TERMS = 2
@@ -44,13 +43,12 @@ class TermTestSet:
     generated: bool = False
 
 
-def read_test_set(path: Path) -> TermTestSet:
-    examples, generated = [], False
-    for number, line in enumerate(read_lines(path), 1):
-        place = f"{path}:{number}"
-        fields = parse_json_line(line, place) if line.strip() else {"source": "", "reference": ""}
-        examples.append(_example(fields, place))
-        generated |= fields.get("generated") is True
+def read_test_set(path: Path, languages: tuple[str, str]) -> TermTestSet:
+    records = list(read_records(path, languages, "jsonl"))
+    while records and records[-1][0] == {"source": ""}:
+        records.pop()
+    examples = [_example(fields, place) for fields, place in records]
+    generated = any(fields.get("generated") is True for fields, _ in records)
     if not any(example.reference for example in examples):
         raise InputError(f"{path}: holds no sentence with a reference; check the path")
     return TermTestSet(str(path), examples, generated=generated)
@@ -58,7 +56,8 @@ def read_test_set(path: Path) -> TermTestSet:
 
 def _example(fields: Mapping[str, Any], place: str) -> Example:
     request = parse_request(fields, place)
-    if not isinstance(fields.get("reference"), str):
+    reference = fields.get("reference", None if request.source.strip() else "")
+    if not isinstance(reference, str):
         raise InputError(f'{place}: has no "reference"; a test set needs the right translation')
     expected = []
     for term, given in zip(request.terms, fields.get("terms") or [], strict=True):
@@ -69,14 +68,18 @@ def _example(fields: Mapping[str, Any], place: str) -> Example:
                 f'{place}: for \'{term.label}\', "form" must be text and "paradigm" a list'
             )
         expected.append(ExpectedTerm(term.targets, form, tuple(map(str, paradigm))))
-    return Example(request, clean(fields["reference"]), tuple(expected))
+    return Example(request, clean(reference), tuple(expected))
 
 
 def load_split(corpus: Corpus, split: str, lemmatizer: Lemmatizer) -> TermTestSet:
     """The corpus's own terms if it has them, or else terms sampled from its references."""
     name, pairs = f"{corpus.name} {split}", list(corpus.pairs(split))
     if path := corpus.terms_file(split):
-        return TermTestSet(name, read_test_set(path).examples, generated=corpus.generated)
+        return TermTestSet(
+            name,
+            read_test_set(path, (corpus.source_lang, corpus.target_lang)).examples,
+            generated=corpus.generated,
+        )
     if not any(map(all, pairs)):
         raise InputError(f"{corpus.name}: has no {split} pairs; add some, or give a larger file")
     return TermTestSet(name, _with_sampled_terms(pairs, lemmatizer), terms_sampled=True)

@@ -11,11 +11,11 @@ from jax import Array
 
 from lcmt_jax.model.copying import CopyHead, CueBias, copy_cues
 from lcmt_jax.model.layers import (
-    attention_bias,
     DecoderBlock,
     Dropout,
     EncoderBlock,
     KeysValues,
+    attention_bias,
     sinusoids,
 )
 from lcmt_jax.model.settings import ModelSettings

@@ -1,0 +1,1 @@
+"""Termbases: reading them, and finding their terms in a sentence."""

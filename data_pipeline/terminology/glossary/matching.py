@@ -1,0 +1,157 @@
+"""Finds a glossary's terms in a sentence: by lemma, the longest first."""
+
+import collections
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from data_pipeline.errors import InputError
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import Word, clean, split_words
+from data_pipeline.terminology.glossary.loading import Entry, Glossary
+from data_pipeline.terminology.phrases import Phrases
+from data_pipeline.terminology.terms import Request, Term
+
+logger = logging.getLogger(__name__)
+
+
+class Match(NamedTuple):
+    first: int
+    words: Sequence[Word]
+    entries: list[Entry]
+
+
+class Matcher:
+    def __init__(
+        self, glossary: Glossary, source: Lemmatizer, target: Lemmatizer, phrases: Phrases
+    ) -> None:
+        self._source, self._target, self._phrases = source, target, phrases
+        self._index: dict[str, list[tuple[Entry, list[Word]]]] = collections.defaultdict(list)
+        self._prefixes: set[str] = set()
+        for entry in glossary.entries:
+            words = split_words(entry.source)
+            for keys in {
+                tuple(_growing_keys(words, spelling, 0)) for spelling in self._spellings(words)
+            }:
+                self._index[keys[-1]].append((entry, words))
+                self._prefixes.update(keys[:-1])
+
+    def apply(self, request: Request) -> Request:
+        """Adds the glossary's terms and bans. A term that the request gives itself comes first."""
+        try:
+            terms, bans = self._terms_and_bans(request)
+            kept = [
+                ban
+                for ban in dict.fromkeys(bans)
+                if not self._is_overruled(ban, terms, request.place)
+            ]
+            return dataclasses.replace(request, terms=tuple(terms), avoid=(*request.avoid, *kept))
+        except InputError as error:
+            raise error.at(request.place) from None
+
+    def _terms_and_bans(self, request: Request) -> tuple[list[Term], list[str]]:
+        text, terms, bans = clean(request.source), list(request.terms), []
+        given = list(request.terms)
+        for first, words, entries in self._matches(split_words(text)):
+            found = text[words[0].start : words[-1].end]
+            targets = [
+                self._in_running_text(t, e, found, first) for e in entries for t in e.targets
+            ]
+            bans += [
+                self._in_running_text(ban, e, found, first) for e in entries for ban in e.avoid
+            ]
+            same = [
+                t
+                for t in given
+                if (t.source or "").lower() == found.lower() or set(t.targets) & set(targets)
+            ]
+            if same:
+                given.remove(same[0])
+            elif targets:
+                terms.append(Term(tuple(targets), found, all(entry.inflect for entry in entries)))
+        return terms, bans
+
+    def _spellings(self, words: Sequence[Word]) -> list[list[str]]:
+        """As written and as lemmas, in lower case. The written form covers a tagger's slips."""
+        written = [_without_plural(word.text).lower() for word in words]
+        return [written, self._source.lemmatize(written)]
+
+    def _matches(self, words: list[Word]) -> list[Match]:
+        spellings = self._spellings(words)
+        candidates = collections.defaultdict(list)
+        for first in range(len(words)):
+            for spelling in spellings:
+                for last, key in enumerate(_growing_keys(words, spelling, first), first):
+                    if key in self._index:
+                        candidates[first, last + 1] += self._index[key]
+                    if key not in self._prefixes:
+                        break
+        matches, taken = [], set[int]()
+        for first, end in sorted(candidates, key=lambda span: (span[0] - span[1], span)):
+            if taken.isdisjoint(range(first, end)) and (
+                entries := _closest(
+                    candidates[first, end], words[first:end], spellings[1][first:end]
+                )
+            ):
+                matches.append(Match(first, words[first:end], entries))
+                taken.update(range(first, end))
+        return sorted(matches, key=lambda match: match.first)
+
+    def _in_running_text(self, target: str, entry: Entry, found: str, first: int) -> str:
+        """`Helmet → Přilba` gives `přilba`, unless the text has the capital too or it is a name."""
+        if entry.source[0].isupper() and target[0].isupper() and (found[0].islower() or first == 0):
+            opening = split_words(target)[0].text
+            if (
+                entry.inflect
+                and opening.istitle()
+                and self._target.lemmatize([opening], sentence=True)[0].islower()
+            ):
+                return target[0].lower() + target[1:]
+        return target
+
+    def _is_overruled(self, ban: str, required: Sequence[Term], place: str) -> bool:
+        for term in required:
+            if all(self._phrases.rules_out(ban, target) for target in term.targets):
+                logger.warning(
+                    "%s: the glossary bans '%s' here, but '%s' is required and wins",
+                    place,
+                    ban,
+                    term.label,
+                )
+                return True
+        return False
+
+
+def _growing_keys(words: Sequence[Word], spelling: Sequence[str], first: int) -> Iterator[str]:
+    key = spelling[first]
+    yield key
+    for index in range(first + 1, len(words)):
+        key += " " * words[index].spaced + spelling[index]
+        yield key
+
+
+def _without_plural(word: str) -> str:
+    """`NIC` for `NICs`, which lemmatisers do not know."""
+    return word[:-1] if len(word) > 2 and word[-1].islower() and word[:-1].isupper() else word
+
+
+def _closest(
+    candidates: list[tuple[Entry, list[Word]]], words: Sequence[Word], lemmas: list[str]
+) -> list[Entry]:
+    """Of `glass` and `glasses`, or `Bill` and `bill`, the entries nearest to what is written."""
+    written = [word.text for word in words]
+    ranked: dict[int, dict[str, Entry]] = collections.defaultdict(dict)
+    for entry, own in candidates:
+        typed = [word.text for word in own]
+        pairs = zip(typed, written, strict=False)
+        if all(len(a) < 2 or not a.isupper() or a == _without_plural(b) for a, b in pairs):
+            lowered = [word.lower() for word in typed]
+            nearness = [
+                typed == written,
+                lowered == [w.lower() for w in written],
+                lowered == lemmas,
+                True,
+            ]
+            ranked[nearness.index(True)][entry.source] = entry
+    return list(ranked[min(ranked)].values()) if ranked else []

@@ -1,0 +1,55 @@
+"""The files of the WMT terminology tasks, as this project's JSON records."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from data_pipeline.errors import InputError
+from data_pipeline.files import read_lines
+from data_pipeline.morphology.language_rules import base_language
+
+_WMT23_TERMS = re.compile(r"\.term\.\w+$")
+
+
+def is_wmt23(path: Path | None) -> bool:
+    return path is not None and bool(_WMT23_TERMS.search(path.name))
+
+
+def read_wmt23(path: Path, languages: tuple[str, str]) -> Iterator[dict[str, Any]]:
+    """`X.term.proper` lists each line's terms, already inflected; `X.en` and `X.cs` hold the text."""
+    source, target = map(base_language, languages)
+    sources, references = (
+        path.with_name(_WMT23_TERMS.sub(f".{code}", path.name)) for code in (source, target)
+    )
+    files = [path, sources, *([references] if references.exists() else [])]
+    number = 1
+    try:
+        for line, *texts in zip(*map(read_lines, files), strict=True):
+            pairs = json.loads(line or "[]")
+            terms = [{"source": p[source], "target": p[target], "form": p[target]} for p in pairs]
+            yield {"terms": terms, **dict(zip(("source", "reference"), texts, strict=False))}
+            number += 1
+    except InputError:
+        raise
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise InputError(
+            f'{path}:{number}: needs a list like [{{"{source}": "...", "{target}": "..."}}] '
+            f"for each line of {sources.name}; check the files and the languages"
+        ) from None
+
+
+def from_wmt25(fields: dict[str, Any], languages: tuple[str, str], place: str) -> dict[str, Any]:
+    """A line like `{"en": ..., "de": ..., "proper": {source: target}}`. Others pass unchanged."""
+    source, target = map(base_language, languages)
+    if "source" in fields or source not in fields or not isinstance(fields.get("proper"), dict):
+        return fields
+    if others := [key for key in fields if len(key) == 2 and key not in (source, target)]:
+        raise InputError(
+            f"{place}: is for {source} to {others[0]}, not to {target}; use a file for this pair"
+        )
+    terms = [
+        {"source": word, "target": translation} for word, translation in fields["proper"].items()
+    ]
+    return {"source": fields[source], "reference": fields.get(target), "terms": terms}
