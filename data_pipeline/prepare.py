@@ -21,7 +21,8 @@ from data_pipeline.errors import InputError
 from data_pipeline.morphology.casing import without_opening_capital
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import split_words
-from data_pipeline.shards import ShardBuilder, group_by_inflection
+from data_pipeline.shards import Sentence, serialize_shard
+from data_pipeline.swaps import SwapLexicon, WordType, group_by_inflection
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +39,8 @@ class PrepareSettings:
     truecase: bool
     max_length: int
     shard_size: int
-    swap_pools: bool
+    target_swaps: bool
+    source_swaps: bool
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class PreparedCorpus:
 
 def prepare(
     corpus: Corpus,
-    lemmatizer: Lemmatizer,
+    lemmatizers: tuple[Lemmatizer, Lemmatizer],
     settings: PrepareSettings,
     vocabulary: Vocabulary | None = None,
 ) -> PreparedCorpus:
@@ -74,15 +76,18 @@ def prepare(
     recipe = (
         FORMAT,
         list(corpus.checksums("train").values()),
-        sorted(corpus.unseen_lemmas),
-        lemmatizer.signature,
-        dataclasses.astuple(lemmatizer.rules),
+        sorted(corpus.unseen_words),
+        [
+            (lemmatizer.signature, dataclasses.astuple(lemmatizer.rules))
+            for lemmatizer in lemmatizers
+        ],
         dataclasses.astuple(settings),
         vocabulary and hashlib.sha256(vocabulary.serialized).hexdigest(),
     )
     key = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:24]
+    preparation = _Preparation(corpus, lemmatizers, settings)
     prepared = PreparedCorpus(
-        cached(f"prepared/{key}", lambda to: _build(to, corpus, lemmatizer, settings, vocabulary))
+        cached(f"prepared/{key}", lambda folder: preparation.build(folder, vocabulary))
     )
     counts = prepared.counts
     logger.info(
@@ -92,68 +97,83 @@ def prepare(
     return prepared
 
 
-def _build(
-    folder: Path,
-    corpus: Corpus,
-    lemmatizer: Lemmatizer,
-    settings: PrepareSettings,
-    vocabulary: Vocabulary | None,
-) -> None:
-    pairs = corpus.pairs("train")
-    filled = collections.Counter(all(pair) for pair in pairs)
-    if not filled[True]:
-        raise InputError(f"{pairs.source}: holds no sentence pair; check data.corpus")
-    logger.info("Preparing %d pairs of %s", filled[True], corpus.name)
+@dataclass(frozen=True)
+class _Preparation:
+    corpus: Corpus
+    lemmatizers: tuple[Lemmatizer, Lemmatizer]
+    settings: PrepareSettings
 
-    def training_pairs() -> Iterator[Pair]:
-        for source, target in filter(all, pairs):
-            yield (
-                source,
-                without_opening_capital(target, source, lemmatizer)
-                if settings.truecase
-                else target,
+    def build(self, folder: Path, vocabulary: Vocabulary | None) -> None:
+        settings, files = self.settings, self.corpus.pairs("train")
+        filled = collections.Counter(all(pair) for pair in files)
+        if not filled[True]:
+            raise InputError(f"{files.source}: holds no sentence pair; check data.corpus")
+        logger.info("Preparing %d pairs of %s", filled[True], self.corpus.name)
+        if vocabulary is None:
+            sample = itertools.islice(
+                self._pairs(), 0, None, math.ceil(filled[True] / VOCABULARY_SAMPLE_PAIRS)
             )
-
-    if vocabulary is None:
-        stride = math.ceil(filled[True] / VOCABULARY_SAMPLE_PAIRS)
-        sample = itertools.islice(training_pairs(), 0, None, stride)
-        vocabulary = Vocabulary.train(
-            itertools.chain.from_iterable(sample),
-            settings.vocabulary_size,
-            settings.vocabulary_type,
-        )
-    swap_lexicon = None
-    if settings.swap_pools:
-        unseen = corpus.unseen_lemmas
-        swap_lexicon = group_by_inflection(w for w in lemmatizer.lexicon() if unseen.isdisjoint(w))
-
-    kept, forms = 0, collections.defaultdict(set)
-    texts = _deal(training_pairs(), math.ceil(filled[True] / settings.shard_size), folder)
-    for text in tqdm(texts, "Lemmatising", unit="shard", disable=None, leave=False):
-        builder, kept_before = ShardBuilder(vocabulary), kept
-        for source, target in _short_enough(
-            read_tab_separated(text), vocabulary, settings.max_length
-        ):
-            words = split_words(target)
-            lemmas = lemmatizer.lemmatize(
-                [word.text for word in words], sentence=not settings.truecase
+            sentences = itertools.chain.from_iterable(sample)
+            vocabulary = Vocabulary.train(
+                sentences, settings.vocabulary_size, settings.vocabulary_type
             )
-            builder.add(source, words, lemmas)
-            kept += 1
-            for word, lemma in zip(words, lemmas, strict=True):
-                if word.text.isalpha():
-                    forms[lemma.lower()].add(word.text.lower())
-        if kept > kept_before:
-            text.with_suffix(".shard").write_bytes(builder.serialize(swap_lexicon))
-        text.unlink()
-    if not kept:
-        raise InputError(
-            f"{pairs.source}: every pair is over {settings.max_length} pieces; raise data.max_length"
+        lexicons = (
+            self._swap_lexicon(self.lemmatizers[0]) if settings.source_swaps else None,
+            self._swap_lexicon(self.lemmatizers[1]) if settings.target_swaps else None,
         )
-    counts = {"kept": kept, "empty": filled[False], "too_long": filled[True] - kept}
-    (folder / "counts.json").write_text(json.dumps(counts))
-    (folder / "forms.json").write_text(json.dumps({k: sorted(v) for k, v in sorted(forms.items())}))
-    (folder / "vocabulary.model").write_bytes(vocabulary.serialized)
+
+        kept, forms = 0, collections.defaultdict(set)
+        texts = _deal(self._pairs(), math.ceil(filled[True] / settings.shard_size), folder)
+        for text in tqdm(texts, "Lemmatising", unit="shard", disable=None, leave=False):
+            if pairs := list(self._annotated(read_tab_separated(text), vocabulary)):
+                text.with_suffix(".shard").write_bytes(serialize_shard(pairs, vocabulary, lexicons))
+            text.unlink()
+            kept += len(pairs)
+            for word in {word for _, target in pairs for word in target if word.form.isalpha()}:
+                forms[word.lemma.lower()].add(word.form.lower())
+        if not kept:
+            raise InputError(
+                f"{files.source}: every pair is over {settings.max_length} pieces; raise data.max_length"
+            )
+        counts = {"kept": kept, "empty": filled[False], "too_long": filled[True] - kept}
+        (folder / "counts.json").write_text(json.dumps(counts))
+        (folder / "forms.json").write_text(
+            json.dumps({k: sorted(v) for k, v in sorted(forms.items())})
+        )
+        (folder / "vocabulary.model").write_bytes(vocabulary.serialized)
+
+    def _pairs(self) -> Iterator[Pair]:
+        for source, target in filter(all, self.corpus.pairs("train")):
+            if self.settings.truecase:
+                target = without_opening_capital(target, source, self.lemmatizers[1])
+            yield source, target
+
+    def _swap_lexicon(self, lemmatizer: Lemmatizer) -> SwapLexicon:
+        return group_by_inflection(
+            filter(self.corpus.unseen_words.isdisjoint, lemmatizer.lexicon())
+        )
+
+    def _annotated(
+        self, pairs: Iterable[Pair], vocabulary: Vocabulary
+    ) -> Iterator[tuple[Sentence, Sentence]]:
+        """Leaves out the pairs that are too long."""
+        for source, target in pairs:
+            pieces = vocabulary.encode(source)
+            if max(len(pieces), len(vocabulary.encode_phrase(target))) > self.settings.max_length:
+                continue
+            # A source is one long word, unless its words are needed and its pieces respect them.
+            words = [WordType(source, source, True)]
+            if self.settings.source_swaps and pieces == vocabulary.encode_phrase(source):
+                words = _word_types(source, self.lemmatizers[0], cased=True)
+            yield words, _word_types(target, self.lemmatizers[1], cased=not self.settings.truecase)
+
+
+def _word_types(text: str, lemmatizer: Lemmatizer, *, cased: bool) -> list[WordType]:
+    words = split_words(text)
+    lemmas = lemmatizer.lemmatize([word.text for word in words], sentence=cased)
+    return [
+        WordType(word.text, lemma, word.spaced) for word, lemma in zip(words, lemmas, strict=True)
+    ]
 
 
 def _deal(pairs: Iterator[Pair], shards: int, folder: Path) -> list[Path]:
@@ -164,12 +184,3 @@ def _deal(pairs: Iterator[Pair], shards: int, folder: Path) -> list[Path]:
             with path.open("a", encoding="utf-8") as text:
                 text.writelines(f"{source}\t{target}\n" for source, target in chunk[index::shards])
     return paths
-
-
-def _short_enough(
-    pairs: Iterable[Pair], vocabulary: Vocabulary, limit: int
-) -> Iterator[tuple[list[int], str]]:
-    for source, target in pairs:
-        pieces = vocabulary.encode(source)
-        if len(pieces) <= limit and len(vocabulary.encode_phrase(target)) <= limit:
-            yield pieces, target

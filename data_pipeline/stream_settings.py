@@ -12,6 +12,7 @@ class ConstraintSettings:
     end_rate: float
     swap_rate: float
     swap_corpus_share: float
+    swap_source_share: float
     loss_weight: float
 
 

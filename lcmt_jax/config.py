@@ -61,6 +61,7 @@ KEYS = {
     "constraints.swap_corpus_share": _share(
         0.5, "share of swaps drawn from the corpus, not the lexicon"
     ),
+    "constraints.swap_source_share": _share(0.0, "share of swaps that replace the source word too"),
     "constraints.loss_weight": Key(2.0, "weight of constraint words in the loss"),
     "model.width": _count(128, "size of the embeddings and states"),
     "model.heads": _count(4, "attention heads"),
@@ -94,6 +95,13 @@ KEYS = {
     "train.validation_sentences": _count(1000, "the most sentences to validate on"),
     "decode.beam": _count(6, "beam size", MAX_BEAM),
     "decode.length_penalty": Key(1.0, "scores are divided by the length to this power", most=10),
+    "decode.repeat_penalty": Key(
+        2.0, "log-probability lost by writing an enforced term once too often"
+    ),
+    "decode.repair_beam": _count(12, "least beam size of hybrid's second search", MAX_BEAM),
+    "decode.repair_reward": Key(
+        3.0, "log-probability that a term is worth when that search ranks its banks"
+    ),
     "decode.batch_size": _count(32, "short sentences searched at once"),
 }
 
@@ -108,6 +116,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "constraints.start_rate": 0.6,
         "constraints.swap_rate": 0.6,
         "constraints.swap_corpus_share": 0.0,
+        "constraints.swap_source_share": 0.9,
         "model.width": 64,
         "model.feed_forward": 256,
         "model.encoder_layers": 2,

@@ -49,7 +49,11 @@ class Modes:
             Query(request.source, terms, self.phrases.constraints(request, inflected=True))
             for request, terms in zip(requests, hints, strict=True)
         ]
-        return self._search(queries)
+        # A wider beam takes fewer sentences at a time, for about the same memory.
+        beam = max(self.settings.beam, self.settings.repair_beam)
+        batch_size = max(1, self.settings.batch_size * self.settings.beam // beam)
+        wider = dataclasses.replace(self.settings, beam=beam, batch_size=batch_size)
+        return self.searcher.search(queries, wider, self.n_best, self.settings.repair_reward)
 
     def _check(self, request: Request, candidate: Candidate) -> Translation:
         return Translation.checked(

@@ -11,6 +11,7 @@ import numpy as np
 from data_pipeline.encoding.layout import EncoderInput, lay_out
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.terminology.patterns import Constraints
+from lcmt_jax.decoding.allocation import Policy
 from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
 from lcmt_jax.decoding.beam_search import EMPTY, Hypotheses, SearchSpec, beam_search
 from lcmt_jax.decoding.settings import DecodeSettings
@@ -21,6 +22,8 @@ from lcmt_jax.model.transformer import Batch, Params, Transformer
 SHORTEST_INPUT = 32
 STEPS_PER_INPUT = 1.5
 """Inputs are padded to SHORTEST_INPUT times a power of two, and outputs get this much more."""
+FEW_SENTENCES = 256
+"""Padding fewer than this to the next size is quicker than compiling a size for them."""
 
 
 class Query(NamedTuple):
@@ -74,13 +77,20 @@ class Searcher:
         self._params, self._alphabet = jax.device_put((params, alphabet))
 
     def search(
-        self, queries: Sequence[Query], settings: DecodeSettings, n_best: int = 1
+        self,
+        queries: Sequence[Query],
+        settings: DecodeSettings,
+        n_best: int,
+        term_reward: float | None = None,
     ) -> list[list[Candidate]]:
         """For each query, up to `n_best` distinct translations, the best first."""
         encoded = [self._encode(query) for query in queries]
         groups = collections.defaultdict(list)
         for index, item in sorted(enumerate(encoded), key=lambda pair: pair[1].limit):
             groups[item.size, item.tables is not None].append(index)
+        for (size, constrained), indices in sorted(groups.items()):
+            if (2 * size, constrained) in groups and len(indices) < FEW_SENTENCES:
+                groups[2 * size, constrained][:0] = groups.pop((size, constrained))
         results: list[list[Candidate]] = [[] for _ in queries]
         for (size, _), indices in groups.items():
             spec = SearchSpec(
@@ -91,6 +101,7 @@ class Searcher:
                 length_penalty=settings.length_penalty,
                 start_id=self._vocabulary.start_id,
                 end_id=self._vocabulary.end_id,
+                policy=Policy(settings.repeat_penalty, term_reward),
             )
             # Longer inputs come fewer at a time, so that memory stays about the same.
             rows = 1 if len(queries) == 1 else max(1, settings.batch_size * SHORTEST_INPUT // size)

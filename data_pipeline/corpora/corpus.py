@@ -23,7 +23,7 @@ class Corpus:
     target_lang: str
     generated: bool = False
     """The demo grammar wrote it, so each reference is the one right translation."""
-    unseen_lemmas: frozenset[str] = frozenset()
+    unseen_words: frozenset[str] = frozenset()
     """Words that training must never meet, not even through a swap."""
 
     def pairs(self, split: str) -> ParallelFiles:
@@ -57,7 +57,7 @@ def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:
     if name == "demo":
         if languages != demo.LANGUAGES:
             raise InputError("the demo corpus is en to cs; set data.corpus to a corpus of your own")
-        return Corpus(name, demo.folder(), *languages, True, demo.unseen_lemmas())
+        return Corpus(name, demo.folder(), *languages, True, demo.unseen_words())
     if name == "multi30k":
         if set(languages) != set(multi30k.LANGUAGES):
             raise InputError("multi30k is fetched for en and cs; give other languages as a folder")

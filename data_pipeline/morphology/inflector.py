@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
-from data_pipeline.morphology.endings import MIN_STEM
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.lexicon import Lexicon
+from data_pipeline.morphology.lexicon import COMPLETE, MIN_STEM, MOST, Lexicon
 from data_pipeline.morphology.words import in_case_of
 
 
@@ -53,26 +52,40 @@ class Inflector:
             form for form in forms if form.isalpha() and marks <= self.rules.marks(form, lemma)
         }
         spelled = sorted({typed, *(in_case_of(typed, form) for form in forms)})
-        is_adjective = any(re.search(self.rules.adjective, form) for form in forms)
-        return Paradigm(typed if marks else in_case_of(typed, lemma), tuple(spelled), is_adjective)
+        return Paradigm(
+            typed if marks else in_case_of(typed, lemma), tuple(spelled), self._is_adjective(forms)
+        )
 
     def _analyse(self, word: str, lemma: str) -> tuple[str, set[str]]:
-        lexicon = self._lexicon
-        known = {*lexicon.known_forms(lemma), word}
-        if word != lemma and self._is_derived(word, lemma):
-            lemma = word
-            known = {
-                *lexicon.known_forms(word),
-                *(form for form in known if form.startswith(word[:-1])),
-            }
-        known.add(lemma)
-        return lemma, known | lexicon.regular_forms(lemma, known)
+        """The lemma and the forms. A lemmatiser may be wrong about a word that stands alone."""
+        if word == lemma:
+            return lemma, self._all_forms(lemma)
+        as_lemma = self._lexicon.known_forms(word)
+        forms = self._all_forms(lemma, word)
+        if self._is_derived(word, lemma) or (
+            len(as_lemma) >= COMPLETE and not self._is_adjective(forms)
+        ):
+            return word, self._all_forms(word)
+        if as_lemma and not self._is_adjective(forms):
+            forms |= self._all_forms(word)
+        return lemma, forms
+
+    def _all_forms(self, lemma: str, *more: str) -> set[str]:
+        known = {lemma, *self._lexicon.known_forms(lemma), *more}
+        return known | self._lexicon.regular_forms(lemma, known)
+
+    def _is_adjective(self, forms: set[str]) -> bool:
+        return any(re.search(self.rules.adjective, form) for form in forms)
 
     def _is_derived(self, word: str, lemma: str) -> bool:
         """Lexicons file some words under a relative: `kadeřnice`, a woman, under `kadeřník`.
 
         Such a word shares the lemma's stem but is no regular form of it.
         """
-        if len(commonprefix([word, lemma])) < MIN_STEM or self.rules.marks(word, lemma):
+        if (
+            len(lemma) <= MIN_STEM
+            or len(commonprefix([word, lemma])) < MIN_STEM
+            or self.rules.marks(word, lemma)
+        ):
             return False
-        return word not in self._lexicon.regular_forms(lemma)
+        return word not in self._lexicon.regular_forms(lemma, support=MOST)

@@ -8,12 +8,16 @@ from os.path import commonprefix
 Change = tuple[str, str]
 """The ending taken from a lemma, and the ending put in its place."""
 
+MIN_STEM = 3
+"""Words that share fewer letters than this are related irregularly, or not at all."""
 MODELS = 12
 """Analogy shortens the shared ending until this many words have it."""
 MAX_MODELS = 200
 MIN_MODEL_FORMS = 4
-MIN_SUPPORT = 0.25
-"""The share of the models that must make a change for it to count as regular."""
+COMPLETE = 6
+"""A word with this many known forms shows how it inflects."""
+SOME, MOST = 0.25, 0.5
+"""Shares of the models that must make a change for it to count."""
 
 
 def change_between(lemma: str, form: str) -> Change:
@@ -35,20 +39,33 @@ class Lexicon:
     def known_forms(self, lemma: str) -> Set[str]:
         return self._forms.get(lemma, frozenset())
 
-    def regular_forms(self, lemma: str, known: Set[str] = frozenset()) -> set[str]:
+    def regular_forms(
+        self, lemma: str, known: Set[str] = frozenset(), support: float = SOME
+    ) -> set[str]:
         """Forms by analogy with the words that end like `lemma` and fit its `known` forms.
 
         Lexicons list only some forms of a rarer word, so this completes known words too. An
         irregular word, whose known forms fit no other's, gains nothing.
         """
-        evidence = {change_between(lemma, form) for form in known - {lemma}}
+        if len(lemma) <= MIN_STEM:  # Most words this short are prepositions and the like.
+            return set()
+        own = {change_between(lemma, form) for form in known - {lemma}}
         models: list[set[Change]] = []
         for length in range(min(len(lemma) - 1, 6), 0, -1):
-            candidates = map(self._changes, self._ending_in(lemma[-length:], lemma))
+            candidates = list(map(self._changes, self._ending_in(lemma[-length:], lemma)))
+            # Among a few known forms, one with a rare change of stem is a stray relative.
+            evidence = (
+                own
+                if len(known) >= COMPLETE
+                else {
+                    change
+                    for change in own
+                    if len(change[0]) < 2
+                    or 10 * sum(change in other for other in candidates) > len(candidates)
+                }
+            )
             models = [
-                changes
-                for changes in candidates
-                if 3 * len(evidence & changes) >= 2 * len(evidence)
+                other for other in candidates if 3 * len(evidence & other) >= 2 * len(evidence)
             ]
             if len(models) >= MODELS:
                 break
@@ -56,7 +73,7 @@ class Lexicon:
         return {
             lemma.removesuffix(removed) + added
             for (removed, added), count in votes.items()
-            if count >= max(2, MIN_SUPPORT * len(models)) and lemma[1:].endswith(removed)
+            if count >= max(2, support * len(models)) and lemma[1:].endswith(removed)
         }
 
     def _changes(self, lemma: str) -> set[Change]:

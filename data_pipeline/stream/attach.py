@@ -10,6 +10,9 @@ from data_pipeline.shards import LEMMA, OPENING, SPELLINGS, Shard
 from data_pipeline.stream.sampling import Spans
 from data_pipeline.stream_settings import ConstraintSettings
 
+Rows = tuple[tf.Tensor, tf.Tensor]
+"""Flat values, and the length of each row."""
+
 
 class Side(NamedTuple):
     """The sources or targets of many examples, end to end."""
@@ -38,15 +41,19 @@ def attach(
         (terms.values, terms.row_lengths()),
     )
     suffix_lengths = tf.math.unsorted_segment_sum(lengths, owners, count)
-    return (
-        _sources(shard, suffix, suffix_lengths, vocabulary),
-        _targets(
-            tf.gather(spellings, SPELLINGS * spans.words),
-            tf.where(spans.inside, float(settings.loss_weight), 1.0),
-            tf.RaggedTensor.from_row_lengths(sentences, shard.target_lengths, validate=False),
-            vocabulary,
-        ),
+    texts = _spell(spellings, spans.source_words, shard.source_lengths)
+    targets = _spell(spellings, spans.words, shard.target_lengths)
+    weights = tf.where(spans.inside, float(settings.loss_weight), 1.0)
+    weights = tf.repeat(weights, tf.gather(shard.spelling_lengths, SPELLINGS * spans.words))
+    return _sources(texts, (suffix, suffix_lengths), vocabulary), _targets(
+        targets, weights, vocabulary
     )
+
+
+def _spell(spellings: tf.RaggedTensor, words: tf.Tensor, lengths: tf.Tensor) -> Rows:
+    pieces = tf.gather(spellings, SPELLINGS * words)
+    ends = tf.gather(pieces.row_splits, tf.concat([[0], tf.cumsum(lengths)], 0))
+    return pieces.values, ends[1:] - ends[:-1]
 
 
 def _in_constraint_order(spans: Spans, sentences: tf.Tensor) -> tf.Tensor:
@@ -58,19 +65,11 @@ def _in_constraint_order(spans: Spans, sentences: tf.Tensor) -> tf.Tensor:
     return tf.gather(chosen, tf.argsort(keys, stable=True))
 
 
-def _sources(
-    shard: Shard[tf.Tensor], suffix: tf.Tensor, suffix_lengths: tf.Tensor, vocabulary: Vocabulary
-) -> Side:
-    ones = tf.ones_like(suffix_lengths)
-    pieces, lengths = _join(
-        (shard.source_pieces, shard.source_lengths),
-        (suffix, suffix_lengths),
-        (ones * vocabulary.end_id, ones),
-    )
+def _sources(texts: Rows, suffixes: Rows, vocabulary: Vocabulary) -> Side:
+    ones = tf.ones_like(texts[1])
+    pieces, lengths = _join(texts, suffixes, (ones * vocabulary.end_id, ones))
     indices = indices_within(lengths)
-    into_suffix = indices - tf.repeat(
-        tf.where(suffix_lengths > 0, shard.source_lengths, lengths), lengths
-    )
+    into_suffix = indices - tf.repeat(tf.where(suffixes[1] > 0, texts[1], lengths), lengths)
     arrays = {
         "source": pieces,
         "source_positions": tf.where(into_suffix >= 0, POSITION_SHIFT + into_suffix, indices),
@@ -79,21 +78,15 @@ def _sources(
     return Side(lengths, arrays)
 
 
-def _targets(
-    words: tf.RaggedTensor, weights: tf.Tensor, sentences: tf.RaggedTensor, vocabulary: Vocabulary
-) -> Side:
-    text_lengths = tf.math.unsorted_segment_sum(
-        words.row_lengths(), sentences.values, sentences.nrows()
-    )
-    ones = tf.ones_like(text_lengths)
-    target, lengths = _join((words.values, text_lengths), (ones * vocabulary.end_id, ones))
+def _targets(texts: Rows, weights: tf.Tensor, vocabulary: Vocabulary) -> Side:
+    ones = tf.ones_like(texts[1])
+    target, lengths = _join(texts, (ones * vocabulary.end_id, ones))
     positions = indices_within(lengths)
-    weights = tf.repeat(weights, words.row_lengths())
     arrays = {
         "target": target,
         "target_inputs": tf.where(positions == 0, vocabulary.start_id, tf.roll(target, 1, 0)),
         "target_positions": positions,
-        "target_weights": _join((weights, text_lengths), (tf.cast(ones, tf.float32), ones))[0],
+        "target_weights": _join((weights, texts[1]), (tf.cast(ones, tf.float32), ones))[0],
     }
     return Side(lengths, arrays)
 
@@ -103,8 +96,8 @@ def indices_within(lengths: tf.Tensor) -> tf.Tensor:
     return tf.ragged.range(lengths).values
 
 
-def _join(*parts: tuple[tf.Tensor, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
-    """Joins the parts row by row. Each, and the result, is flat values and the rows' lengths."""
+def _join(*parts: Rows) -> Rows:
+    """Joins the parts row by row."""
     lengths = tf.add_n([part_lengths for _, part_lengths in parts])
     starts, places = tf.cumsum(lengths, exclusive=True), []
     for _, part_lengths in parts:

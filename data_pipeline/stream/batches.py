@@ -90,9 +90,7 @@ class Stream:
         # An example that outgrows a row with its constraints goes without them in this pass.
         source, target = self._attach(shard, spans)
         fits = (source.lengths <= self.row_lengths[0]) & (target.lengths <= self.row_lengths[1])
-        fits = tf.repeat(fits, shard.target_lengths)
-        words = tf.where(fits, spans.words, shard.target_words)
-        spans = Spans(words, spans.inside & fits, spans.opens & fits, spans.rank)
+        spans = spans.only_in(fits, shard)
 
         rows = pack(*self._attach(shard, spans), self.row_lengths, self._seed(_PACKING, visit))
         used = tf.range(tf.shape(rows["source"], tf.int64)[0]) + 1

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from data_pipeline.shards import POOLS, Shard
+from data_pipeline.shards import Shard
 from data_pipeline.stream_settings import ConstraintSettings
+from data_pipeline.swaps import POOLS
 
 
 class Spans(NamedTuple):
-    """One value for each target word of the shard."""
+    """One value for each target word of the shard, and the source words that go with them."""
 
     words: tf.Tensor
     """The word's type, after swapping."""
@@ -17,6 +18,21 @@ class Spans(NamedTuple):
     opens: tf.Tensor
     rank: tf.Tensor
     """Random; a sentence's constraints are attached in the order of their first words' ranks."""
+    source_words: tf.Tensor
+
+    def only_in(self, kept: tf.Tensor, shard: Shard[tf.Tensor]) -> "Spans":
+        """Leaves the sentences that are not `kept` as the corpus has them."""
+        in_source, in_target = (
+            tf.repeat(kept, shard.source_lengths),
+            tf.repeat(kept, shard.target_lengths),
+        )
+        return Spans(
+            tf.where(in_target, self.words, shard.target_words),
+            self.inside & in_target,
+            self.opens & in_target,
+            self.rank,
+            tf.where(in_source, self.source_words, shard.source_words),
+        )
 
 
 def sample_spans(shard: Shard[tf.Tensor], settings: ConstraintSettings, seed: tf.Tensor) -> Spans:
@@ -40,11 +56,31 @@ def sample_spans(shard: Shard[tf.Tensor], settings: ConstraintSettings, seed: tf
     starts_so_far = tf.cumsum(starts) - earlier_runs
     inside = starts_so_far > 0
 
-    pools = POOLS * tf.gather(shard.swap_class, words)
-    pools += tf.cast(pool < settings.swap_corpus_share, tf.int32)
-    swapped = _draw(shard, pools, choice)
-    words = tf.where(inside & (swap < settings.swap_rate) & (swapped >= 0), swapped, words)
-    return Spans(words, inside, (starts == 1) & (starts_so_far == 1), rank)
+    pools = POOLS * shard.target_classes + tf.cast(pool < settings.swap_corpus_share, tf.int32)
+    others = _draw(shard, pools, choice)
+    swapped = inside & (swap < settings.swap_rate) & (others >= 0)
+    source_words = _swap_sources(shard, swapped, settings, tf.random.fold_in(seed, 1))
+    return Spans(
+        tf.where(swapped, others, words),
+        inside,
+        (starts == 1) & (starts_so_far == 1),
+        rank,
+        source_words,
+    )
+
+
+def _swap_sources(
+    shard: Shard[tf.Tensor], swapped: tf.Tensor, settings: ConstraintSettings, seed: tf.Tensor
+) -> tf.Tensor:
+    """Swaps the source of a swapped word too, which mimics a term that is new in both languages."""
+    swap, choice = tf.unstack(
+        tf.random.stateless_uniform([2, tf.size(shard.source_words)], seed), 2
+    )
+    others = _draw(shard, POOLS * shard.source_classes, choice)
+    follows = tf.gather(tf.concat([[False], swapped], 0), shard.links + 1)
+    return tf.where(
+        follows & (swap < settings.swap_source_share) & (others >= 0), others, shard.source_words
+    )
 
 
 def _draw(shard: Shard[tf.Tensor], pools: tf.Tensor, choice: tf.Tensor) -> tf.Tensor:

@@ -75,7 +75,11 @@ def to_experiment(config: ConfigDict) -> Experiment:
     return Experiment(
         init_from=values["init_from"],
         data=CorpusSettings(**files),
-        prepare=PrepareSettings(**values["data"], swap_pools=swaps),
+        prepare=PrepareSettings(
+            **values["data"],
+            target_swaps=swaps,
+            source_swaps=swaps and constraints.swap_source_share > 0,
+        ),
         stream=StreamSettings(seed=values["seed"], constraints=constraints, **values["batch"]),
         model=ModelSettings(**values["model"]),
         train=TrainSettings(**values["train"]),

@@ -10,13 +10,33 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.decoding.alphabet import BREAK, Alphabet
-from lcmt_jax.decoding.reader import Reading, if_ended, missing, read, start_reading
+from lcmt_jax.decoding.reader import Reading, if_ended, missing, read, start_reading, surplus
 from lcmt_jax.decoding.tables import ANYWHERE, OPENING, Edge, Tables
 
 PROPOSALS = 4
 """Each row offers this many pieces that start a term, and as many that continue one."""
 _LAST_RESORT = 1e4
 _MAX_DEPTH = 4096
+
+
+class Policy(NamedTuple):
+    repeat_penalty: float
+    """The log-probability lost by each occurrence of a term beyond those asked for."""
+    term_reward: float | None
+    """None serves the most advanced bank first, as Hu et al. do. When banks outnumber rows, that
+    heaps terms at the start. A number ranks banks by score plus this much for each term."""
+
+
+class Standing(NamedTuple):
+    """One value for each candidate."""
+
+    scores: Array
+    missing: Array
+    depth: Array
+    """Pieces into a missing term."""
+    at_ban: Array
+    """It breaks a ban unless its last word goes on."""
+    fits: Array
 
 
 class TermState(NamedTuple):
@@ -45,16 +65,21 @@ def faults(tables: Tables, state: TermState) -> Array:
 
 
 def allocate(
-    tables: Tables, state: TermState, scores_KxV: Array, steps_left: Array, alphabet: Alphabet
+    tables: Tables,
+    state: TermState,
+    scores_KxV: Array,
+    steps_left: Array,
+    alphabet: Alphabet,
+    policy: Policy,
 ) -> tuple[Choice, TermState]:
     """Chooses the next beam, given the total score of every row followed by every piece."""
-    beam = len(scores_KxV)
     edges = Edge(*tables.edges_Ex6.T)
-    ended = if_ended(tables, state.reading)
+    rows = if_ended(tables, state.reading)
     breaks_V = alphabet.symbols_VxM[:, 0] == BREAK
-    scores_KxV = jnp.where(ended.banned[:, None] & breaks_V, -jnp.inf, scores_KxV)
+    scores_KxV = jnp.where(rows.banned[:, None] & breaks_V, -jnp.inf, scores_KxV)
 
-    missing_KxT = missing(tables, ended)
+    # Propose: the edges that a row can take next, preferring those that leave room for the rest.
+    missing_KxT = missing(tables, rows)
     open_KxE = (
         state.reached_KxN[:, edges.start] & (missing_KxT[:, edges.term] > 0) & (edges.piece >= 0)
     )
@@ -65,30 +90,36 @@ def allocate(
         scores_KxV, jnp.where(open_KxE, advancing_KxE, -jnp.inf), edges, breaks_V
     )
 
+    # Measure: how far each candidate has come.
     before = jax.tree.map(
-        lambda rows: jnp.repeat(rows[:, None], pieces_KxC.shape[1], 1), state.reading
+        lambda row: jnp.repeat(row[:, None], pieces_KxC.shape[1], 1), state.reading
     )
-    longest = alphabet.lengths_V[pieces_KxC].max()
-    after = read(tables, before, alphabet.symbols_VxM[pieces_KxC], longest)
+    after = read(
+        tables, before, alphabet.symbols_VxM[pieces_KxC], alphabet.lengths_V[pieces_KxC].max()
+    )
     ended = if_ended(tables, after)
     missing_KxCxT = missing(tables, ended)
     taken_KxCxE = open_KxE[:, None] & (pieces_KxC[..., None] == edges.piece) & (edges.left > 0)
-    depth_KxC = jnp.max(jnp.where(taken_KxCxE, edges.depth, 0), axis=-1)
     saved_KxC = jnp.max(jnp.where(taken_KxCxE, saved_E, 0), axis=-1)
-    fits_KxC = missing_KxCxT @ tables.shortest_T - saved_KxC <= steps_left
-    # Rows that stand at the end of a banned word get a bank of their own, or a ban on a likely
-    # word would fill the beam with misspellings of it.
-    banks_KxC = 2 * (depth_KxC - _MAX_DEPTH * missing_KxCxT.sum(axis=-1)) - ended.banned
+    scores_KxC -= policy.repeat_penalty * (surplus(tables, ended) - surplus(tables, rows)[:, None])
+    standing = Standing(
+        scores=jnp.where(after.banned, -jnp.inf, scores_KxC),
+        missing=missing_KxCxT.sum(axis=-1),
+        depth=jnp.max(jnp.where(taken_KxCxE, edges.depth, 0), axis=-1),
+        at_ban=ended.banned,
+        fits=missing_KxCxT @ tables.shortest_T - saved_KxC <= steps_left,
+    )
 
-    scores_N = jnp.where(after.banned, -jnp.inf, scores_KxC).ravel()
-    chosen_K = deal(scores_N, banks_KxC.ravel(), fits_KxC.ravel(), beam)
+    chosen_K = deal(jax.tree.map(jnp.ravel, standing), policy.term_reward)[: len(scores_KxV)]
     parents_K, columns_K = jnp.divmod(chosen_K, pieces_KxC.shape[1])
-    pieces_K = pieces_KxC[parents_K, columns_K]
+    reading, pieces_K, scores_K = jax.tree.map(
+        lambda candidates: candidates[parents_K, columns_K], (after, pieces_KxC, standing.scores)
+    )
     taken_KxE = open_KxE[parents_K] & (pieces_K[:, None] == edges.piece)
     reached_KxN = jnp.zeros_like(state.reached_KxN).at[:, edges.end].max(taken_KxE)
-    reading = jax.tree.map(lambda candidates: candidates[parents_K, columns_K], after)
-    next_state = TermState(reading, reached_KxN.at[:, ANYWHERE].set(True))
-    return Choice(scores_N[chosen_K], parents_K, pieces_K), next_state
+    return Choice(scores_K, parents_K, pieces_K), TermState(
+        reading, reached_KxN.at[:, ANYWHERE].set(True)
+    )
 
 
 def _candidates(
@@ -110,15 +141,23 @@ def _candidates(
     return pieces_KxC, jnp.where(repeated_KxC, -jnp.inf, scores_KxC)
 
 
-def deal(scores_N: Array, banks_N: Array, fits_N: Array, beam: int) -> Array:
-    """Takes the best of each bank, the most advanced bank first, then the second best, and so on.
+def deal(candidates: Standing, term_reward: float | None) -> Array:
+    """Orders the candidates: the best of each bank, then the second best of each, and so on.
 
-    Candidates whose missing terms no longer fit within the length limit come last.
+    Those whose missing terms no longer fit within the length limit come last.
     """
+    scores_N, missing_N, depth_N, at_ban_N, fits_N = candidates
     count = len(scores_N)
+    # The end of a banned word is a bank of its own, or a ban on a likely word would fill the
+    # beam with misspellings of it.
+    banks_N = 2 * (depth_N - _MAX_DEPTH * missing_N) - at_ban_N
     earlier_NxN = jnp.tri(count, k=-1, dtype=bool)
     better_NxN = (scores_N > scores_N[:, None]) | ((scores_N == scores_N[:, None]) & earlier_NxN)
     same_bank_NxN = (banks_N == banks_N[:, None]) & (fits_N == fits_N[:, None])
     rounds_N = jnp.sum(better_NxN & same_bank_NxN, axis=1)
     rounds_N += count * (~fits_N + 2 * jnp.isneginf(scores_N))
-    return jnp.lexsort((-banks_N, rounds_N))[:beam]
+    if term_reward is None:
+        return jnp.lexsort((-banks_N, rounds_N))
+    # A term that is under way has paid most of its price, so it counts already.
+    promise_N = scores_N + term_reward * ((depth_N > 0) - missing_N - at_ban_N)
+    return jnp.lexsort((-jnp.where(fits_N, promise_N, banks_N), rounds_N))

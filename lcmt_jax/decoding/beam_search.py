@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.decoding import allocation
-from lcmt_jax.decoding.allocation import Choice, TermState
+from lcmt_jax.decoding.allocation import Choice, Policy, TermState
 from lcmt_jax.decoding.alphabet import Alphabet
 from lcmt_jax.decoding.tables import Tables
 
@@ -30,6 +30,7 @@ class SearchSpec:
     length_penalty: float
     start_id: int
     end_id: int
+    policy: Policy
 
 
 class Hypotheses(NamedTuple):
@@ -107,7 +108,7 @@ def _extend(
     else:
         ends_K &= allocation.faults(tables, sentence.terms) == 0
         latest, terms = allocation.allocate(
-            tables, sentence.terms, scores_KxV, limit - index - 1, alphabet
+            tables, sentence.terms, scores_KxV, limit - index - 1, alphabet, spec.policy
         )
         faults_K = allocation.faults(tables, terms)
     pieces_KxL = sentence.pieces_KxL[latest.parents_K].at[:, index].set(latest.pieces_K)

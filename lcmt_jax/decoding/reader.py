@@ -68,3 +68,8 @@ def if_ended(tables: Tables, reading: Reading) -> Reading:
 def missing(tables: Tables, reading: Reading) -> Array:
     """How many more occurrences of each term have to be written."""
     return jnp.clip(tables.needed_T - reading.counts_T, 0, tables.copies_T)
+
+
+def surplus(tables: Tables, reading: Reading) -> Array:
+    """Occurrences of terms beyond those that are needed."""
+    return jnp.maximum(reading.counts_T - tables.needed_T, 0).sum(axis=-1)

@@ -11,3 +11,6 @@ class DecodeSettings:
     beam: int
     length_penalty: float
     batch_size: int
+    repeat_penalty: float
+    repair_beam: int
+    repair_reward: float

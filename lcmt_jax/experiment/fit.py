@@ -39,7 +39,12 @@ def fit(
 ) -> None:
     """`on_start` is called once the data has proved usable, before anything is written."""
     vocabulary = inputs.parent.vocabulary if inputs.parent else None
-    prepared = prepare(inputs.corpus, inputs.target_lemmatizer, experiment.prepare, vocabulary)
+    prepared = prepare(
+        inputs.corpus,
+        (inputs.source_lemmatizer, inputs.target_lemmatizer),
+        experiment.prepare,
+        vocabulary,
+    )
     on_start()
     # TensorFlow is slow to load, and a finished run does not need it.
     from data_pipeline.stream.batches import Stream

@@ -11,9 +11,10 @@ LANGUAGES = ("en", "cs")
 SIZES = {"train": 16_000, "valid": 200, "test": 360}
 
 
-def unseen_lemmas() -> frozenset[str]:
-    """Every form too, as a lemmatiser may file one under another lemma."""
-    return frozenset(f for noun in nouns_of("valid") + nouns_of("test") for f in noun.forms())
+def unseen_words() -> frozenset[str]:
+    """In both languages and in every form, as a lemmatiser may file one under another lemma."""
+    nouns = nouns_of("valid") + nouns_of("test")
+    return frozenset(word for noun in nouns for word in (noun.english, *noun.forms()))
 
 
 def folder() -> Path:

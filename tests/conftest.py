@@ -1,0 +1,80 @@
+import os
+import tempfile
+from pathlib import Path
+
+import jax
+import pytest
+from hypothesis import settings
+
+jax.config.update("jax_num_cpu_devices", 2)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+MODEL = Path(__file__).parent / "fixtures" / "model-format-1"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache():
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LCMT_CACHE", folder)
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("LCMT_TEST_DATA"):
+        pytest.skip("LCMT_TEST_DATA does not name a folder of real corpora and glossaries")
+    return Path(os.environ["LCMT_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """A tiny model of the demo grammar, saved by the first release. It must never be saved again."""
+    return MODEL
+
+
+@pytest.fixture(scope="session")
+def translator():
+    from lcmt_jax import Translator
+
+    return Translator.load(MODEL)
+
+
+@pytest.fixture(scope="session")
+def czech():
+    from data_pipeline.morphology.lemmatizers import Simplemma
+
+    return Simplemma("cs")
+
+
+@pytest.fixture(scope="session")
+def phrases(czech):
+    from data_pipeline.morphology.inflector import Inflector
+    from data_pipeline.terminology.phrases import Phrases
+
+    return Phrases(Inflector(czech, {}))
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content, encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode(encoding) if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def lcmt(capsys, caplog, monkeypatch):
+    """Runs a command in this process: its status, its output, and its errors and log."""
+    from lcmt_jax.commands.cli import main
+
+    def run(*arguments):
+        caplog.clear()
+        status = main([str(argument) for argument in arguments])
+        captured = capsys.readouterr()
+        return status, captured.out, captured.err + caplog.text
+
+    return run

@@ -1,0 +1,183 @@
+"""Whole runs of a model far too small to be any good."""
+
+import dataclasses
+import json
+import shutil
+
+import filelock
+import numpy as np
+import pytest
+
+from data_pipeline.corpora.demo.grammar import Grammar
+from lcmt_jax.commands.cli import main
+from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
+from lcmt_jax.storage.model_folder import load_model
+
+TINY = {
+    "data.vocabulary_size": 500,
+    "constraints.swap_rate": 0,
+    "batch.rows": 4,
+    "model.width": 16,
+    "model.feed_forward": 16,
+    "model.encoder_layers": 1,
+    "model.decoder_layers": 1,
+    "model.dropout": 0.1,
+    "train.steps": 6,
+    "train.checkpoint_every": 3,
+    "train.validate_every": 3,
+    "decode.beam": 1,
+    "decode.repair_beam": 1,
+}
+
+
+def flags(corpus, workdir, **changes):
+    settings = {**TINY, "data.corpus": corpus, **changes}
+    return [
+        "train",
+        f"--workdir={workdir}",
+        *(f"--config.{key}={value}" for key, value in settings.items()),
+    ]
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder, grammar = tmp_path_factory.mktemp("corpus"), Grammar(0)
+    for split, size in (("train", 200), ("valid", 4), ("test", 4)):
+        sentences = [s for _ in range(size * 9) if len((s := grammar.sentence()).english) < 24][
+            :size
+        ]
+        for side, language in enumerate(("en", "cs")):
+            (folder / f"{split}.{language}").write_text(
+                "\n".join(s[side] for s in sentences), "utf-8"
+            )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def finished(corpus, tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("run")
+    assert main(flags(corpus, workdir)) == 0
+    return workdir
+
+
+def contents(folder):
+    return {
+        path: path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and path.name != ".lock"
+    }
+
+
+def test_a_finished_run_only_reprints(lcmt, corpus, finished):
+    before = contents(finished)
+    status, out, err = lcmt(*flags(corpus, finished))
+    assert status == 0
+    assert "sampled from the references" in out
+    assert "tok:13a" in out
+    assert "Translating" not in err
+    assert contents(finished) == before
+    systems = json.loads((finished / "metrics.json").read_text())["systems"]
+    assert list(systems) == ["none", "learned", "forced", "hybrid"]
+    assert systems["forced"]["cvg_l"] == 100
+    curves = b"".join(contents(finished / "tensorboard").values())
+    assert b"train/loss" in curves
+    assert b"valid/bleu" in curves
+
+
+def test_resuming_is_exact(lcmt, corpus, finished, tmp_path):
+    workdir = shutil.copytree(finished, tmp_path / "run")
+    shutil.rmtree(workdir / "checkpoints" / "6")
+    _, _, err = lcmt(*flags(corpus, workdir))
+    assert "Resuming from step 3" in err
+
+    from orbax.checkpoint import StandardCheckpointer
+
+    states = [
+        StandardCheckpointer().restore(run / "checkpoints" / "6" / "state")
+        for run in (finished, workdir)
+    ]
+    np.testing.assert_equal(*states)
+    assert (workdir / "model/weights.safetensors").read_bytes() == (
+        finished / "model/weights.safetensors"
+    ).read_bytes()
+
+
+def test_fine_tuning_starts_from_the_given_model(lcmt, corpus, model_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("lcmt_jax.experiment.run.MODES", ["none"])
+    changes = {"init_from": model_folder, "train.steps": 1, "train.optimizer": "adam"}
+    assert lcmt(*flags(corpus, tmp_path, **changes), "--config=surface_suffix")[0] == 0
+    parent, child = load_model(model_folder), load_model(tmp_path / "model")
+    assert child.vocabulary.serialized == parent.vocabulary.serialized
+    assert child.settings == dataclasses.replace(parent.settings, dropout=0.1)
+    assert (parent.term_form, child.term_form) == ("lemma", "surface")
+    assert 0 < np.abs(child.params["embedding"] - parent.params["embedding"]).max() < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("--config.seed=1", "holds another experiment, whose seed is 0, not 1"),
+        ("--config=baseline", "holds another experiment"),
+        ("--config.train.steps=2", "is already at step 6"),
+        ("--config.train.stepz=2", "did you mean --config.train.steps?"),
+        ("--config.train.steps=many", "give a whole number"),
+        ("--config.train.steps=0", "must be at least 1"),
+        ("--config.model.dropout=nan", "config.model.dropout is nan"),
+        ("--config.model.norm=mid", "use one of pre, post"),
+        ("--config.model.heads=3", "multiple of model.heads"),
+        ("--config.data.target_udpipe=none.udpipe", "none.udpipe: is missing"),
+        ("--config.data.corpus=nowhere", "'nowhere' does not exist"),
+        ("--config.init_from=nowhere", "is not a model folder"),
+        ("--config=lemma_suffix:huge", "no preset 'huge'"),
+        ("--config=lemma_suffix:paper", "lemmatises with UDPipe"),
+        ("--config=other", "baseline, lemma_suffix, surface_suffix"),
+    ],
+)
+def test_a_mistake_is_one_line_and_overwrites_nothing(lcmt, corpus, finished, change, message):
+    before = contents(finished)
+    status, out, err = lcmt(*flags(corpus, finished), change)
+    assert (status, out) == (2, "")
+    assert message in err
+    assert len(err.splitlines()) == 1
+    assert contents(finished) == before
+
+
+def test_unequal_files_leave_the_workdir_free_for_the_corrected_run(lcmt, corpus, tmp_path):
+    broken = shutil.copytree(corpus, tmp_path / "corpus")
+    (broken / "train.cs").write_text("Jedna.\n")
+    status, _, err = lcmt(*flags(broken, tmp_path / "run"))
+    assert status == 2
+    assert "train.cs has 1 lines" in err
+    assert not contents(tmp_path / "run")
+
+
+def test_a_workdir_in_use_is_refused(lcmt, corpus, finished):
+    with filelock.FileLock(finished / ".lock"):
+        assert "another run is using it" in lcmt(*flags(corpus, finished))[2]
+
+
+def test_a_broken_config_file_is_named_with_its_line(lcmt, write):
+    text = (SHIPPED / "baseline.py").read_text().replace("constraints.source", "constraints.sauce")
+    line = 1 + text[: text.index("sauce")].count("\n")
+    assert f"mine.py:{line}: " in lcmt("train", "--config", write("mine.py", text))[2]
+
+
+def test_the_preset_paper_is_the_papers_recipe():
+    overrides = [f"--config.data.{key}=x" for key in ("corpus", "source_udpipe", "target_udpipe")]
+    paper = to_experiment(load_config("lemma_suffix:paper", overrides))
+    constraints, model = paper.stream.constraints, paper.model
+    assert (constraints.skip_rate, constraints.start_rate, constraints.end_rate) == (0.5, 0.3, 0.85)
+    assert (model.width, model.heads, model.feed_forward, model.encoder_layers, model.norm) == (
+        512,
+        8,
+        2048,
+        6,
+        "post",
+    )
+    remedies = (
+        constraints.swap_rate,
+        constraints.loss_weight - 1,
+        model.segment_vector,
+        model.copy_head,
+    )
+    assert not any((*remedies, paper.prepare.truecase, paper.train.optimizer == "muon"))

@@ -1,0 +1,213 @@
+import collections
+import dataclasses
+import itertools
+import random
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from data_pipeline.corpora.corpus import open_corpus
+from data_pipeline.corpora.demo.grammar import Grammar
+from data_pipeline.encoding.layout import lay_out
+from data_pipeline.morphology.lemmatizers import Simplemma
+from data_pipeline.morphology.words import respell, split_words
+from data_pipeline.prepare import PrepareSettings, prepare
+from data_pipeline.stream.batches import Stream, read_shard
+from data_pipeline.stream.sampling import sample_spans
+from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
+
+PAPER = ConstraintSettings("random", "lemma", 0.5, 0.3, 0.85, 0.0, 0.0, 0.0, 1.0)
+SETTINGS = StreamSettings(seed=0, rows=4, row_length=96, lanes=2, constraints=PAPER)
+ODDITIES = [
+    "(smlouva)",
+    "<sep>",
+    "<c>",
+    "</s>",
+    "Þórsmörk",
+    "C++",
+    "e-mail,",
+    "„kočky“",
+    "802.11n",
+    "m²",
+]
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    """Each source starts with its own number, so that it can be recognised."""
+    grammar, chooser = Grammar(0), random.Random(0)
+    sentences = [grammar.sentence() for _ in range(600)]
+    return [
+        (f"{n} {s.english}", f"{s.czech} {chooser.choice(ODDITIES)}")
+        for n, s in enumerate(sentences)
+    ]
+
+
+@pytest.fixture(scope="module")
+def prepared(pairs, czech, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    for language, lines in zip(("en", "cs"), zip(*pairs, strict=True), strict=True):
+        (folder / f"train.{language}").write_text("\n".join(lines), "utf-8")
+    settings = PrepareSettings(
+        600, "bpe", False, 90, shard_size=200, target_swaps=True, source_swaps=True
+    )
+    return prepare(open_corpus(str(folder), "en", "cs"), (Simplemma("en"), czech), settings)
+
+
+def stream(prepared, lanes=2, **changes):
+    settings = dataclasses.replace(
+        SETTINGS, lanes=lanes, constraints=dataclasses.replace(PAPER, **changes)
+    )
+    return Stream(prepared.shards, prepared.vocabulary, settings)
+
+
+def examples(batches):
+    for batch, _ in batches:
+        for row in range(len(batch["source"])):
+            for number in range(1, batch["source_examples"][row].max() + 1):
+                yield {
+                    name: array[row][batch[f"{name[:6]}_examples"][row] == number].tolist()
+                    for name, array in batch.items()
+                }
+
+
+def read(example, vocabulary):
+    """The source text, the constraints and the target text."""
+    markers = (vocabulary.separator_id, vocabulary.between_terms_id)
+    groups = itertools.groupby(example["source"], key=markers.__contains__)
+    source, *terms = [vocabulary.decode(ids) for is_marker, ids in groups if not is_marker]
+    return source, terms, vocabulary.decode(example["target"])
+
+
+@pytest.mark.parametrize("form", ["lemma", "surface"])
+def test_training_and_translation_lay_out_the_same_input(prepared, pairs, czech, form):
+    vocabulary, in_order = prepared.vocabulary, collections.Counter()
+    for example in itertools.islice(
+        examples(stream(prepared, form=form, end_rate=0.5, loss_weight=2).batches()), 1000
+    ):
+        source, terms, target = read(example, vocabulary)
+        assert (source, target) == pairs[int(source.split()[0])]
+        assert lay_out(vocabulary, source, terms) == tuple(
+            example[f"source{part}"] for part in ("", "_positions", "_roles")
+        )
+        assert example["target_inputs"] == [vocabulary.start_id, *example["target"][:-1]]
+        assert example["target_positions"] == list(range(len(example["target"])))
+
+        words = split_words(target)
+        spelled = (
+            respell(words, czech.lemmatize([w.text for w in words], sentence=True))
+            if form == "lemma"
+            else target
+        )
+        assert all(term in spelled and term[0].isalnum() for term in terms)
+        if len(terms) == 2:
+            in_order[spelled.index(terms[0]) < spelled.index(terms[1])] += 1
+        if form == "surface":
+            weighted = [
+                i
+                for i, w in zip(example["target"], example["target_weights"], strict=True)
+                if w == 2
+            ]
+            assert sorted("".join(vocabulary.decode(weighted).split())) == sorted(
+                "".join("".join(terms).split())
+            )
+    assert in_order[True] / in_order.total() == pytest.approx(0.5, abs=0.12)
+
+
+def test_the_suffix_counts_on_from_1024(prepared):
+    vocabulary = prepared.vocabulary
+    text, first, second = (vocabulary.encode(words) for words in ("a <sep> b", "obec", "les"))
+    pieces, positions, roles = lay_out(vocabulary, "a <sep> b", ["obec", "les"])
+    suffix = [
+        vocabulary.separator_id,
+        *first,
+        vocabulary.between_terms_id,
+        *second,
+        vocabulary.end_id,
+    ]
+    assert pieces == text + suffix
+    assert vocabulary.separator_id not in text
+    assert positions == [*range(len(text)), *range(1024, 1024 + len(suffix))]
+    assert roles == [0] * len(text) + [1] * len(suffix)
+
+
+def test_each_pass_has_every_pair_once_with_fresh_constraints_and_little_padding(prepared):
+    batches = list(itertools.islice(stream(prepared, lanes=1).batches(), 100))
+    seen = [read(example, prepared.vocabulary) for example in examples(batches)]
+    passes = [
+        {source: terms for source, terms, _ in seen[start : start + 600]} for start in (0, 600)
+    ]
+    assert len(passes[0]) == len(passes[1]) == 600
+    assert list(passes[0]) != list(passes[1])
+    assert sum(passes[0][source] != passes[1][source] for source in passes[0]) > 300
+    assert len({tuple(array.shape for array in batch.values()) for batch, _ in batches}) == 1
+    for side in ("source_examples", "target_examples"):
+        assert np.mean([batch[side] == 0 for batch, _ in batches]) < 0.1
+
+
+def test_the_stream_resumes_exactly_and_is_the_same_on_two_hosts(prepared):
+    source = stream(prepared, swap_rate=0.5)
+    whole = list(itertools.islice(source.batches(), 60))
+    position = whole[24][1]
+    assert position[0][0] > 0, "it should have left its first shard"
+    halves = zip(*(source.batches(position, host, hosts=2) for host in (0, 1)), strict=True)
+    for (batch, after), parts in zip(whole[25:], halves, strict=False):
+        assert after == parts[0][1] + parts[1][1]
+        for name, array in batch.items():
+            np.testing.assert_array_equal(array, np.concatenate([part[name] for part, _ in parts]))
+
+
+def test_swaps_change_the_target_the_constraint_and_the_source_together(prepared, pairs, czech):
+    swapping = stream(prepared, skip_rate=0.0, end_rate=1.0, swap_rate=1.0, swap_source_share=1.0)
+    swapped = plural = 0
+    for example in itertools.islice(examples(swapping.batches()), 500):
+        source, terms, target = read(example, prepared.vocabulary)
+        old_source, old_target = pairs[int(source.split()[0])]
+        for old, new in zip(split_words(old_target), split_words(target), strict=True):
+            if old.text != new.text:
+                swapped += 1
+                old_lemma, new_lemma = (czech.lemmatize([w.text.lower()])[0] for w in (old, new))
+                assert new_lemma[-2:] == old_lemma[-2:] or new.text.lower() == new_lemma
+                assert any(term[:3] == new.text[:3].lower() for term in terms)
+                assert old.text[0].isupper() == new.text[0].isupper()
+        assert source == old_source or target != old_target
+        for old, new in zip(split_words(old_source), split_words(source), strict=True):
+            plural += old.text != new.text and old.text.endswith("s")
+            assert old.text[-1] == new.text[-1]
+    assert swapped > 200
+    assert plural > 20
+
+
+def test_spans_start_and_end_at_the_papers_rates(prepared):
+    shard = read_shard(str(prepared.shards[0]))
+    is_word = shard.is_punctuation.numpy()[shard.target_words] == 0
+    is_first = tf.ragged.range(shard.target_lengths).values.numpy() == 0
+    counts = collections.Counter()
+    for seed in range(60):
+        spans = sample_spans(
+            shard, dataclasses.replace(PAPER, skip_rate=0.0), tf.constant([seed, 0])
+        )
+        inside, opens = spans.inside.numpy(), spans.opens.numpy()
+        after_open = np.roll(inside, 1) & ~is_first
+        continues = inside & ~opens
+        assert not (opens & ~is_word).any()
+        assert not (continues & ~after_open).any()
+        counts.update(
+            free=(is_word & ~continues).sum(),
+            opens=opens.sum(),
+            open=after_open.sum(),
+            continues=continues.sum(),
+        )
+        skipping = sample_spans(
+            shard, dataclasses.replace(PAPER, start_rate=1.0), tf.constant([seed, 0])
+        )
+        counts.update(sentences=is_first.sum(), constrained=skipping.opens.numpy()[is_first].sum())
+    assert counts["opens"] / counts["free"] == pytest.approx(0.3, abs=0.01)
+    assert 1 - counts["continues"] / counts["open"] == pytest.approx(0.85, abs=0.01)
+    assert counts["constrained"] / counts["sentences"] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_baseline_gets_no_constraints(prepared):
+    for example in itertools.islice(examples(stream(prepared, source="none").batches()), 200):
+        assert not any(example["source_roles"])
