@@ -1,13 +1,12 @@
 """Which encoding a user's file is in."""
 
 import logging
-import tomllib
 from collections.abc import Iterable, Sequence
-from importlib import resources
 
 import charset_normalizer
 
 from data_pipeline.morphology.language_rules import base_language
+from data_pipeline.package_data import read_table
 
 logger = logging.getLogger(__name__)
 
@@ -15,7 +14,7 @@ UNICODE = ("utf_8", "utf_16")
 
 
 def likely_encodings(languages: Iterable[str]) -> tuple[str, ...]:
-    table = tomllib.loads((resources.files(__package__) / "charsets.toml").read_text("utf-8"))
+    table = read_table(__package__, "charsets")
     codes = set(map(base_language, languages))
     return (
         *UNICODE,
@@ -24,10 +23,13 @@ def likely_encodings(languages: Iterable[str]) -> tuple[str, ...]:
 
 
 def choose_encoding(data: bytes, candidates: Sequence[str], place: object) -> str | None:
-    # A list of terms can look like noise, so no amount of oddness rules an encoding out.
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=list(candidates), threshold=float("inf")
-    ).best()
-    if match and match.encoding not in UNICODE:
-        logger.info("%s is not Unicode; reading it as %s", place, match.encoding)
-    return match.encoding if match else None
+    """Terms can look like noise, so only its bytes rule an encoding out. Unicode wins."""
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=list(candidates), threshold=float("inf"), preemptive_behaviour=False
+    )
+    encoding = min(
+        (match.encoding for match in matches), key=lambda name: name not in UNICODE, default=None
+    )
+    if encoding and encoding not in UNICODE:
+        logger.info("%s is not Unicode; reading it as %s", place, encoding)
+    return encoding

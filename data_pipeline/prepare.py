@@ -133,7 +133,8 @@ class _Preparation:
                 forms[word.lemma.lower()].add(word.form.lower())
         if not kept:
             raise InputError(
-                f"{files.source}: every pair is over {settings.max_length} pieces; raise data.max_length"
+                f"{files.source}: every pair is over {settings.max_length} pieces; "
+                "raise data.max_length"
             )
         counts = {"kept": kept, "empty": filled[False], "too_long": filled[True] - kept}
         (folder / "counts.json").write_text(json.dumps(counts))

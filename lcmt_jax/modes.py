@@ -20,14 +20,16 @@ class Modes:
 
     def run(self, mode: str, requests: Sequence[Request]) -> list[list[Candidate]]:
         if mode == "none":
-            return self._search([Query(request.source) for request in requests])
+            return self._search([Query(request.source, request.place) for request in requests])
         if mode == "forced":
             as_typed = [self.phrases.constraints(request, inflected=False) for request in requests]
             return self._search(
-                [Query(r.source, (), c) for r, c in zip(requests, as_typed, strict=True)]
+                [Query(r.source, r.place, (), c) for r, c in zip(requests, as_typed, strict=True)]
             )
         hints = [self._hints(request) for request in self._with_one_target_each(requests)]
-        results = self._search([Query(r.source, h) for r, h in zip(requests, hints, strict=True)])
+        results = self._search(
+            [Query(r.source, r.place, h) for r, h in zip(requests, hints, strict=True)]
+        )
         if mode == "hybrid":
             failed = [
                 index
@@ -46,7 +48,12 @@ class Modes:
         self, requests: Sequence[Request], hints: Sequence[Sequence[str]]
     ) -> list[list[Candidate]]:
         queries = [
-            Query(request.source, terms, self.phrases.constraints(request, inflected=True))
+            Query(
+                request.source,
+                request.place,
+                terms,
+                self.phrases.constraints(request, inflected=True),
+            )
             for request, terms in zip(requests, hints, strict=True)
         ]
         # A wider beam takes fewer sentences at a time, for about the same memory.

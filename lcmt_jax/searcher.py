@@ -10,6 +10,7 @@ import numpy as np
 
 from data_pipeline.encoding.layout import EncoderInput, lay_out
 from data_pipeline.encoding.vocabulary import Vocabulary
+from data_pipeline.errors import InputError
 from data_pipeline.terminology.patterns import Constraints
 from lcmt_jax.decoding.allocation import Policy
 from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
@@ -28,6 +29,8 @@ FEW_SENTENCES = 256
 
 class Query(NamedTuple):
     source: str
+    place: str
+    """Where it came from, for messages."""
     hints: Sequence[str] = ()
     """Terms for the encoder's input."""
     constraints: Constraints = Constraints()
@@ -43,6 +46,7 @@ class _Encoded(NamedTuple):
     input: EncoderInput
     limit: int
     tables: Compiled | None
+    level: int
 
     @property
     def size(self) -> int:
@@ -86,7 +90,9 @@ class Searcher:
         """For each query, up to `n_best` distinct translations, the best first."""
         encoded = [self._encode(query) for query in queries]
         groups = collections.defaultdict(list)
-        for index, item in sorted(enumerate(encoded), key=lambda pair: pair[1].limit):
+        for index, item in sorted(
+            enumerate(encoded), key=lambda pair: (pair[1].level, pair[1].limit)
+        ):
             groups[item.size, item.tables is not None].append(index)
         for (size, constrained), indices in sorted(groups.items()):
             if (2 * size, constrained) in groups and len(indices) < FEW_SENTENCES:
@@ -113,11 +119,19 @@ class Searcher:
         return results
 
     def _encode(self, query: Query) -> _Encoded:
-        tables = self._compiler.compile(query.constraints) if any(query.constraints) else None
+        try:
+            tables = self._compiler.compile(query.constraints) if any(query.constraints) else None
+        except InputError as error:
+            raise error.at(query.place) from None
         laid_out = lay_out(self._vocabulary, query.source, query.hints)
         term_pieces = sum(laid_out.roles)
         room = max(term_pieces, tables.room if tables else 0)
-        return _Encoded(laid_out, 2 * (len(laid_out.pieces) - term_pieces) + 8 + room, tables)
+        return _Encoded(
+            laid_out,
+            2 * (len(laid_out.pieces) - term_pieces) + 8 + room,
+            tables,
+            tables.level if tables else 0,
+        )
 
     def _run(
         self, items: Sequence[_Encoded], shape: tuple[int, int], spec: SearchSpec
@@ -130,7 +144,7 @@ class Searcher:
             limits[row] = item.limit
         batch = {**dict(zip(names, arrays, strict=True)), "limits": limits}
         compiled = [item.tables for item in items if item.tables]
-        tables = stack(compiled, shape[0], max(t.level for t in compiled)) if compiled else None
+        tables = stack(compiled, shape[0], max(item.level for item in items)) if compiled else None
         found = jax.device_get(
             _search(self._model, spec, self._params, self._alphabet, batch, tables)
         )

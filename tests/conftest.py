@@ -29,7 +29,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def model_folder():
-    """A tiny model of the demo grammar, saved by the first release. It must never be saved again."""
+    """A tiny model of the demo grammar in format 1. It must keep opening, so never resave it."""
     return MODEL
 
 

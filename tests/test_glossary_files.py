@@ -219,7 +219,7 @@ def test_real_tbx_styles_agree_and_faults_are_named(real_data):
     )
     assert dca == dct
     assert any(entry.avoid for entry in dca)
-    with pytest.raises(InputError, match="its languages are .*es"):
+    with pytest.raises(InputError, match=r"its languages are .*es"):
         load(folder / "tbx3-dca.en-es.tbx")
     with pytest.raises(InputError, match=r"not-well-formed\.tbx:42: "):
         load(folder / "not-well-formed.tbx")

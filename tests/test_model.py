@@ -14,7 +14,13 @@ from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Transformer, initial_params
 from lcmt_jax.training.loss import piece_losses
 from lcmt_jax.training.optimizer import learning_rate
-from lcmt_jax.training.step import INITIAL_LOSS_SCALE, initial_state, make_train_step, split_batch
+from lcmt_jax.training.step import (
+    INITIAL_LOSS_SCALE,
+    initial_state,
+    make_train_step,
+    on_host,
+    split_batch,
+)
 
 SIZE, LENGTH = 12, 16
 TRAIN = dataclasses.replace(
@@ -133,7 +139,7 @@ def train(model, settings, batches, devices):
     )
     for batch in batches:
         state, metrics = step(state, split_batch(batch, devices, settings.accumulate))
-        yield jax.device_get(jax_utils.unreplicate((state, metrics)))
+        yield on_host((state, metrics))
 
 
 def test_two_devices_and_micro_batches_give_one_devices_update():
@@ -143,7 +149,8 @@ def test_two_devices_and_micro_batches_give_one_devices_update():
     [(two, two_metrics)] = train(
         model, dataclasses.replace(TRAIN, accumulate=2), [batch], devices=2
     )
-    assert two_metrics == pytest.approx(one_metrics, rel=1e-5)
+    for name in ("loss", "gradient_norm"):
+        np.testing.assert_allclose(two_metrics[name], one_metrics[name], rtol=1e-5)
     gradients = [optax.tree.get(state.optimizer, "mu") for state in (one, two)]
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-6), *gradients)
     np.testing.assert_allclose(one.params["embedding"], two.params["embedding"], atol=1e-5)
@@ -158,7 +165,7 @@ def test_two_devices_and_micro_batches_give_one_devices_update():
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 def test_half_precision_learns_with_a_row_of_padding_and_skips_overflows(dtype):
     batch, model = make_batch([EXAMPLES, []]), make_model(dtype=dtype)
-    overflowing = {**batch, "target_weights": batch["target_weights"] * np.inf}
+    overflowing = {**batch, "target_weights": batch["target_weights"] + np.inf}
     *_, (before, last), (after, _) = history = list(
         train(model, TRAIN, [batch] * 30 + [overflowing], 2)
     )

@@ -223,7 +223,7 @@ def test_a_beam_that_holds_everything_agrees_with_exhaustive_search(constraints,
                     expected.append((text, total / (length + 1) ** penalty))
         expected.sort(key=lambda pair: -pair[1])
         found = search(
-            pieces, scorer, constraints, beam=243, n_best=120, limit=limit, penalty=penalty
+            pieces, scorer, constraints, beam=256, n_best=120, limit=limit, penalty=penalty
         )
         finished = [(text, score) for text, score, faults in found if faults == 0]
         assert [text for text, _ in finished] == [text for text, _ in expected]

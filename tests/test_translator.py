@@ -244,8 +244,9 @@ def test_a_newer_damaged_or_missing_model_is_a_clear_error(model_folder, tmp_pat
 
 def test_translating_never_loads_tensorflow(model_folder):
     script = f"""import sys, lcmt_jax
-print(lcmt_jax.Translator.load({str(model_folder)!r}).translate([{BOOK!r}])[0].text, "tensorflow" in sys.modules)"""
+print(lcmt_jax.Translator.load({str(model_folder)!r}).translate([{BOOK!r}])[0].text)
+print("tensorflow" in sys.modules)"""
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True)
-        == "Kupuje knihu. False\n"
+        == "Kupuje knihu.\nFalse\n"
     )

@@ -68,7 +68,8 @@ def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:
         return Corpus(name, cached(key, lambda folder: _split(path, folder, languages)), *languages)
     if not path.is_dir():
         raise InputError(
-            f"data.corpus: '{name}' does not exist; give a folder, a file of pairs, multi30k or demo"
+            f"data.corpus: '{name}' does not exist; "
+            "give a folder, a file of pairs, multi30k or demo"
         )
     return Corpus(name, path, *languages)
 

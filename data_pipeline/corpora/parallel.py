@@ -23,7 +23,8 @@ class ParallelFiles:
             if source is None or target is None:
                 short, long = (self.source, self.target)[:: 1 if source is None else -1]
                 raise InputError(
-                    f"{short} has {count} lines but {long} has {count + 1 + sum(1 for _ in lines)}; "
+                    f"{short} has {count} lines but {long} has "
+                    f"{count + 1 + sum(1 for _ in lines)}; "
                     "each line of one must translate the same line of the other"
                 )
             yield clean(source), clean(target)

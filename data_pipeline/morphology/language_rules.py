@@ -1,10 +1,9 @@
 """The few facts about a language that `languages.toml` holds."""
 
-import functools
 import re
-import tomllib
 from dataclasses import dataclass
-from importlib import resources
+
+from data_pipeline.package_data import read_table
 
 _NEVER = "(?!)"
 
@@ -53,7 +52,6 @@ def base_language(tag: str) -> str:
     return re.split("[-_]", tag)[0].lower()
 
 
-@functools.cache
 def rules_for(language: str) -> LanguageRules:
-    table = tomllib.loads((resources.files(__package__) / "languages.toml").read_text("utf-8"))
+    table = read_table(__package__, "languages")
     return LanguageRules(**table.get(base_language(language), {}))

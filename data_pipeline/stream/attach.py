@@ -57,7 +57,7 @@ def _spell(spellings: tf.RaggedTensor, words: tf.Tensor, lengths: tf.Tensor) -> 
 
 
 def _in_constraint_order(spans: Spans, sentences: tf.Tensor) -> tf.Tensor:
-    """Indices of the words inside constraints: by sentence, then shuffled a constraint at a time."""
+    """Indices of the constraints' words, with each sentence's constraints shuffled."""
     chosen = tf.where(spans.inside)[:, 0]
     constraints = tf.cumsum(tf.cast(tf.gather(spans.opens, chosen), tf.int32)) - 1
     keys = tf.cast(sentences, tf.float64) + tf.cast(spans.rank, tf.float64)

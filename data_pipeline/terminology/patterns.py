@@ -66,12 +66,16 @@ def needed_counts(required: Sequence[Requirement]) -> dict[Requirement, int]:
 
     Given `pes`, `pes` and `lovecký pes`, the word `pes` has to occur three times.
     """
+
+    def times_in(term: Requirement, other: Requirement) -> int:
+        if other == term:
+            return 1
+        if not times_within(term, other[0]):  # The usual case, and far quicker to tell.
+            return 0
+        return min(times_within(term, pattern) for pattern in other)
+
     return {
-        term: sum(
-            1 if other == term else min(times_within(term, pattern) for pattern in other)
-            for other in required
-        )
-        for term in dict.fromkeys(required)
+        term: sum(times_in(term, other) for other in required) for term in dict.fromkeys(required)
     }
 
 

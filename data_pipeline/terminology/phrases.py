@@ -39,7 +39,8 @@ class Phrases:
             ]
             if all(blockers):
                 raise InputError(
-                    f"{request.place}: '{term.label}' is required but '{blockers[0][0]}' is banned; "
+                    f"{request.place}: '{term.label}' is required but '{blockers[0][0]}' is "
+                    "banned; "
                     "remove one of them"
                 )
 

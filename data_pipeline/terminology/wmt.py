@@ -18,7 +18,7 @@ def is_wmt23(path: Path | None) -> bool:
 
 
 def read_wmt23(path: Path, languages: tuple[str, str]) -> Iterator[dict[str, Any]]:
-    """`X.term.proper` lists each line's terms, already inflected; `X.en` and `X.cs` hold the text."""
+    """`X.term.proper` lists each line's inflected terms; `X.en` and `X.cs` hold the text."""
     source, target = map(base_language, languages)
     sources, references = (
         path.with_name(_WMT23_TERMS.sub(f".{code}", path.name)) for code in (source, target)

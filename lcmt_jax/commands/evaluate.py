@@ -61,7 +61,8 @@ def _read_hypotheses(path: Path, count: int) -> list[str]:
     lines = list(read_lines(path))
     if len(lines) < count or any(line.strip() for line in lines[count:]):
         raise InputError(
-            f"{path}: has {len(lines)} lines but the test set has {count}; give one translation a line"
+            f"{path}: has {len(lines)} lines but the test set has {count}; "
+            "give one translation a line"
         )
     lines = lines[:count]
     if path.suffix.lower() == ".jsonl":

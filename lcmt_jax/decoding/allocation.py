@@ -12,6 +12,7 @@ from jax import Array
 from lcmt_jax.decoding.alphabet import BREAK, Alphabet
 from lcmt_jax.decoding.reader import Reading, if_ended, missing, read, start_reading, surplus
 from lcmt_jax.decoding.tables import ANYWHERE, OPENING, Edge, Tables
+from lcmt_jax.decoding.top_k import top_k
 
 PROPOSALS = 4
 """Each row offers this many pieces that start a term, and as many that continue one."""
@@ -129,11 +130,10 @@ def _candidates(
 
     Ending the word is one of those: it turns a term that was just written into a whole word.
     """
-    beam, size = scores_KxV.shape
-    best = jax.lax.top_k(scores_KxV, min(beam, size))[1]
-    offers = [best, jax.lax.top_k(jnp.where(breaks_V, scores_KxV, -jnp.inf), 1)[1]]
+    best = top_k(scores_KxV, len(scores_KxV))[1]
+    offers = [best, top_k(jnp.where(breaks_V, scores_KxV, -jnp.inf), 1)[1]]
     for kind_E in (edges.start <= OPENING, edges.start > OPENING):
-        scores, indices = jax.lax.top_k(jnp.where(kind_E, advancing_KxE, -jnp.inf), PROPOSALS)
+        scores, indices = top_k(jnp.where(kind_E, advancing_KxE, -jnp.inf), PROPOSALS)
         offers.append(jnp.where(scores > -jnp.inf, edges.piece[indices], best[:, :1]))
     pieces_KxC = jnp.concatenate(offers, axis=1)
     repeated_KxC = jnp.tril(pieces_KxC[:, :, None] == pieces_KxC[:, None], -1).any(axis=-1)

@@ -15,6 +15,7 @@ from lcmt_jax.decoding import allocation
 from lcmt_jax.decoding.allocation import Choice, Policy, TermState
 from lcmt_jax.decoding.alphabet import Alphabet
 from lcmt_jax.decoding.tables import Tables
+from lcmt_jax.decoding.top_k import top_k
 
 Step = Callable[[Any, Array, Array, Array], tuple[Array, Any]]
 """(cache, pieces_BxK, parents_BxK, step) to (log_probs_BxKxV, cache)."""
@@ -97,8 +98,8 @@ def _extend(
     so_far_K = sentence.latest.scores_K
     ending_K = so_far_K + log_probs_KxV[:, spec.end_id]
     scores_KxV = jnp.where(alphabet.lengths_V > 0, so_far_K[:, None] + log_probs_KxV, -jnp.inf)
-    best_KxK, pieces_KxK = jax.lax.top_k(scores_KxV, min(spec.beam, scores_KxV.shape[1]))
-    best_K, places_K = jax.lax.top_k(best_KxK.ravel(), spec.beam)
+    best_KxK, pieces_KxK = top_k(scores_KxV, spec.beam)
+    best_K, places_K = top_k(best_KxK.ravel(), spec.beam)
     # A row may end if that is among the best K candidates or is the row's own best.
     ends_K = (ending_K >= jnp.minimum(best_K[-1], best_KxK[:, 0])) & (index > 0)
 

@@ -53,7 +53,8 @@ def format_table(report: Mapping[str, Any]) -> str:
     lines.append("Cvg: % of terms in the reference's form. Cvg_L: in any form.")
     if len(systems) > 1:
         lines.append(
-            f"* differs from {first_name} (paired bootstrap of BLEU, Cvg and Cvg_L, p < {SIGNIFICANCE})"
+            f"* differs from {first_name} (paired bootstrap of BLEU, Cvg and Cvg_L, p < "
+            f"{SIGNIFICANCE})"
         )
     lines += [f"{name}: {signature}" for name, signature in report["signatures"].items()]
     return "\n".join(lines)

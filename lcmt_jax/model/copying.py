@@ -45,7 +45,7 @@ class CueBias(nn.Module):
 
 
 class CopyHead(nn.Module):
-    """Scores source positions, which compete with the vocabulary in one softmax (Gu et al. 2016)."""
+    """Scores source positions, which compete with the vocabulary in one softmax."""
 
     settings: ModelSettings
 

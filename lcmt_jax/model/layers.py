@@ -135,7 +135,7 @@ class DecoderBlock(nn.Module):
         biases: tuple[Array, Array],
         with_history: Callable[[KeysValues], KeysValues] = lambda current: current,
     ) -> Array:
-        """`biases` are for attending to the target and the source; `with_history` adds cached positions."""
+        """`biases` are for the target and the source; `with_history` adds cached positions."""
         target_bias, source_bias = biases
         x_BxTxD = self.attention_residual(
             x_BxTxD,

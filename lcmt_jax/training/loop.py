@@ -17,7 +17,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from lcmt_jax.model.transformer import Batch, Params
 from lcmt_jax.training.optimizer import learning_rate
 from lcmt_jax.training.settings import TrainSettings
-from lcmt_jax.training.step import TrainState, split_batch
+from lcmt_jax.training.step import TrainState, on_host, split_batch
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def train(
                         "Step %d of %d: loss %.3f, %s left", step, settings.steps, loss, clock
                     )
             if validates:
-                params = _on_host(state.smoothed)
+                params = on_host(state.smoothed)
                 scores = hooks.validate(params)
                 _plot(curves, "valid", scores, step)
                 logger.info(
@@ -101,16 +101,12 @@ def train(
                     best_score = sum(scores.values())
                     hooks.keep_best(params)
             if saves:
-                hooks.checkpoint(_on_host(state), Progress(position, best_score))
-
-
-def _on_host(replicated: Any) -> Any:
-    return jax.tree.map(lambda copies: np.array(copies.addressable_data(0))[0, ...], replicated)
+                hooks.checkpoint(on_host(state), Progress(position, best_score))
 
 
 def _finite_means(recent: list[dict[str, jax.Array]]) -> dict[str, float]:
     """Leaves out the steps that were skipped, as float16 skips some on purpose."""
-    applied = [metrics for metrics in _on_host(recent) if np.isfinite(metrics["gradient_norm"])]
+    applied = [metrics for metrics in on_host(recent) if np.isfinite(metrics["gradient_norm"])]
     return {name: float(np.mean([m[name] for m in applied] or np.nan)) for name in recent[0]}
 
 

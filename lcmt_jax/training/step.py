@@ -35,6 +35,11 @@ def initial_state(model: Transformer, settings: TrainSettings, params: Params) -
     return TrainState(jnp.int32(0), params, params, optimizer, jnp.float32(scale), jnp.int32(0))
 
 
+def on_host(replicated: Any) -> Any:
+    """One device's copy, as NumPy arrays that outlive the next step."""
+    return jax.tree.map(lambda copies: np.array(copies.addressable_data(0))[0, ...], replicated)
+
+
 def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
     """Adds the axes of devices and micro-batches, with rows of padding if they do not divide."""
 

@@ -2,17 +2,12 @@
 
 import functools
 import re
-import tomllib
 from dataclasses import dataclass
-from importlib import resources
-from typing import Any
 
+from data_pipeline.package_data import read_table
+
+_ENDINGS = read_table(__package__, "declension")
 CASES = ("nominative", "genitive", "dative", "accusative", "locative", "instrumental")
-
-
-@functools.cache
-def table(name: str) -> dict[str, Any]:
-    return tomllib.loads((resources.files(__package__) / f"{name}.toml").read_text("utf-8"))
 
 
 @dataclass(frozen=True)
@@ -26,7 +21,7 @@ class Noun:
         excluded = "inanimate" if self.kind == "person" else "animate"
         return next(
             (match[1], entry)
-            for entry in table("declension")["nouns"]
+            for entry in _ENDINGS["nouns"]
             if entry["gender"] != excluded and (match := re.fullmatch(entry["lemma"], self.lemma))
         )
 
@@ -51,13 +46,13 @@ class Noun:
 
 
 def decline_adjective(lemma: str, gender: str, case: str, plural: bool) -> str:
-    endings = table("declension")["adjectives"][lemma[-1]][gender][plural]
+    endings = _ENDINGS["adjectives"][lemma[-1]][gender][plural]
     return _join(lemma[:-1], endings.split()[CASES.index(case)])
 
 
 def _join(stem: str, ending: str) -> str:
     if ending.startswith("^"):
-        softened = table("declension")["softened"]
+        softened = _ENDINGS["softened"]
         stem = re.sub(f"({'|'.join(softened)})$", lambda match: softened[match[0]], stem)
         ending = ending[1:]
     return stem + (ending if stem[-1] in "dtnbpvmf" else ending.replace("ě", "e"))

@@ -4,9 +4,11 @@ import random
 import re
 from typing import NamedTuple
 
-from data_pipeline.corpora.demo.declension import Noun, decline_adjective, table
+from data_pipeline.corpora.demo.declension import Noun, decline_adjective
 from data_pipeline.morphology.words import capitalized
+from data_pipeline.package_data import read_table
 
+_LEXICON = read_table(__package__, "lexicon")
 KINDS = ("person", "thing", "place")
 PLURAL_SHARE = 0.35
 
@@ -27,7 +29,7 @@ class Sentence(NamedTuple):
 
 
 def nouns_of(split: str) -> list[Noun]:
-    lexicon = table("lexicon")["nouns"]
+    lexicon = _LEXICON["nouns"]
     return [
         Noun(*entry.split("="), kind) for kind in KINDS for entry in lexicon[kind][split].split()
     ]
@@ -42,7 +44,6 @@ def _english_plural(noun: str) -> str:
 class Grammar:
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
-        self._lexicon = table("lexicon")
         self._nouns = {kind: [n for n in nouns_of("train") if n.kind == kind] for kind in KINDS}
 
     def sentence(self, featured: Noun | None = None) -> Sentence:
@@ -77,14 +78,14 @@ class Grammar:
         """The verb, the object's case, and the kinds of both nouns; None for a pronoun."""
         draw, choose = self._random.random(), self._random.choice
         if draw < 0.1:
-            english, czech, case = choose(self._lexicon["prepositions"]["all"])
-            verb = choose(self._lexicon["states"]["all"])
+            english, czech, case = choose(_LEXICON["prepositions"]["all"])
+            verb = choose(_LEXICON["states"]["all"])
             return (
                 [f"{v} {english if i < 2 else czech}" for i, v in enumerate(verb)],
                 case,
                 ("thing", "place"),
             )
-        *verb, case, kinds = choose(self._lexicon["verbs"]["all"])
+        *verb, case, kinds = choose(_LEXICON["verbs"]["all"])
         return verb, case, ("person" if draw < 0.45 else None, choose(kinds.split()))
 
     def _noun_phrase(self, noun: Noun, case: str, plural: bool) -> Sentence:
@@ -93,7 +94,7 @@ class Grammar:
         use = NounUse(noun, _english_plural(noun.english) if plural else noun.english, form)
         english, czech = use.english, use.czech
         if self._random.random() < 0.3:
-            entry = self._random.choice(self._lexicon["adjectives"][noun.kind].split())
+            entry = self._random.choice(_LEXICON["adjectives"][noun.kind].split())
             adjective, lemma = entry.split("=")
             english = f"{adjective} {english}"
             czech = f"{decline_adjective(lemma, noun.gender, case, plural)} {czech}"

@@ -2,17 +2,16 @@
 
 import functools
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable
-from importlib import resources
-from typing import Any
 
 import babel
 import babel.core
 
 from data_pipeline.morphology.language_rules import base_language
+from data_pipeline.package_data import read_table
 
+_LABELS = read_table(__package__, "labels")
 _TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3}))*", re.IGNORECASE)
 
 
@@ -21,13 +20,8 @@ def _folded(text: str) -> str:
 
 
 @functools.cache
-def _labels() -> dict[str, Any]:
-    return tomllib.loads((resources.files(__package__) / "labels.toml").read_text("utf-8"))
-
-
-@functools.cache
 def _meanings(section: str) -> dict[str, str]:
-    return {_folded(word): key for key, words in _labels()[section].items() for word in words}
+    return {_folded(word): key for key, words in _LABELS[section].items() for word in words}
 
 
 def column_role(heading: str) -> str | None:
@@ -57,7 +51,7 @@ def same_language(tags: Iterable[str], wanted: str) -> set[str]:
 @functools.cache
 def _language_names(pair: tuple[str, str]) -> dict[str, str]:
     """Only languages with a two-letter code: among all the rest, any word is some language's."""
-    names = {_folded(name): code for name, code in _labels()["languages"].items()}
+    names = {_folded(name): code for name, code in _LABELS["languages"].items()}
     for locale in filter(babel.localedata.exists, ("en", *map(base_language, pair))):
         known = babel.Locale(locale).languages.items()
         names |= {_folded(name): code for code, name in known if len(code) == 2}

@@ -70,7 +70,8 @@ class Table:
         full = [row for row in rows[: 10 * HEADER_ROWS] if _filled(row[1]) > 1]
         if not full:
             raise InputError(
-                f"{self.name}: has no row with a term and its translation; separate them by a tab, comma or semicolon"
+                f"{self.name}: has no row with a term and its translation; "
+                "separate them by a tab, comma or semicolon"
             )
         number, first = full[0]
         languages = {column_language(cell, self._pair) or "" for cell in first} - {""}

@@ -42,7 +42,8 @@ def read_sheets(data: bytes, path: Path) -> dict[str, list[Row]]:
         raise
     except Exception as error:  # A damaged workbook fails in any of a dozen ways.
         raise InputError(
-            f"{path}: is not a readable XLSX workbook ({type(error).__name__}); save it again as XLSX or CSV"
+            f"{path}: is not a readable XLSX workbook ({type(error).__name__}); "
+            "save it again as XLSX or CSV"
         ) from error
 
 
