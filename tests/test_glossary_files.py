@@ -88,7 +88,8 @@ def test_a_first_row_of_terms_is_no_header(write, first):
 
 
 def test_statuses_bans_and_fixed_terms(write, lcmt):
-    rows = "en;cs;Status;Avoid;Inflect\nhelmet;přilba;;kokos;\nhelmet;helma;Deprecated;;\nhelmet;přílba\nEU;Unie;;;no"
+    rows = "en;cs;Status;Avoid;Inflect\nhelmet;přilba;;kokos;\nhelmet;helma;Deprecated;;\n"
+    rows += "helmet;přílba\nEU;Unie;;;no"
     _, out, _ = lcmt(
         "terms", "--glossary", write("g.csv", rows), "--source-lang=en", "--target-lang=cs"
     )

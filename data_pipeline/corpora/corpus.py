@@ -81,6 +81,6 @@ def _split(path: Path, folder: Path, languages: tuple[str, str]) -> None:
         for split in SPLITS:
             with (folder / f"{split}.{language}").open("w", encoding="utf-8") as output:
                 for pair in read_tab_separated(path):
-                    bucket = zlib.crc32(pair[0].encode()) % buckets if all(pair) else None
+                    bucket = zlib.crc32(pair[0].encode()) % buckets if all(pair) else -1
                     if {0: "valid", 1: "test"}.get(bucket, "train") == split:
                         output.write(pair[side] + "\n")

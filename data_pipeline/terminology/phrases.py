@@ -50,7 +50,7 @@ class Phrases:
     def _pattern(self, phrase: str, inflected: bool) -> Pattern:
         words = split_words(phrase)
         choices = self._choices(words) if inflected else [(word.text,) for word in words]
-        pattern = []
+        pattern: list[WordForms] = []
         for word, forms in zip(words, choices, strict=True):
             capitals = {capitalized(form) for form in forms} if inflected or not pattern else set()
             capitals |= {form.upper() for form in forms if inflected and form.islower()}

@@ -1,6 +1,7 @@
 """Process-wide settings that suit our commands, but that a library must not impose."""
 
 import ctypes
+import os
 import platform
 
 from data_pipeline.cache import cache_folder
@@ -15,6 +16,6 @@ def set_up_jax() -> None:
             ctypes.CDLL(None).mallopt(option, value)
     import jax
 
-    if not jax.config.jax_compilation_cache_dir:
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)

@@ -3,6 +3,7 @@
 Axes: B sentences, K rows of a beam, F finished hypotheses kept, L steps, V vocabulary.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -79,7 +80,7 @@ def beam_search(
     def advance(state: tuple[Array, Any, _Sentence]) -> tuple[Array, Any, _Sentence]:
         index, cache, sentences = state
         log_probs, cache = step(cache, sentences.latest.pieces_K, sentences.latest.parents_K, index)
-        extend = jax.vmap(lambda *inputs: _extend(*inputs, index, alphabet, spec))
+        extend = jax.vmap(functools.partial(_extend, index=index, alphabet=alphabet, spec=spec))
         return index + 1, cache, extend(sentences, log_probs, limits_B, tables)
 
     state = (jnp.int32(0), cache, jax.vmap(start)(limits_B, tables))

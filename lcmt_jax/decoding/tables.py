@@ -70,8 +70,8 @@ class Compiled(NamedTuple):
     @property
     def level(self) -> int:
         """Which of a few table sizes it needs; each size is compiled once."""
-        sizes = (len(self.trie) + 2, max([self.banned_bits, *self.last_bits]).bit_length())
-        sizes += (len(self.counts), len(self.edges))
+        bits = max([self.banned_bits, *self.last_bits]).bit_length()
+        sizes = (len(self.trie) + 2, bits, len(self.counts), len(self.edges))
         return next(n for n in itertools.count() if np.all(np.less_equal(sizes, _capacity(n))))
 
 
@@ -183,7 +183,7 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
 
     trie, word_bits = zeros(np.int16, nodes, 256), zeros(np.uint32, nodes, bits // 32)
     phrase_bits, counts = zeros(np.uint32, 2 + terms, bits // 32), zeros(np.int32, terms, 3)
-    guide = zeros(np.int32, edges, len(Edge._fields)) + np.int32(Edge(0, 0, -1, 0, 0, 0))
+    guide = np.tile(np.array(Edge(0, 0, -1, 0, 0, 0), np.int32), (rows, edges, 1))
     for row, sentence in enumerate(sentences):
         trie[row].flat[[256 * node + byte for node, byte in sentence.trie]] = [
             *sentence.trie.values()
@@ -198,4 +198,5 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
             counts[row, : len(sentence.counts)] = sentence.counts
             guide[row, : len(sentence.edges)] = sentence.edges
     first, banned, last = phrase_bits[:, 0], phrase_bits[:, 1], phrase_bits[:, 2:]
-    return Tables(trie, word_bits, first, banned, last, *np.moveaxis(counts, 2, 0), guide)
+    needed, copies, shortest = np.moveaxis(counts, 2, 0)
+    return Tables(trie, word_bits, first, banned, last, needed, copies, shortest, guide)

@@ -29,9 +29,10 @@ class Sentence(NamedTuple):
 
 
 def nouns_of(split: str) -> list[Noun]:
-    lexicon = _LEXICON["nouns"]
     return [
-        Noun(*entry.split("="), kind) for kind in KINDS for entry in lexicon[kind][split].split()
+        Noun(english, lemma, kind)
+        for kind in KINDS
+        for english, lemma in (entry.split("=") for entry in _LEXICON["nouns"][kind][split].split())
     ]
 
 

@@ -15,6 +15,9 @@ from data_pipeline.terminology.terms import Request, Term
 
 logger = logging.getLogger(__name__)
 
+Indexed = tuple[Entry, list[Word]]
+"""An entry and the words of its source term."""
+
 
 class Match(NamedTuple):
     first: int
@@ -27,7 +30,7 @@ class Matcher:
         self, glossary: Glossary, source: Lemmatizer, target: Lemmatizer, phrases: Phrases
     ) -> None:
         self._source, self._target, self._phrases = source, target, phrases
-        self._index: dict[str, list[tuple[Entry, list[Word]]]] = collections.defaultdict(list)
+        self._index: dict[str, list[Indexed]] = collections.defaultdict(list)
         self._prefixes: set[str] = set()
         for entry in glossary.entries:
             words = split_words(entry.source)
@@ -79,7 +82,7 @@ class Matcher:
 
     def _matches(self, words: list[Word]) -> list[Match]:
         spellings = self._spellings(words)
-        candidates = collections.defaultdict(list)
+        candidates: dict[tuple[int, int], list[Indexed]] = collections.defaultdict(list)
         for first in range(len(words)):
             for spelling in spellings:
                 for last, key in enumerate(_growing_keys(words, spelling, first), first):
@@ -136,9 +139,7 @@ def _without_plural(word: str) -> str:
     return word[:-1] if len(word) > 2 and word[-1].islower() and word[:-1].isupper() else word
 
 
-def _closest(
-    candidates: list[tuple[Entry, list[Word]]], words: Sequence[Word], lemmas: list[str]
-) -> list[Entry]:
+def _closest(candidates: list[Indexed], words: Sequence[Word], lemmas: list[str]) -> list[Entry]:
     """Of `glass` and `glasses`, or `Bill` and `bill`, the entries nearest to what is written."""
     written = [word.text for word in words]
     ranked: dict[int, dict[str, Entry]] = collections.defaultdict(dict)
