@@ -9,6 +9,7 @@ from ml_collections import ConfigDict
 from data_pipeline.encoding.layout import POSITION_SHIFT
 from data_pipeline.errors import InputError
 from lcmt_jax.decoding.settings import MAX_BEAM
+from lcmt_jax.model.settings import DTYPES
 
 
 class Key(NamedTuple):
@@ -72,9 +73,7 @@ KEYS = {
     "model.dropout": _share(0.1, "dropout of the embeddings and each sublayer's output", 0.99),
     "model.segment_vector": Key(True, "add a learned vector to the pieces of the constraints"),
     "model.copy_head": Key(True, "let the decoder point at a piece of the input to copy it"),
-    "model.dtype": Key(
-        "float32", "bfloat16 for A100 and TPU, float16 for V100", ("float32", "bfloat16", "float16")
-    ),
+    "model.dtype": Key("float32", "bfloat16 for A100 and TPU, float16 for V100", DTYPES),
     "train.steps": _count(4400, "updates in all"),
     "train.accumulate": _count(1, "micro-batches that an update is split into, to save memory"),
     "train.optimizer": Key(

@@ -31,14 +31,17 @@ class Modes:
             [Query(r.source, r.place, h) for r, h in zip(requests, hints, strict=True)]
         )
         if mode == "hybrid":
-            failed = [
-                index
-                for index, request in enumerate(requests)
-                if self._fails(request, results[index])
+            sound = [
+                self._sound(request, found)
+                for request, found in zip(requests, results, strict=True)
             ]
+            failed = [index for index, found in enumerate(results) if sound[index] != found]
             repaired = self._enforce([requests[i] for i in failed], [hints[i] for i in failed])
             for index, candidates in zip(failed, repaired, strict=True):
-                results[index] = candidates
+                # A sound best stays the best, however many runners-up are asked for.
+                best = sound[index][:1] if sound[index][:1] == results[index][:1] else []
+                others = [c for c in candidates if c.text not in [kept.text for kept in best]]
+                results[index] = (best + others)[: self.n_best]
         return results
 
     def _search(self, queries: Sequence[Query]) -> list[list[Candidate]]:
@@ -67,8 +70,8 @@ class Modes:
             request, self.phrases.constraints(request, inflected=True), *candidate
         )
 
-    def _fails(self, request: Request, candidates: list[Candidate]) -> bool:
-        return any(self._check(request, candidate).unmet for candidate in candidates)
+    def _sound(self, request: Request, candidates: list[Candidate]) -> list[Candidate]:
+        return [candidate for candidate in candidates if not self._check(request, candidate).unmet]
 
     def _hints(self, request: Request) -> list[str]:
         """The terms as the model learned to read them. It cannot read alternatives."""

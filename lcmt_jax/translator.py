@@ -15,11 +15,12 @@ from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.glossary.matching import Matcher
-from data_pipeline.terminology.parts import share_terms, split_to_fit
+from data_pipeline.terminology.parts import ends_sentence, share_terms, split_to_fit
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.decoding.settings import MAX_BEAM, MODES
+from lcmt_jax.model.settings import DTYPES
 from lcmt_jax.model.transformer import Params
 from lcmt_jax.modes import Modes
 from lcmt_jax.searcher import Candidate, Searcher
@@ -28,6 +29,21 @@ from lcmt_jax.translation import Translation
 
 BATCHES_READ_AHEAD = 32
 """Sentences are sorted by length within a window of this many batches."""
+
+
+def _windows(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
+    """The lines before a bad one are handed on before its error is."""
+    window: list[Request] = []
+    try:
+        for request in requests:
+            window.append(request)
+            if len(window) == size:
+                yield window
+                window = []
+    except InputError:
+        yield window
+        raise
+    yield window
 
 
 class Translator:
@@ -41,8 +57,15 @@ class Translator:
         self._matcher = functools.lru_cache(4)(self._make_matcher)
 
     @classmethod
-    def load(cls, folder: str | Path, *, hunspell: str | Path | None = None) -> "Translator":
-        return cls(load_model(Path(folder)), hunspell)
+    def load(
+        cls, folder: str | Path, *, hunspell: str | Path | None = None, dtype: str | None = None
+    ) -> "Translator":
+        """`dtype` is the precision to compute in; by default, the one used in training."""
+        model = load_model(Path(folder))
+        if dtype not in (None, *DTYPES):
+            raise InputError(f"there is no dtype '{dtype}'; use one of {', '.join(DTYPES)}")
+        settings = dataclasses.replace(model.settings, dtype=dtype or model.settings.dtype)
+        return cls(dataclasses.replace(model, settings=settings), hunspell)
 
     def with_params(self, params: Params) -> "Translator":
         """The same translator with other weights. It shares this one's lexicon."""
@@ -107,17 +130,18 @@ class Translator:
         modes = self._modes(mode, beam, batch_size, n_best)
         if isinstance(glossary, str | Path):
             glossary = Glossary.load(glossary, *self.languages)
-        remaining = map(self._matcher(glossary).apply, requests) if glossary else iter(requests)
-        while window := list(
-            itertools.islice(remaining, BATCHES_READ_AHEAD * modes.settings.batch_size)
+        if glossary:
+            requests = map(self._matcher(glossary).apply, requests)
+        for window in _windows(
+            map(self._phrases.checked, requests), BATCHES_READ_AHEAD * modes.settings.batch_size
         ):
-            for request in window:
-                self._phrases.check(request)
             parts = [self._parts(request, modes) for request in window]
             found = iter(modes.run(mode, list(itertools.chain.from_iterable(parts))))
-            for request, own_parts in zip(window, parts, strict=True):
+            for request, own in zip(window, parts, strict=True):
+                opens = [True, *(ends_sentence(part.source) for part in own)]
                 yield self._assemble(
-                    request, [self._recased(part, next(found)) for part in own_parts]
+                    request,
+                    [self._recased(p, next(found), o) for p, o in zip(own, opens, strict=False)],
                 )
 
     def _make_matcher(self, glossary: Glossary) -> Matcher:
@@ -163,11 +187,15 @@ class Translator:
 
         return [
             dataclasses.replace(request, source=text, terms=tuple(terms))
-            for text, terms in zip(texts, share_terms(request.terms, texts, drafts), strict=True)
+            for text, terms in zip(
+                texts, share_terms(request.terms, source, texts, drafts), strict=True
+            )
         ]
 
-    def _recased(self, part: Request, candidates: list[Candidate]) -> list[Candidate]:
-        if not self.model.truecase:
+    def _recased(
+        self, part: Request, candidates: list[Candidate], opens_sentence: bool
+    ) -> list[Candidate]:
+        if not (self.model.truecase and opens_sentence):
             return candidates
         best_scores: dict[str, float] = {}
         for text, score in candidates:

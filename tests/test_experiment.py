@@ -8,9 +8,11 @@ import filelock
 import numpy as np
 import pytest
 
+from data_pipeline.corpora.corpus import open_corpus
 from data_pipeline.corpora.demo.grammar import Grammar
 from lcmt_jax.commands.cli import main
 from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
+from lcmt_jax.evaluation.test_sets import load_split
 from lcmt_jax.storage.model_folder import load_model
 
 TINY = {
@@ -149,6 +151,13 @@ def test_unequal_files_leave_the_workdir_free_for_the_corrected_run(lcmt, corpus
     assert status == 2
     assert "train.cs has 1 lines" in err
     assert not contents(tmp_path / "run")
+
+
+def test_terms_for_the_other_direction_are_not_used(czech, caplog):
+    demo = open_corpus("demo", "en", "cs")
+    assert not load_split(demo, "valid", czech).terms_sampled
+    assert load_split(open_corpus(str(demo.folder), "cs", "en"), "valid", czech).terms_sampled
+    assert "valid.terms.jsonl: is not used" in caplog.text
 
 
 def test_a_workdir_in_use_is_refused(lcmt, corpus, finished):

@@ -54,6 +54,9 @@ def xlsx(**sheets):
         "Term [cs],English (US)\n" + REVERSED,
         "Our terms,,\n,,\n\nEnglish,Translation,Note\n" + ROWS + ",,\n",
         "Our terms\n\n" + ROWS,
+        "Czech word,English word,Czech (notes)\n" + REVERSED.replace("\n", ",note\n"),
+        "en,Status,cs,Status\n" + ROWS.replace(",", ",deprecated,").replace("\n", ",approved\n"),
+        ROWS.replace("přilba", "při\xadlba") + "lost,#N/A\nnone,-\n",
         "sep=;\n" + ROWS.replace(",", ";"),
         "# a comment, with a comma\n" + ROWS.replace(",", "\t").replace("\n", '\t"a note\n'),
         '#,de,en,cs\n1,Helm,helmet,přilba\n2,"Eis, süß","ice\ncream",zmrzlina\n3,,owl,sýček\n',
@@ -97,6 +100,18 @@ def test_statuses_bans_and_fixed_terms(write, lcmt):
         {"source": "helmet", "target": ["přilba", "přílba"], "avoid": ["kokos", "helma"]},
         {"source": "EU", "target": ["Unie"], "avoid": [], "inflect": False},
     ]
+
+
+def test_lists_in_a_cell_and_columns_that_mention_a_language(write, caplog):
+    rows = 'en,cs,Forbidden (Czech),Status (cs)\ndog,pes; hafan,"čokl, psisko",pending\n'
+    [only] = Glossary.load(write("g.csv", rows), "en", "cs").entries
+    assert (only.targets, only.avoid) == (["pes", "hafan"], ["čokl", "psisko"])
+    assert "g.csv:2: has a status that is not known" in caplog.text
+
+
+def test_terms_that_look_like_a_header_or_like_shouting(write):
+    assert len(load(write("g.csv", ROWS + "original,překlad\n"))) == 4
+    assert list(load(write("g.csv", "US,USA\nUNESCO,UNESCO\n"))) == ["US", "UNESCO"]
 
 
 def test_a_row_without_a_translation_is_reported(write, caplog):
@@ -149,6 +164,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
             "g.csv:1: has no entry with both en and cs; its languages are de, fr",
         ),
         ("g.csv", "English,German\nhelmet,Helm\n", "its languages are de, en"),
+        ("g.csv", "Term,German\nhelmet,Helm\n", "its languages are de"),
         ("g.csv", "en,cs\n", "no term with a translation into cs"),
         ("g.csv", "", "no row with a term and its translation"),
         ("g.csv", 'a,b\nc,"d\ne,f\n', "g.csv:2: .* quotation mark"),

@@ -22,6 +22,8 @@ e-mail,e-mail
 glass,sklo
 glasses,brýle
 mouse,myš
+meeting,schůze
+cities,města
 Edit,Upravit
 Prague,Praha
 """
@@ -48,6 +50,7 @@ def matcher(tmp_path_factory, czech, phrases):
         ("It is over. NET is C + +.", []),
         ("Glasses of glass for mice.", ["brýle", "sklo", "myš"]),
         ("Prague edits. Click Edit.", ["Praha", "upravit", "Upravit"]),
+        ("We meet in a city.", ["města"]),
         ("", []),
     ],
 )

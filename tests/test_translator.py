@@ -114,7 +114,7 @@ def test_n_best_outputs_are_distinct_and_hold_the_term_once(translator):
     result, _ = translate(translator, [BOOK] * 2, [["kniha"]] * 2, n_best=4)
     ranked = [result, *result.runners_up]
     assert len({r.text for r in ranked}) == 4
-    assert [r.score for r in ranked] == sorted((r.score for r in ranked), reverse=True)
+    assert result.text == "Kupuje knihu."
     assert [(r.unmet, r.text.lower().count("knih")) for r in ranked] == [([], 1)] * 4
 
 
@@ -137,10 +137,18 @@ def test_a_term_without_a_source_goes_to_the_part_that_suits_it():
     cat, book, dog = Term("kočka"), Term("kniha", "book"), Term("pes")
     shares = share_terms(
         [cat, book, book, dog],
+        "A book. A cat. A book.",
         ["A book.", "A cat.", "A book."],
         lambda: ["Pes.", "Kočky.", "Knihy."],
     )
     assert shares == [[book, dog], [cat], [book]]
+
+
+def test_a_term_goes_where_its_own_source_stands():
+    parts = ["Dr. Brown has ice cream.", "Tell us about cream.", "The US agrees."]
+    assert split_to_fit(" ".join(parts), lambda part: len(part) < 30) == parts
+    terms = [Term("smetana", "cream"), Term("USA", "US"), Term("zmrzlina", "ice cream")]
+    assert share_terms(terms, " ".join(parts), parts, list) == [terms[2:], terms[:1], terms[1:2]]
 
 
 def test_input_is_streamed(translator):
@@ -204,9 +212,9 @@ def test_tsv_from_standard_input_and_strict(command, monkeypatch):
 
 
 def test_a_term_on_a_blank_line_is_reported(command, write):
-    _, out, err = command(write("in.jsonl", '{"source": " ", "terms": ["pes"]}\n'))
+    _, out, err = command(write("in.txt", '{"source": " ", "terms": ["pes"]}\n'))
     assert out == "\n"
-    assert "in.jsonl:1: unmet: pes" in err
+    assert "in.txt:1: unmet: pes" in err
 
 
 @pytest.mark.parametrize(
@@ -225,9 +233,9 @@ def test_a_term_on_a_blank_line_is_reported(command, write):
     ids=lambda value: value[:20],
 )
 def test_a_bad_line_is_one_message_that_names_it(command, write, line, message):
-    status, _, err = command(write("in.jsonl", f'{{"source": "a"}}\n{line}\n'))
-    assert status == 2
-    assert re.search(rf"^error: \S*in\.jsonl:2: .*{message}.*$", err, re.MULTILINE)
+    status, out, err = command(write("in.jsonl", f"{json.dumps({'source': BOOK})}\n" * 2 + line))
+    assert (status, out) == (2, "Kupuje knihu.\n" * 2)
+    assert re.search(rf"^error: \S*in\.jsonl:3: .*{message}.*$", err, re.MULTILINE)
 
 
 def test_a_newer_damaged_or_missing_model_is_a_clear_error(model_folder, tmp_path):

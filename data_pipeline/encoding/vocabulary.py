@@ -58,7 +58,7 @@ class Vocabulary:
         return cls(model.getvalue())
 
     def encode(self, text: str) -> list[int]:
-        return self._processor.encode(" " + clean(text)) if text.strip() else []
+        return self._processor.encode(" " + clean(text)) if clean(text) else []
 
     def encode_word(self, word: str, *, spaced: bool) -> list[int]:
         return self._encode_word(" " * spaced + word)

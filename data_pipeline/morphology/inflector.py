@@ -18,6 +18,8 @@ class Paradigm(NamedTuple):
     """The word as typed, if its lemma would say something else."""
     forms: tuple[str, ...]
     is_adjective: bool
+    is_known_lemma: bool
+    """The lexicon has it as a lemma with other forms; an unknown word may be inflected already."""
 
 
 class Inflector:
@@ -38,10 +40,10 @@ class Inflector:
         corpus = ((form, lemma) for lemma, forms in self._corpus_forms.items() for form in forms)
         return Lexicon(itertools.chain(self._lemmatizer.lexicon(), corpus))
 
-    def _paradigm(self, typed: str) -> Paradigm:
+    def _paradigm(self, typed: str, in_phrase: bool = False) -> Paradigm:
         """Forms keep the typed letter case. Codes like `USA`, `iPhone` or `11n` have no others."""
         if not typed.isalpha() or (len(typed) > 1 and typed[1:] != typed[1:].lower()):
-            return Paradigm(typed, (typed,), False)
+            return Paradigm(typed, (typed,), False, False)
         word = typed.lower()
         lemma, forms = self._analyse(word, self._lemmatizer.lemmatize([typed])[0].lower())
         if self._hunspell:
@@ -51,9 +53,16 @@ class Inflector:
         forms = {
             form for form in forms if form.isalpha() and marks <= self.rules.marks(form, lemma)
         }
+        if in_phrase:  # `vyšší škola` is another thing than `vysoká škola`.
+            forms = {
+                form for form in forms if self.rules.marks(form, lemma) <= marks | {"negation"}
+            }
         spelled = sorted({typed, *(in_case_of(typed, form) for form in forms)})
         return Paradigm(
-            typed if marks else in_case_of(typed, lemma), tuple(spelled), self._is_adjective(forms)
+            typed if marks else in_case_of(typed, lemma),
+            tuple(spelled),
+            self._is_adjective(forms),
+            word == lemma and bool(self._lexicon.known_forms(word) - {word}),
         )
 
     def _analyse(self, word: str, lemma: str) -> tuple[str, set[str]]:

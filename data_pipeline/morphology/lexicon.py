@@ -47,7 +47,7 @@ class Lexicon:
         Lexicons list only some forms of a rarer word, so this completes known words too. An
         irregular word, whose known forms fit no other's, gains nothing.
         """
-        if len(lemma) <= MIN_STEM:  # Most words this short are prepositions and the like.
+        if len(lemma) < MIN_STEM:  # Words this short are prepositions and the like.
             return set()
         own = {change_between(lemma, form) for form in known - {lemma}}
         models: list[set[Change]] = []

@@ -1,63 +1,72 @@
 """Cuts a line that is too long for the model into parts, and gives each term to one of them."""
 
+import bisect
 import difflib
-import re
+import itertools
 from collections.abc import Callable, Sequence
 
-from data_pipeline.morphology.words import occurrences, split_words
+import regex
+
+from data_pipeline.morphology.words import clean, occurrences, split_words
 from data_pipeline.terminology.terms import Term
 
-# The end of a sentence, of a clause, of a word, and last of all anywhere.
-_CUTS = [re.compile(cut) for cut in (r"[.!?…][\"'”“»)]* (?=[^a-z])", r"[,;:.!?—–] ", " ", "(?s).")]
+# A full stop after a short capitalised word or a single letter is likely an abbreviation's.
+_SENTENCE_END = regex.compile(r"([!?…]|(?<!\b(\p{Lu}\p{Ll}{1,2}|\p{L}))\.)[\"'”“»)]* (?!\p{Ll})")
+_LESSER_BREAKS = [regex.compile(cut) for cut in (r"[,;:.!?—–] ", " ", "(?s).(?=.)")]
 
 
 def split_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
     """Cuts at every sentence end, then at the best break near the middle, until all parts fit."""
     if fits(text) or len(text) < 2:
         return [text]
-    for pattern in _CUTS:
-        if cuts := [match.end() for match in pattern.finditer(text) if match.end() < len(text)]:
-            break
-    if pattern is not _CUTS[0]:
-        cuts = [min(cuts, key=lambda cut: abs(2 * cut - len(text)))]
-    spans = zip([0, *cuts], [*cuts, len(text)], strict=True)
+    cuts = [match.end() for match in _SENTENCE_END.finditer(text)]
+    if not cuts:
+        breaks = ([match.end() for match in pattern.finditer(text)] for pattern in _LESSER_BREAKS)
+        cuts = [min(next(filter(None, breaks)), key=lambda cut: abs(2 * cut - len(text)))]
+    spans = itertools.pairwise([0, *cuts, len(text)])
     return [part for start, end in spans for part in split_to_fit(text[start:end].strip(), fits)]
 
 
+def ends_sentence(part: str) -> bool:
+    return any(match.end() > len(part) for match in _SENTENCE_END.finditer(part + " "))
+
+
 def share_terms(
-    terms: Sequence[Term], parts: Sequence[str], drafts: Callable[[], Sequence[str]]
+    terms: Sequence[Term], line: str, parts: Sequence[str], drafts: Callable[[], Sequence[str]]
 ) -> list[list[Term]]:
-    """A term goes to the part that holds its source.
+    """A term goes to the part that holds its source; longer sources claim their words first.
 
     Failing that, it goes to the part whose draft translation has the word most like it.
     """
+    ends = list(
+        itertools.accumulate(parts, lambda end, part: line.index(part, end) + len(part), initial=0)
+    )
+    words, claimed = split_words(line), set[int]()
+    translations: list[tuple[int, str]] | None = None
+
+    def by_source(source: str) -> int | None:
+        for spell in (str, str.lower):
+            wanted = [spell(word.text) for word in split_words(clean(source))]
+            for start in occurrences(wanted, [spell(word.text) for word in words]):
+                if start not in claimed:
+                    claimed.update(range(start, start + len(wanted)))
+                    return bisect.bisect(ends, words[start].start) - 1
+        return None
+
     shares: list[list[Term]] = [[] for _ in parts]
-    sources = [_lower_words(part) for part in parts]
-    translations: list[list[str]] = []
-    for term in terms:
-        wanted = _lower_words(term.source or "")
-        places = [
-            (i, start) for i, words in enumerate(sources) for start in occurrences(wanted, words)
-        ]
-        if places:
-            part, start = places[0]
-            sources[part][start] = ""
-        else:
-            translations = translations or [_lower_words(draft) or [""] for draft in drafts()]
-            key = max(_lower_words(term.targets[0]), key=len)
-            places = [
-                (i, start) for i, words in enumerate(translations) for start in range(len(words))
+    for term in sorted(terms, key=lambda term: -len(term.source or "")):
+        part = by_source(term.source or "")
+        if part is None:
+            translations = translations or [
+                (index, word)
+                for index, draft in enumerate(drafts())
+                for word in draft.lower().split() or [""]
             ]
-            part, start = max(
-                places,
-                key=lambda at: difflib.SequenceMatcher(
-                    None, key, translations[at[0]][at[1]]
-                ).ratio(),
+            key = max(term.targets[0].lower().split(), key=len)
+            nearest = max(
+                translations, key=lambda at: difflib.SequenceMatcher(None, key, at[1]).ratio()
             )
-            translations[part][start] = ""
+            translations.remove(nearest)
+            part = nearest[0]
         shares[part].append(term)
     return shares
-
-
-def _lower_words(text: str) -> list[str]:
-    return [word.text.lower() for word in split_words(text)]

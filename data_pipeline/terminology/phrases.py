@@ -32,7 +32,8 @@ class Phrases:
         """Whether writing `target` would break the ban."""
         return bool(times_within([self._ban(ban)], self.pattern(target, False)))
 
-    def check(self, request: Request) -> None:
+    def checked(self, request: Request) -> Request:
+        """Refuses a request that cannot be met."""
         for term in request.terms:
             blockers = [
                 [ban for ban in request.avoid if self.rules_out(ban, t)] for t in term.targets
@@ -43,6 +44,7 @@ class Phrases:
                     "banned; "
                     "remove one of them"
                 )
+        return request
 
     def _ban(self, phrase: str) -> Pattern:
         return self.pattern(phrase, True)
@@ -64,8 +66,8 @@ class Phrases:
         end the phrase: `kyselina sírová`, but `odbor ochrany přírody`. In a language whose
         adjectives `languages.toml` does not describe, the head is the first word typed as a lemma.
         """
-        paradigms = [self._inflector.paradigm(word.text) for word in words]
-        is_lemma = [word.text == p.lemma for word, p in zip(words, paradigms, strict=True)]
+        paradigms = [self._inflector.paradigm(word.text, len(words) > 1) for word in words]
+        is_lemma = [paradigm.is_known_lemma for paradigm in paradigms]
         agrees = [self._agrees(word.text, p) for word, p in zip(words, paradigms, strict=True)]
         # Of `e-mail` or `C++`, only a last part could inflect.
         joined = [not word.spaced and word.text not in ",;)" for word in words[1:]] + [False]

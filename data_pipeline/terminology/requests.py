@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from data_pipeline.terminology.terms import Request, Term
 from data_pipeline.terminology.wmt import from_wmt25, is_wmt23, read_wmt23
 
 INPUT_FORMATS = ("text", "tsv", "jsonl")
+_RECORD = re.compile(r'\s*\{\s*"[^"]*"\s*:')
+"""Unless the format is named, such a line is JSON: as text it would lose its terms."""
 
 
 def parse_term(value: object) -> Term:
@@ -77,14 +80,16 @@ def read_records(
         return
     if input_format is None:
         ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:] if path else ""
-        input_format = ending if ending in INPUT_FORMATS else "text"
+        input_format = ending if ending in INPUT_FORMATS else None
     lines = read_lines(path, [encoding] if encoding else likely_encodings(languages))
     for number, line in enumerate(lines, 1):
         place = f"{name_of(path)}:{number}"
         if input_format == "tsv":
             source, *terms = line.split("\t")
             yield {"source": source, "terms": [term for term in terms if term.strip()]}, place
-        elif input_format == "jsonl" and line.strip():
+        elif line.strip() and (
+            input_format == "jsonl" or (not input_format and _RECORD.match(line))
+        ):
             yield from_wmt25(parse_json_line(line, place), languages, place), place
         else:
             yield {"source": line}, place

@@ -12,7 +12,7 @@ MAX_TERM_CHARACTERS = 200
 
 
 def checked_phrase(text: object) -> str:
-    if not isinstance(text, str) or not text.strip():
+    if not isinstance(text, str) or not clean(text):
         raise InputError(f"a term is {text!r:.60}; write it as text that is not empty")
     if len(text) > MAX_TERM_CHARACTERS:
         raise InputError(

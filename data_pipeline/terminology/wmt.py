@@ -45,7 +45,8 @@ def from_wmt25(fields: dict[str, Any], languages: tuple[str, str], place: str) -
     source, target = map(base_language, languages)
     if "source" in fields or source not in fields or not isinstance(fields.get("proper"), dict):
         return fields
-    if others := [key for key in fields if len(key) == 2 and key not in (source, target)]:
+    others = [key for key in fields if len(key) == 2 and key not in (source, "id")]
+    if others and target not in others:
         raise InputError(
             f"{place}: is for {source} to {others[0]}, not to {target}; use a file for this pair"
         )

@@ -27,7 +27,9 @@ def add_input_arguments(parser: argparse.ArgumentParser, *, glossary_required: b
         help="CSV, TSV, OmegaT text, XLSX or TBX",
     )
     parser.add_argument(
-        "--input-format", choices=INPUT_FORMATS, help="default: by INPUT's ending, or else text"
+        "--input-format",
+        choices=INPUT_FORMATS,
+        help="default: by INPUT's ending, or else text and JSON lines",
     )
     parser.add_argument(
         "--encoding",

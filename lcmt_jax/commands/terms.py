@@ -13,6 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--source-lang", required=True, metavar="CODE")
     parser.add_argument("--target-lang", required=True, metavar="CODE")
+    parser.add_argument("--source-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
+    parser.add_argument("--target-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
     add_input_arguments(parser, glossary_required=True)
 
 
@@ -32,7 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
     from data_pipeline.terminology.glossary.matching import Matcher
     from data_pipeline.terminology.phrases import Phrases
 
-    source, target = map(load_lemmatizer, languages)
+    source, target = map(
+        load_lemmatizer, languages, (arguments.source_udpipe, arguments.target_udpipe)
+    )
     matcher = Matcher(glossary, source, target, Phrases(Inflector(target, {})))
     for request in input_requests(arguments, languages):
         print(json_line(request_as_json(matcher.apply(request))))

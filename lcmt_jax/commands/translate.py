@@ -10,6 +10,7 @@ from data_pipeline.terminology.requests import json_line
 from lcmt_jax.commands.options import add_input_arguments, input_requests
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.decoding.settings import MODES
+from lcmt_jax.model.settings import DTYPES
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help=f"exit with status {TERMS_UNMET} if any term is unmet"
     )
+    parser.add_argument("--dtype", choices=DTYPES, help="default: the one used in training")
     parser.add_argument("--beam", type=int, metavar="N", help="default: the model's")
     parser.add_argument("--batch-size", type=int, metavar="N", help="default: the model's")
     parser.add_argument(
@@ -48,7 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
     from data_pipeline.terminology.glossary.loading import Glossary
     from lcmt_jax.translator import Translator
 
-    translator = Translator.load(arguments.model, hunspell=arguments.hunspell)
+    translator = Translator.load(
+        arguments.model, hunspell=arguments.hunspell, dtype=arguments.dtype
+    )
     if translator.model.generated:
         logger.info(
             "This model was trained on the demo's generated text, and knows only its grammar."

@@ -1,5 +1,6 @@
 """Sentences with terms and a reference translation."""
 
+import logging
 import random
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words
 from data_pipeline.terminology.requests import parse_request, read_records
 from data_pipeline.terminology.terms import Request, Term
+
+logger = logging.getLogger(__name__)
 
 SAMPLED_TERMS = 2
 SHORTEST_SAMPLED_WORD = 4
@@ -75,10 +78,14 @@ def load_split(corpus: Corpus, split: str, lemmatizer: Lemmatizer) -> TermTestSe
     """The corpus's own terms if it has them, or else terms sampled from its references."""
     name, pairs = f"{corpus.name} {split}", list(corpus.pairs(split))
     if path := corpus.terms_file(split):
-        return TermTestSet(
-            name,
-            read_test_set(path, (corpus.source_lang, corpus.target_lang)).examples,
-            generated=corpus.generated,
+        examples = read_test_set(path, (corpus.source_lang, corpus.target_lang)).examples
+        sources = {source for source, _ in pairs}
+        if 2 * sum(clean(example.request.source) in sources for example in examples) >= len(
+            examples
+        ):
+            return TermTestSet(name, examples, generated=corpus.generated)
+        logger.warning(
+            "%s: is not used, as its sources are not in %s.%s", path, split, corpus.source_lang
         )
     if not any(map(all, pairs)):
         raise InputError(f"{corpus.name}: has no {split} pairs; add some, or give a larger file")

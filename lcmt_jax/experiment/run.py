@@ -39,7 +39,9 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
     record = {
         **config,
         "training text": list(corpus.checksums("train").values()),
-        "lemmatiser": target_lemmatizer.signature,
+        "validation text": list(corpus.checksums("valid").values()),
+        "source lemmatiser": source_lemmatizer.signature,
+        "target lemmatiser": target_lemmatizer.signature,
         "initial model": parent and sha256(Path(experiment.init_from, "weights.safetensors")),
     }
     with folder.claim(workdir, record):

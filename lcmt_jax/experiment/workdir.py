@@ -12,7 +12,7 @@ from data_pipeline.errors import InputError
 from data_pipeline.files import write_atomically
 
 RECORD = "experiment.json"
-_RUN_OUTPUTS = ("checkpoints", "model", "metrics.json", "translations", "tensorboard")
+_RESULTS = ("checkpoints/*", "model", "metrics.json", "translations")
 
 # What may change when a run resumes. Files are identified by their checksums, not their paths.
 _CHANGEABLE = (
@@ -51,14 +51,15 @@ def claim(workdir: Path, record: Mapping[str, Any]) -> Iterator[None]:
 
 
 def _check(workdir: Path, record: Mapping[str, Any]) -> None:
+    saved = [path for pattern in _RESULTS for path in workdir.glob(pattern)]
+    if not saved:  # A run that failed before saving anything may be tried again with any settings.
+        return
     try:
         earlier = json.loads((workdir / RECORD).read_text("utf-8"))
     except (FileNotFoundError, ValueError):
-        if taken := [name for name in _RUN_OUTPUTS if (workdir / name).exists()]:
-            raise InputError(
-                f"{workdir}: holds {taken[0]} but no readable {RECORD}; give another --workdir"
-            ) from None
-        return
+        raise InputError(
+            f"{workdir}: holds {saved[0]} but no readable {RECORD}; give another --workdir"
+        ) from None
     for key in sorted(earlier.keys() & record.keys()):
         if earlier[key] != record[key] and not key.startswith(_CHANGEABLE):
             raise InputError(

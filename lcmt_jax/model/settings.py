@@ -6,6 +6,8 @@ L positions of either side, K beam, D width, H heads, E head width, V vocabulary
 
 from dataclasses import dataclass
 
+DTYPES = ("float32", "bfloat16", "float16")
+
 
 @dataclass(frozen=True)
 class ModelSettings:

@@ -14,12 +14,16 @@ from tensorboardX import SummaryWriter
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from data_pipeline.errors import InputError
 from lcmt_jax.model.transformer import Batch, Params
 from lcmt_jax.training.optimizer import learning_rate
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import TrainState, on_host, split_batch
 
 logger = logging.getLogger(__name__)
+
+STEPS_TO_DIVERGE = 20
+"""More than float16 needs to bring its loss scale down from the start."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,11 @@ def train(
             )
             if logs:
                 means = _finite_means(recent)
+                if np.isnan(means["loss"]) and len(recent) >= STEPS_TO_DIVERGE:
+                    raise InputError(
+                        f"no gradient was finite in the {len(recent)} steps to {step}; "
+                        "lower train.learning_rate"
+                    )
                 recent.clear()
                 _plot(
                     curves,

@@ -1,9 +1,14 @@
 """What every glossary format is read into."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from data_pipeline.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+LINES_NAMED = 10
 
 
 class Concept(NamedTuple):
@@ -14,6 +19,18 @@ class Concept(NamedTuple):
     avoid: Sequence[str]
     inflect: bool
     place: str
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.sources and (self.targets or self.avoid))
+
+
+def warn_about(places: Sequence[str], what: str) -> None:
+    """One warning, however many rows it concerns."""
+    if places:
+        lines = ", ".join(place.rpartition(":")[2] for place in places[1:LINES_NAMED])
+        others = f" (and {len(places) - 1} more: line {lines}{' …' * (len(places) > LINES_NAMED)})"
+        logger.warning("%s: %s%s", places[0], what, others if lines else "")
 
 
 def wrong_languages(place: object, pair: tuple[str, str], found: Iterable[str]) -> InputError:

@@ -4,6 +4,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import babel
 import babel.core
@@ -12,7 +13,14 @@ from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.package_data import read_table
 
 _LABELS = read_table(__package__, "labels")
+_LONGEST_HEADING = 5
 _TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3}))*", re.IGNORECASE)
+
+
+class Heading(NamedTuple):
+    language: str | None
+    """A standard tag."""
+    role: str | None
 
 
 def _folded(text: str) -> str:
@@ -22,10 +30,6 @@ def _folded(text: str) -> str:
 @functools.cache
 def _meanings(section: str) -> dict[str, str]:
     return {_folded(word): key for key, words in _LABELS[section].items() for word in words}
-
-
-def column_role(heading: str) -> str | None:
-    return _meanings("columns").get(_folded(heading))
 
 
 def value_meaning(text: str) -> str | None:
@@ -58,18 +62,33 @@ def _language_names(pair: tuple[str, str]) -> dict[str, str]:
     return names
 
 
-def column_language(heading: str, pair: tuple[str, str]) -> str | None:
-    """The standard tag for `cs-CZ`, `ces`, `Czech`, `čeština`, `English (US)` or `Term [en]`."""
-    names = _language_names(pair)
-    outside = re.sub(r"\s*[(\[].*[)\]]$", "", heading)
-    parts = [part for part in re.split(r"[\s()\[\]:_]+", heading) if part and not column_role(part)]
-    for text in (heading, outside, "-".join(parts)):
-        if _folded(text) in names:
-            return names[_folded(text)]
-        tag = standard_tag(text)
-        if _TAG.fullmatch(text) and base_language(tag) in {
-            *names.values(),
-            *map(base_language, pair),
-        }:
-            return tag
-    return None
+def _language_of(text: str, pair: tuple[str, str]) -> str | None:
+    names, tag = _language_names(pair), standard_tag(text)
+    is_tag = _TAG.fullmatch(text) and base_language(tag) in {
+        *names.values(),
+        *map(base_language, pair),
+    }
+    return names.get(_folded(text)) or (tag if is_tag else None)
+
+
+def read_heading(cell: str, pair: tuple[str, str]) -> Heading:
+    """Reads `cs-CZ`, `čeština`, `English (US)`, `Term [en]` or `Status (cs)`."""
+    roles = _meanings("columns")
+    whole = Heading(_language_of(cell, pair), roles.get(_folded(cell)))
+    if any(whole):
+        return whole
+    parts = re.findall(r"[^\s()\[\]:_]+", cell)
+    for index, part in enumerate(parts[:_LONGEST_HEADING]):
+        if language := _language_of(part, pair):
+            rest = _folded("".join(parts[:index] + parts[index + 1 :]))
+            if rest in roles or _language_of(rest, pair) == language:
+                return Heading(language, roles.get(rest))
+            if index == 0 and cell.endswith(")") and rest in _regions():
+                return Heading(language, None)
+    return Heading(None, None)
+
+
+@functools.cache
+def _regions() -> set[str]:
+    territories = babel.Locale("en").territories
+    return {"uk", "usa", *map(_folded, [*territories, *territories.values()])}

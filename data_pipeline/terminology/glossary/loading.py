@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from data_pipeline.charsets import choose_encoding, likely_encodings
@@ -11,24 +11,14 @@ from data_pipeline.errors import InputError
 from data_pipeline.files import open_bytes
 from data_pipeline.terminology.glossary.concepts import Concept
 from data_pipeline.terminology.glossary.delimited import read_rows
+from data_pipeline.terminology.glossary.entries import Entry, merge
 from data_pipeline.terminology.glossary.table import Table
 from data_pipeline.terminology.glossary.tbx import read_tbx
-from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 
 logger = logging.getLogger(__name__)
 
 MAX_BYTES = 100 * 2**20
-LONGEST_ACRONYM = 5
 _XML_START = re.compile(rb"[^\w<]*<(\?xml|!|martif|tbx)")
-_TRAILING_NOTE = re.compile(r" (\([^()]*\)|\[[^][]*\])$")
-
-
-@dataclass
-class Entry:
-    source: str
-    targets: list[str] = field(default_factory=list)
-    avoid: list[str] = field(default_factory=list)
-    inflect: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +32,7 @@ class Glossary:
     ) -> "Glossary":
         path, pair = Path(path), (source_lang, target_lang)
         try:
-            entries = _merge(_read(path, pair, encoding))
+            entries = merge(_read(path, pair, encoding))
         except UnicodeError:
             raise InputError(f"{path}: is not {encoding} text; give its true --encoding") from None
         if not entries:
@@ -91,69 +81,3 @@ def _read_workbook(data: bytes, path: Path, pair: tuple[str, str]) -> list[Conce
                 "%s: is not read, as it has no header naming %s and %s", table.name, *pair
             )
     return [concept for table in chosen for concept in table.concepts()]
-
-
-def _merge(concepts: Sequence[Concept]) -> list[Entry]:
-    """Rows with the same source give alternatives."""
-    complete = [c for c in concepts if c.sources and (c.targets or c.avoid)]
-    _warn(
-        [c for c in concepts if not c.sources or not (c.targets or c.avoid)],
-        "skipped for want of a term or its translation",
-    )
-    lower = _is_typed_in_capitals(complete)
-    if lower:
-        logger.warning(
-            "%s: the glossary is all in capitals; it is read in lower case", complete[0].place
-        )
-    entries: dict[str, Entry] = {}
-    annotated = []
-    for concept in complete:
-        sources, targets, avoid = (
-            [t.lower() for t in texts] if lower else texts for texts in concept[:3]
-        )
-        if any(map(_TRAILING_NOTE.search, [*targets, *avoid])) and not any(
-            map(_TRAILING_NOTE.search, sources)
-        ):
-            annotated.append(concept)
-            targets, avoid = (
-                [_TRAILING_NOTE.sub("", text) for text in texts] for texts in (targets, avoid)
-            )
-        try:
-            if both := [text for text in targets if text in avoid]:
-                raise InputError(f"'{both[0]}' is both required and banned; remove one of them")
-            for source in map(checked_phrase, sources):
-                entry = entries.setdefault(source, Entry(source))
-                entry.targets = _union(entry.targets, targets)
-                entry.avoid = _union(entry.avoid, avoid)
-                entry.inflect &= concept.inflect
-        except InputError as error:
-            raise error.at(concept.place) from None
-    _warn(annotated, "read without the note in brackets that ends the translation")
-    return list(entries.values())
-
-
-def _union(known: list[str], more: Iterable[str]) -> list[str]:
-    union = list(dict.fromkeys([*known, *map(checked_phrase, more)]))
-    if len(union) > MAX_ALTERNATIVES:
-        raise InputError(
-            f"its source term has over {MAX_ALTERNATIVES} translations; keep the useful ones"
-        )
-    return union
-
-
-def _is_typed_in_capitals(concepts: Sequence[Concept]) -> bool:
-    """Otherwise a word in capitals is an acronym."""
-    texts = [text for concept in concepts for text in (*concept.sources, *concept.targets)]
-    has_words = any(len(text) > LONGEST_ACRONYM for text in texts)
-    return len(concepts) > 1 and has_words and all(text == text.upper() for text in texts)
-
-
-def _warn(concepts: Sequence[Concept], what: str) -> None:
-    if concepts:
-        lines = ", ".join(concept.place.rpartition(":")[2] for concept in concepts[1:10])
-        others = (
-            f" (and {len(concepts) - 1} more: line {lines}{' …' * (len(concepts) > 10)})"
-            if lines
-            else ""
-        )
-        logger.warning("%s: %s%s", concepts[0].place, what, others)

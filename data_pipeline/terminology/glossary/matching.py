@@ -9,7 +9,8 @@ from typing import NamedTuple
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import Word, clean, split_words
-from data_pipeline.terminology.glossary.loading import Entry, Glossary
+from data_pipeline.terminology.glossary.entries import Entry
+from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 
@@ -32,11 +33,13 @@ class Matcher:
         self._source, self._target, self._phrases = source, target, phrases
         self._index: dict[str, list[Indexed]] = collections.defaultdict(list)
         self._prefixes: set[str] = set()
+        lemmas = {lemma for _, lemma in source.lexicon()}
         for entry in glossary.entries:
             words = split_words(entry.source)
-            for keys in {
-                tuple(_growing_keys(words, spelling, 0)) for spelling in self._spellings(words)
-            }:
+            # `meeting` is a word in its own right, and must not match `meet`.
+            own = entry.source.lower()
+            spellings = [[own]] if len(words) == 1 and own in lemmas else self._spellings(words)
+            for keys in {tuple(_growing_keys(words, spelling, 0)) for spelling in spellings}:
                 self._index[keys[-1]].append((entry, words))
                 self._prefixes.update(keys[:-1])
 

@@ -41,7 +41,7 @@ def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | Non
         inflect = all("fixed" not in notes for _, notes in targets)
         place = f"{path}:{entry.sourceline}"
         concepts.append(Concept([text for text, _ in sources], allowed, avoid, inflect, place))
-    if not any(concept.sources and (concept.targets or concept.avoid) for concept in concepts):
+    if not any(concept.is_complete for concept in concepts):
         raise wrong_languages(path, pair, languages)
     return concepts
 

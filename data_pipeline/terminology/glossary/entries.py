@@ -1,0 +1,93 @@
+"""Tidies a glossary's concepts and merges them into one entry for each source term."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from data_pipeline.errors import InputError
+from data_pipeline.terminology.glossary.concepts import Concept, warn_about
+from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
+
+LONGEST_ACRONYM = 5
+_TRAILING_NOTE = re.compile(r" (\([^()]*\)|\[[^][]*\])$")
+
+
+@dataclass
+class Entry:
+    source: str
+    targets: list[str] = field(default_factory=list)
+    avoid: list[str] = field(default_factory=list)
+    inflect: bool = True
+
+
+def merge(concepts: Sequence[Concept]) -> list[Entry]:
+    """Concepts with the same source give alternatives."""
+    entries: dict[str, Entry] = {}
+    for concept in _tidied(concepts):
+        try:
+            if both := [text for text in concept.targets if text in concept.avoid]:
+                raise InputError(f"'{both[0]}' is both required and banned; remove one of them")
+            for source in map(checked_phrase, concept.sources):
+                entry = entries.setdefault(source, Entry(source))
+                entry.targets = _union(entry.targets, concept.targets)
+                entry.avoid = _union(entry.avoid, concept.avoid)
+                entry.inflect &= concept.inflect
+        except InputError as error:
+            raise error.at(concept.place) from None
+    return list(entries.values())
+
+
+def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
+    warn_about(
+        [c.place for c in concepts if not c.is_complete],
+        "skipped for want of a term or its translation",
+    )
+    complete = [concept for concept in concepts if concept.is_complete]
+    if _is_typed_in_capitals(complete):
+        warn_about([complete[0].place], "the glossary is all in capitals; it is read in lower case")
+        complete = list(map(_lowered, complete))
+    tidy = list(map(_without_notes, complete))
+    warn_about(
+        [new.place for old, new in zip(complete, tidy, strict=True) if new is not old],
+        "read without the note in brackets that ends the translation",
+    )
+    warn_about(
+        [c.place for c in tidy if ", " in "".join(c.targets) and "," not in "".join(c.sources)],
+        "a translation with a comma is read as one phrase; put alternatives in rows of their own",
+    )
+    return tidy
+
+
+def _is_typed_in_capitals(concepts: Sequence[Concept]) -> bool:
+    """A word in capitals is an acronym, unless all are and a long one has a translation."""
+    has_words = (
+        len(text) > LONGEST_ACRONYM and text not in c.targets
+        for c in concepts
+        for text in c.sources
+    )
+    in_capitals = (text == text.upper() for c in concepts for text in (*c.sources, *c.targets))
+    return len(concepts) > 1 and all(in_capitals) and any(has_words)
+
+
+def _lowered(concept: Concept) -> Concept:
+    sources, targets, avoid = ([text.lower() for text in texts] for texts in concept[:3])
+    return concept._replace(sources=sources, targets=targets, avoid=avoid)
+
+
+def _without_notes(concept: Concept) -> Concept:
+    translations = (*concept.targets, *concept.avoid)
+    if not any(map(_TRAILING_NOTE.search, translations)) or any(
+        map(_TRAILING_NOTE.search, concept.sources)
+    ):
+        return concept
+    targets, avoid = ([_TRAILING_NOTE.sub("", text) for text in texts] for texts in concept[1:3])
+    return concept._replace(targets=targets, avoid=avoid)
+
+
+def _union(known: list[str], more: Iterable[str]) -> list[str]:
+    union = list(dict.fromkeys([*known, *map(checked_phrase, more)]))
+    if len(union) > MAX_ALTERNATIVES:
+        raise InputError(
+            f"its source term has over {MAX_ALTERNATIVES} translations; keep the useful ones"
+        )
+    return union
