@@ -22,6 +22,7 @@ e-mail,e-mail
 glass,sklo
 glasses,brýle
 mouse,myš
+WINDOW,OKNO
 meeting,schůze
 cities,města
 Edit,Upravit
@@ -51,6 +52,7 @@ def matcher(tmp_path_factory, czech, phrases):
         ("Glasses of glass for mice.", ["brýle", "sklo", "myš"]),
         ("Prague edits. Click Edit.", ["Praha", "upravit", "Upravit"]),
         ("We meet in a city.", ["města"]),
+        ("A window.", ["okno"]),
         ("", []),
     ],
 )
@@ -69,6 +71,16 @@ def test_a_ban_holds_where_its_concept_occurs_unless_the_word_is_required(matche
 def test_a_sentences_own_terms_come_first(matcher):
     own = (Term("zákazník", "client"), Term("led"))
     assert matcher.apply(Request("The client has ice.", own)).terms == own
+
+
+def test_swapped_columns_are_noticed(write, czech, phrases, caplog):
+    Matcher(
+        Glossary.load(write("g.csv", "přilba,helmet\nmyš,mouse\n"), "en", "cs"),
+        Simplemma("en"),
+        czech,
+        phrases,
+    )
+    assert "columns are swapped" in caplog.text
 
 
 def test_hundreds_of_terms_are_refused(matcher):

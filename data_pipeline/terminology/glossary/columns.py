@@ -58,9 +58,7 @@ def columns_by_position(
     """The first two columns that hold words. `place` is where the first of the rows stands."""
     headings = [read_heading(cell, pair) for cell in rows[0]]
     languages = {tag for tag, _ in headings if tag}
-    if len(languages) > 1 or (
-        languages and any(role in SIDES and not tag for tag, role in headings)
-    ):
+    if len(languages) > 1 or (languages and any(role and not tag for tag, role in headings)):
         error = wrong_languages(place, pair, languages)
         raise InputError(
             f"{error}, or put the header {','.join(pair)} above this row if it is a term"

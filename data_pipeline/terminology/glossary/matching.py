@@ -3,18 +3,21 @@
 import collections
 import dataclasses
 import logging
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import Word, clean, split_words
-from data_pipeline.terminology.glossary.entries import Entry
+from data_pipeline.terminology.glossary.entries import LONGEST_ACRONYM, Entry
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 
 logger = logging.getLogger(__name__)
+
+_ENTRIES_SAMPLED = 200
 
 Indexed = tuple[Entry, list[Word]]
 """An entry and the words of its source term."""
@@ -34,6 +37,7 @@ class Matcher:
         self._index: dict[str, list[Indexed]] = collections.defaultdict(list)
         self._prefixes: set[str] = set()
         lemmas = {lemma for _, lemma in source.lexicon()}
+        _warn_if_swapped(glossary, lemmas)
         for entry in glossary.entries:
             words = split_words(entry.source)
             # `meeting` is a word in its own right, and must not match `meet`.
@@ -80,7 +84,9 @@ class Matcher:
 
     def _spellings(self, words: Sequence[Word]) -> list[list[str]]:
         """As written and as lemmas, in lower case. The written form covers a tagger's slips."""
-        written = [_without_plural(word.text).lower() for word in words]
+        written = [
+            unicodedata.normalize("NFKC", _without_plural(word.text)).lower() for word in words
+        ]
         return [written, self._source.lemmatize(written)]
 
     def _matches(self, words: list[Word]) -> list[Match]:
@@ -106,6 +112,9 @@ class Matcher:
 
     def _in_running_text(self, target: str, entry: Entry, found: str, first: int) -> str:
         """`Helmet → Přilba` gives `přilba`, unless the text has the capital too or it is a name."""
+        shouted = entry.source.isupper() and not any(map(_is_acronym, entry.source.split()))
+        if shouted and target.isupper() and target != entry.source and not found.isupper():
+            return target.lower()
         if entry.source[0].isupper() and target[0].isupper() and (found[0].islower() or first == 0):
             opening = split_words(target)[0].text
             if (
@@ -129,6 +138,24 @@ class Matcher:
         return False
 
 
+def _warn_if_swapped(glossary: Glossary, source_lemmas: set[str]) -> None:
+    sample = glossary.entries[:: 1 + len(glossary.entries) // _ENTRIES_SAMPLED]
+    left = sum(entry.source.lower() in source_lemmas for entry in sample)
+    right = sum(
+        any(target.lower() in source_lemmas for target in entry.targets) for entry in sample
+    )
+    if right > max(2 * left, len(sample) / 2):
+        logger.warning(
+            "the glossary's translations look like %s words; "
+            "if its columns are swapped, add a header of language codes",
+            glossary.languages[0],
+        )
+
+
+def _is_acronym(word: str) -> bool:
+    return word.isupper() and 1 < len(word) <= LONGEST_ACRONYM
+
+
 def _growing_keys(words: Sequence[Word], spelling: Sequence[str], first: int) -> Iterator[str]:
     key = spelling[first]
     yield key
@@ -149,7 +176,7 @@ def _closest(candidates: list[Indexed], words: Sequence[Word], lemmas: list[str]
     for entry, own in candidates:
         typed = [word.text for word in own]
         pairs = zip(typed, written, strict=False)
-        if all(len(a) < 2 or not a.isupper() or a == _without_plural(b) for a, b in pairs):
+        if all(not _is_acronym(a) or a == _without_plural(b) for a, b in pairs):
             lowered = [word.lower() for word in typed]
             nearness = [
                 typed == written,
