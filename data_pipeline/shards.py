@@ -63,12 +63,12 @@ def serialize_shard(
 
     target, source = describe(1), describe(0)
     links = [-1] * len(source[0]) if lexicons[0] is None else _links(pairs)
-    spellings = [
-        vocabulary.encode_word(text, spaced=spaced)
+    spellings = vocabulary.encode_words(
+        (text, spaced)
         for word in types
         for text in (word.form, word.lemma)
         for spaced in (word.spaced, True)
-    ]
+    )
     punctuation = [int(is_punctuation(word.form)) for word in types]
     shard = Shard(
         *source, *target, links, *_flatten(spellings), punctuation, *_flatten(swaps.pools)

@@ -93,7 +93,7 @@ KEYS = {
     "train.validate_every": _count(800, "steps between validations"),
     "train.validation_sentences": _count(1000, "the most sentences to validate on"),
     "decode.beam": _count(6, "beam size", MAX_BEAM),
-    "decode.length_penalty": Key(1.0, "scores are divided by the length to this power", most=10),
+    "decode.length_penalty": Key(0.6, "scores are divided by the length to this power", most=10),
     "decode.repeat_penalty": Key(
         2.0, "log-probability lost by writing an enforced term once too often"
     ),
@@ -107,13 +107,13 @@ KEYS = {
 PRESETS: dict[str, dict[str, Any]] = {
     "demo": {
         "data.corpus": "demo",
-        "data.vocabulary_size": 600,
+        "data.vocabulary_size": 1000,
         "data.max_length": 31,
         "batch.rows": 16,
         "batch.row_length": 32,
-        "constraints.skip_rate": 0.15,
+        "constraints.skip_rate": 0.1,
         "constraints.start_rate": 0.6,
-        "constraints.swap_rate": 0.6,
+        "constraints.swap_rate": 0.7,
         "constraints.swap_corpus_share": 0.0,
         "constraints.swap_source_share": 0.9,
         "model.width": 64,
@@ -121,11 +121,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.encoder_layers": 2,
         "model.decoder_layers": 2,
         "model.dropout": 0.0,
-        "train.steps": 3000,
-        "train.learning_rate": 5e-3,
+        "train.steps": 2400,
+        "train.learning_rate": 8e-3,
         "train.warmup_steps": 100,
         "train.exponential_smoothing": 1e-2,
-        "train.validate_every": 1000,
+        "train.checkpoint_every": 800,
+        "decode.beam": 4,
     },
     "small": {},
     "paper": {
@@ -159,7 +160,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.checkpoint_every": 5000,
         "train.validate_every": 5000,
         "train.validation_sentences": 3000,
-        "decode.length_penalty": 0.6,
     },
 }
 DEFAULT_PRESET = "demo"

@@ -189,5 +189,5 @@ def test_the_demos_terms_are_unseen_but_their_endings_are_taught(split):
         assert term["form"] in example["reference"].lower()
         assert seen.isdisjoint([term["source"], *term["paradigm"]])
         assert corpus.unseen_words.issuperset(term["paradigm"])
-    taught = {(noun.lemma[-2:], noun.gender) for noun in nouns_of("train")}
-    assert {(noun.lemma[-2:], noun.gender) for noun in nouns_of(split)} <= taught
+    taught = [(noun.lemma[-2:], noun.gender) for noun in nouns_of("common", "train")]
+    assert all(taught.count((noun.lemma[-2:], noun.gender)) >= 3 for noun in nouns_of(split))

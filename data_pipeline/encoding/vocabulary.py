@@ -63,6 +63,13 @@ class Vocabulary:
     def encode_word(self, word: str, *, spaced: bool) -> list[int]:
         return self._encode_word(" " * spaced + word)
 
+    def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
+        """`encode_word` for many words and their spacing, several times quicker."""
+        texts = [" " * spaced + word for word, spaced in words]
+        distinct = list(set(texts))
+        pieces = dict(zip(distinct, self._processor.encode(distinct, num_threads=1), strict=True))
+        return [pieces[text] for text in texts]
+
     def encode_phrase(self, text: str) -> list[int]:
         """Word by word, as terms and targets are, so that a word's pieces are the same in both."""
         words = split_words(clean(text))

@@ -8,12 +8,12 @@ from data_pipeline.cache import cached
 from data_pipeline.corpora.demo.grammar import Grammar, Noun, Sentence, nouns_of
 
 LANGUAGES = ("en", "cs")
-SIZES = {"train": 16_000, "valid": 200, "test": 360}
+SIZES = {"train": 12_000, "valid": 200, "test": 360}
 
 
 def unseen_words() -> frozenset[str]:
     """In both languages and in every form, as a lemmatiser may file one under another lemma."""
-    nouns = nouns_of("valid") + nouns_of("test")
+    nouns = nouns_of("valid", "test")
     return frozenset(word for noun in nouns for word in (noun.english, *noun.forms()))
 
 

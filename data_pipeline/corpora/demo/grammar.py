@@ -28,11 +28,12 @@ class Sentence(NamedTuple):
     nouns: list[NounUse]
 
 
-def nouns_of(split: str) -> list[Noun]:
+def nouns_of(*groups: str) -> list[Noun]:
     return [
         Noun(english, lemma, kind)
         for kind in KINDS
-        for english, lemma in (entry.split("=") for entry in _LEXICON["nouns"][kind][split].split())
+        for group in groups
+        for english, lemma in (entry.split("=") for entry in _LEXICON["nouns"][kind][group].split())
     ]
 
 
@@ -45,20 +46,22 @@ def _english_plural(noun: str) -> str:
 class Grammar:
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
-        self._nouns = {kind: [n for n in nouns_of("train") if n.kind == kind] for kind in KINDS}
+        self._common, self._any = nouns_of("common"), nouns_of("common", "train")
 
     def sentence(self, featured: Noun | None = None) -> Sentence:
-        """Subject, verb and object from the training nouns, one of them replaced by `featured`."""
+        """Subject, verb and object. One noun is `featured` or random, and any other is common."""
+        featured = featured or self._random.choice(self._any)
         while True:
             verb, case, kinds = self._frame()
-            nouns = [self._random.choice(self._nouns[kind]) if kind else None for kind in kinds]
-            if featured and featured.kind in kinds:
-                nouns[self._random.choice([i for i in (0, 1) if kinds[i] == featured.kind])] = (
-                    featured
-                )
-            subject, object_ = nouns
-            if object_ and subject != object_ and featured in (None, subject, object_):
+            slot = self._random.choice([0, 1])
+            if kinds[slot] == featured.kind:
                 break
+        others = [
+            noun for noun in self._common if noun.kind == kinds[1 - slot] and noun != featured
+        ]
+        other = self._random.choice(others) if others else None
+        subject, object_ = (featured, other) if slot == 0 else (other, featured)
+        assert object_ is not None
         plural = self._random.random() < PLURAL_SHARE
         english, czech = verb[plural], verb[2 + plural]
         if subject:
@@ -87,7 +90,7 @@ class Grammar:
                 ("thing", "place"),
             )
         *verb, case, kinds = choose(_LEXICON["verbs"]["all"])
-        return verb, case, ("person" if draw < 0.45 else None, choose(kinds.split()))
+        return verb, case, ("person" if draw < 0.4 else None, choose(kinds.split()))
 
     def _noun_phrase(self, noun: Noun, case: str, plural: bool) -> Sentence:
         form = noun.form(case, plural)
@@ -100,7 +103,7 @@ class Grammar:
             english = f"{adjective} {english}"
             czech = f"{decline_adjective(lemma, noun.gender, case, plural)} {czech}"
         if plural:
-            article = self._random.choice(["", "the "])
+            article = "the " if self._random.random() < 0.15 else ""
         else:
             article = self._random.choice(["the ", "an " if english[0] in "aeiou" else "a "])
         return Sentence(article + english, czech, [use])
