@@ -188,6 +188,6 @@ def test_the_demos_terms_are_unseen_but_their_endings_are_taught(split):
         [term] = example["terms"]
         assert term["form"] in example["reference"].lower()
         assert seen.isdisjoint([term["source"], *term["paradigm"]])
-        assert corpus.unseen_words.issuperset(term["paradigm"])
+        assert corpus.unseen_words.issuperset([term["target"], term["form"]])
     taught = [(noun.lemma[-2:], noun.gender) for noun in nouns_of("common", "train")]
     assert all(taught.count((noun.lemma[-2:], noun.gender)) >= 3 for noun in nouns_of(split))

@@ -1,5 +1,6 @@
 """The demo corpus. A small grammar generates it; it is not real text."""
 
+import dataclasses
 import hashlib
 import json
 from pathlib import Path
@@ -38,13 +39,19 @@ def _write(destination: Path) -> None:
             (destination / f"{split}.{language}").write_text(text, "utf-8")
 
 
+def _with_wrong_animacy(noun: Noun) -> list[str]:
+    """`nosníkovi`, a beam declined like a man, is the term in a wrong form, not another word."""
+    other = dataclasses.replace(noun, kind="thing" if noun.kind == "person" else "person")
+    return sorted({*noun.forms(), *other.forms()})
+
+
 def _test_line(sentence: Sentence, noun: Noun) -> str:
     [use] = [use for use in sentence.nouns if use.noun == noun]
     term = {
         "source": use.english,
         "target": noun.lemma,
         "form": use.czech,
-        "paradigm": noun.forms(),
+        "paradigm": _with_wrong_animacy(noun),
     }
     line = {
         "source": sentence.english,
