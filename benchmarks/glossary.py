@@ -1,10 +1,9 @@
-"""How fast a large glossary loads and matches, and whether translating streams.
+"""How fast a large English-Czech glossary loads and matches, and whether translating streams.
 
-python benchmarks/glossary.py GLOSSARY SENTENCES MODEL
+python benchmarks/glossary.py GLOSSARY SENTENCES DEMO_MODEL
 """
 
 import argparse
-import itertools
 import json
 import os
 import subprocess
@@ -13,21 +12,24 @@ import tempfile
 import time
 from pathlib import Path
 
+from data_pipeline.corpora.demo.grammar import Grammar
 from data_pipeline.files import read_lines
 from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.lemmatizers import Simplemma
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.storage.model_folder import load_model
+
+LINES = 1024
+"""One window of `lcmt translate`."""
 
 
-def measure_glossary(path: Path, sentences: list[str], model_folder: Path) -> dict[str, float]:
-    model = load_model(model_folder)
-    source, target = model.source_lemmatizer, model.target_lemmatizer
+def measure_glossary(path: Path, sentences: list[str]) -> dict[str, float]:
+    source, target = Simplemma("en"), Simplemma("cs")
     began = time.perf_counter()
-    glossary = Glossary.load(path, source.language, target.language)
-    matcher = Matcher(glossary, source, target, Phrases(Inflector(target, model.forms)))
+    glossary = Glossary.load(path, "en", "cs")
+    matcher = Matcher(glossary, source, target, Phrases(Inflector(target, {})))
     loaded = time.perf_counter()
     terms = sum(len(matcher.apply(Request(sentence)).terms) for sentence in sentences)
     return {
@@ -38,13 +40,15 @@ def measure_glossary(path: Path, sentences: list[str], model_folder: Path) -> di
     }
 
 
-def peak_megabytes(lines: list[str], times: int, flags: list[str]) -> float:
-    """Of `lcmt translate` in a process of its own, on `lines` repeated."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as text:
-        text.writelines(f"{line}\n" for line in lines * times)
+def peak_megabytes(model: Path, lines: int) -> float:
+    """Of `lcmt translate` in a process of its own, on generated sentences that each have a term."""
+    grammar = Grammar(0)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".tsv") as text:
+        for sentence in (grammar.sentence() for _ in range(lines)):
+            text.write(f"{sentence.english}\t{sentence.nouns[0].noun.lemma}\n")
         text.flush()
-        command = [str(Path(sys.executable).with_name("lcmt")), "translate", text.name, *flags]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        command = [Path(sys.executable).with_name("lcmt"), "translate", "--model", model, text.name]
+        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"lcmt translate failed with status {status}")
@@ -53,21 +57,12 @@ def peak_megabytes(lines: list[str], times: int, flags: list[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("glossary", "sentences", "model"):
+    for name in ("glossary", "sentences", "demo_model"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--lines", type=int, default=1024, help="lines of the shorter translation")
-    parser.add_argument("--translate-with", type=Path, help="a glossary for the translations")
     arguments = parser.parse_args()
-    sentences = list(read_lines(arguments.sentences))
-    figures = measure_glossary(arguments.glossary, sentences, arguments.model)
-
-    lines = list(itertools.islice(sentences, arguments.lines))
-    flags = [
-        f"--model={arguments.model}",
-        f"--glossary={arguments.translate_with or arguments.glossary}",
-    ]
     # The first run fills the compilation cache, so that the other two start alike.
-    _, once, tenfold = (peak_megabytes(lines, times, flags) for times in (1, 1, 10))
+    _, once, tenfold = (peak_megabytes(arguments.demo_model, LINES * n) for n in (1, 1, 10))
+    figures = measure_glossary(arguments.glossary, list(read_lines(arguments.sentences)))
     figures |= {"peak_megabytes": once, "peak_megabytes_for_ten_times_the_input": tenfold}
     print(json.dumps({name: round(value, 1) for name, value in figures.items()}, indent=2))
 

@@ -48,6 +48,8 @@ def xlsx(**sheets):
         ROWS.replace("\n", "\r"),
         "en-US;cs-CZ\n" + ROWS.replace(",", ";"),
         "eng,ces\n" + ROWS,
+        "CZ,EN\n" + REVERSED,
+        ROWS.replace("owl", "owl (bird; small)"),
         "Czech,English\n" + REVERSED,
         "ČEŠTINA,Anglicky\n" + REVERSED,
         "Target,Source\n" + REVERSED,
@@ -107,6 +109,15 @@ def test_lists_in_a_cell_and_columns_that_mention_a_language(write, caplog):
     [only] = Glossary.load(write("g.csv", rows), "en", "cs").entries
     assert (only.targets, only.avoid) == (["pes", "hafan"], ["čokl", "psisko"])
     assert "g.csv:2: has a status that is not known" in caplog.text
+
+
+def test_lists_of_synonyms_are_split_but_phrases_are_not(write):
+    text = tbx(
+        entry(en="issue; ticket", cs="požadavek (podst.) / úkol")
+        + entry(en="on / off", cs="zap / vyp")
+    )
+    both = ["požadavek", "úkol"]
+    assert load(write("g.tbx", text)) == {"issue": both, "ticket": both, "on / off": ["zap / vyp"]}
 
 
 def test_terms_that_look_like_a_header_or_like_shouting(write):

@@ -39,8 +39,10 @@ class Phrases:
                 [ban for ban in request.avoid if self.rules_out(ban, t)] for t in term.targets
             ]
             if all(blockers):
+                reason = f" for '{term.source}'" if term.source else ""
                 raise InputError(
-                    f"{request.place}: '{term.label}' is required but '{blockers[0][0]}' is "
+                    f"{request.place}: '{term.label}' is required{reason} but "
+                    f"'{blockers[0][0]}' is "
                     "banned; "
                     "remove one of them"
                 )

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import logging
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,6 +13,8 @@ from data_pipeline.errors import InputError
 from data_pipeline.files import name_of, read_lines
 from data_pipeline.terminology.terms import Request, Term
 from data_pipeline.terminology.wmt import from_wmt25, is_wmt23, read_wmt23
+
+logger = logging.getLogger(__name__)
 
 INPUT_FORMATS = ("text", "tsv", "jsonl")
 _RECORD = re.compile(r'\s*\{\s*"[^"]*"\s*:')
@@ -44,6 +47,9 @@ def parse_request(fields: Mapping[str, Any], place: str) -> Request:
         source = fields.get("source")
         if not isinstance(source, str):
             raise InputError('has no "source"; give the sentence as text under that key')
+        for key in fields.keys() - {"terms", "avoid"}:
+            if key.lower().rstrip("s") in ("term", "avoid"):
+                logger.warning('%s: "%s" is ignored; write "terms" or "avoid"', place, key)
         terms, avoid = fields.get("terms") or [], fields.get("avoid") or []
         if not isinstance(terms, list | tuple) or not isinstance(avoid, list | tuple):
             raise InputError('"terms" and "avoid" must be lists; put them in square brackets')

@@ -65,7 +65,7 @@ def _read_hypotheses(path: Path, count: int) -> list[str]:
             "give one translation a line"
         )
     lines = lines[:count]
-    if path.suffix.lower() == ".jsonl":
+    if lines[0].startswith('{"'):
         for index, line in enumerate(lines):
             text = parse_json_line(line, f"{path}:{index + 1}").get("translation")
             if not isinstance(text, str):

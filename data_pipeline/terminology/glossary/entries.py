@@ -10,6 +10,7 @@ from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 
 LONGEST_ACRONYM = 5
 _TRAILING_NOTE = re.compile(r" (\([^()]*\)|\[[^][]*\])$")
+_SEMICOLON, _ANY_SEPARATOR = re.compile("; "), re.compile(" ?; ?| [/|] ")
 
 
 @dataclass
@@ -40,20 +41,29 @@ def merge(concepts: Sequence[Concept]) -> list[Entry]:
 def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
     warn_about(
         [c.place for c in concepts if not c.is_complete],
-        "skipped for want of a term or its translation",
+        "skipped, as the term or its translation is empty",
     )
     complete = [concept for concept in concepts if concept.is_complete]
     if _is_typed_in_capitals(complete):
         warn_about([complete[0].place], "the glossary is all in capitals; it is read in lower case")
         complete = list(map(_lowered, complete))
+    complete = list(map(_with_lists_split, complete))
     tidy = list(map(_without_notes, complete))
     warn_about(
         [new.place for old, new in zip(complete, tidy, strict=True) if new is not old],
-        "read without the note in brackets that ends the translation",
+        "read without the note in brackets that ends a term",
     )
     warn_about(
-        [c.place for c in tidy if ", " in "".join(c.targets) and "," not in "".join(c.sources)],
-        "a translation with a comma is read as one phrase; put alternatives in rows of their own",
+        [
+            c.place
+            for c in tidy
+            if any(
+                mark in "".join(c.targets) and mark[0] not in "".join(c.sources)
+                for mark in (", ", "/")
+            )
+        ],
+        "a translation with a comma or slash is read as one phrase; "
+        "put alternatives in rows of their own",
     )
     return tidy
 
@@ -74,14 +84,34 @@ def _lowered(concept: Concept) -> Concept:
     return concept._replace(sources=sources, targets=targets, avoid=avoid)
 
 
+def _with_lists_split(concept: Concept) -> Concept:
+    """`požadavek / úkol` gives alternatives, but not as the translation of `input / output`."""
+
+    def split(texts: Sequence[str], separator: re.Pattern[str]) -> list[str]:
+        return [part for text in texts for part in _parts(text, separator)]
+
+    sources = split(concept.sources, _SEMICOLON)
+    is_phrase = any(map(_ANY_SEPARATOR.search, sources))
+    return concept._replace(
+        sources=sources,
+        targets=concept.targets if is_phrase else split(concept.targets, _ANY_SEPARATOR),
+    )
+
+
+def _parts(text: str, separator: re.Pattern[str]) -> list[str]:
+    """A note at the end may hold separators of its own, and stays with the last part."""
+    listed = _TRAILING_NOTE.sub("", text)
+    *others, last = [part for part in separator.split(listed) if part] or [listed]
+    return [*others, last + text[len(listed) :]]
+
+
 def _without_notes(concept: Concept) -> Concept:
-    translations = (*concept.targets, *concept.avoid)
-    if not any(map(_TRAILING_NOTE.search, translations)) or any(
-        map(_TRAILING_NOTE.search, concept.sources)
-    ):
+    if not any(_TRAILING_NOTE.search(text) for texts in concept[:3] for text in texts):
         return concept
-    targets, avoid = ([_TRAILING_NOTE.sub("", text) for text in texts] for texts in concept[1:3])
-    return concept._replace(targets=targets, avoid=avoid)
+    sources, targets, avoid = (
+        [_TRAILING_NOTE.sub("", text) for text in texts] for texts in concept[:3]
+    )
+    return concept._replace(sources=sources, targets=targets, avoid=avoid)
 
 
 def _union(known: list[str], more: Iterable[str]) -> list[str]:

@@ -19,8 +19,7 @@ TITLE_ROWS = 2
 """Below more rows of two cells than this, only languages make a header: `source` may be a term."""
 ROWS_SAMPLED = 200
 
-_NO_TRANSLATION = re.compile(r"[-–—?]+|n/a|#(n/a|ref!|value!|name\?)", re.IGNORECASE)
-_BETWEEN_ALTERNATIVES = re.compile(r" ?; ?| [/|] ")
+_NO_TRANSLATION = re.compile(r"[-–—?]+|n/a|tbd|todo|#(n/a|ref!|value!|name\?)", re.IGNORECASE)
 
 
 class Table:
@@ -89,8 +88,6 @@ def _concept(cells: list[str], columns: Columns, place: str) -> Concept:
         _cells(cells, indices) for indices in columns
     )
     targets = [cell for cell in targets if cell in sources or not _NO_TRANSLATION.fullmatch(cell)]
-    if not any(map(_BETWEEN_ALTERNATIVES.search, sources)):
-        targets = [text for cell in targets for text in _BETWEEN_ALTERNATIVES.split(cell) if text]
     meanings = _statuses(statuses) | set(map(value_meaning, notes))
     if unclear := [cell for cell in inflect if value_meaning(cell) not in ("yes", "no", "fixed")]:
         raise InputError(
