@@ -61,7 +61,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
     # The first run fills the compilation cache, so that the other two start alike.
-    _, once, tenfold = (peak_megabytes(arguments.demo_model, LINES * n) for n in (1, 1, 10))
+    _, once, tenfold = (peak_megabytes(arguments.demo_model, LINES * n) for n in (10, 1, 10))
     figures = measure_glossary(arguments.glossary, list(read_lines(arguments.sentences)))
     figures |= {"peak_megabytes": once, "peak_megabytes_for_ten_times_the_input": tenfold}
     print(json.dumps({name: round(value, 1) for name, value in figures.items()}, indent=2))

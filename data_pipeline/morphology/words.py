@@ -7,7 +7,6 @@ from typing import NamedTuple
 import regex
 
 _WORD = regex.compile(r"\w+|\S")
-_INVISIBLE = regex.compile("[\u00ad\u200b\ufeff]")
 _ALPHANUMERIC = regex.compile(r"\w")
 
 
@@ -21,7 +20,8 @@ class Word(NamedTuple):
 
 def clean(text: str) -> str:
     """NFC, with single spaces between words, and without soft hyphens or zero-width spaces."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    visible = text.replace("\u00ad", "").replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def split_words(text: str) -> list[Word]:

@@ -31,7 +31,8 @@ def merge(concepts: Sequence[Concept]) -> list[Entry]:
             for source in map(checked_phrase, concept.sources):
                 entry = entries.setdefault(source, Entry(source))
                 entry.targets = _union(entry.targets, concept.targets)
-                entry.avoid = _union(entry.avoid, concept.avoid)
+                if concept.avoid:
+                    entry.avoid = _union(entry.avoid, concept.avoid)
                 entry.inflect &= concept.inflect
         except InputError as error:
             raise error.at(concept.place) from None
@@ -54,18 +55,16 @@ def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
         "read without the note in brackets that ends a term",
     )
     warn_about(
-        [
-            c.place
-            for c in tidy
-            if any(
-                mark in "".join(c.targets) and mark[0] not in "".join(c.sources)
-                for mark in (", ", "/")
-            )
-        ],
+        [concept.place for concept in tidy if _may_be_a_list(concept)],
         "a translation with a comma or slash is read as one phrase; "
         "put alternatives in rows of their own",
     )
     return tidy
+
+
+def _may_be_a_list(concept: Concept) -> bool:
+    sources, targets = "".join(concept.sources), "".join(concept.targets)
+    return (", " in targets and "," not in sources) or ("/" in targets and "/" not in sources)
 
 
 def _is_typed_in_capitals(concepts: Sequence[Concept]) -> bool:
@@ -90,6 +89,8 @@ def _with_lists_split(concept: Concept) -> Concept:
     def split(texts: Sequence[str], separator: re.Pattern[str]) -> list[str]:
         return [part for text in texts for part in _parts(text, separator)]
 
+    if not _ANY_SEPARATOR.search("".join((*concept.sources, *concept.targets))):
+        return concept
     sources = split(concept.sources, _SEMICOLON)
     is_phrase = any(map(_ANY_SEPARATOR.search, sources))
     return concept._replace(
@@ -106,7 +107,8 @@ def _parts(text: str, separator: re.Pattern[str]) -> list[str]:
 
 
 def _without_notes(concept: Concept) -> Concept:
-    if not any(_TRAILING_NOTE.search(text) for texts in concept[:3] for text in texts):
+    texts = (*concept.sources, *concept.targets, *concept.avoid)
+    if not any(map(_TRAILING_NOTE.search, texts)):
         return concept
     sources, targets, avoid = (
         [_TRAILING_NOTE.sub("", text) for text in texts] for texts in concept[:3]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.charsets import choose_encoding, likely_encodings
 from data_pipeline.errors import InputError
 from data_pipeline.files import open_bytes
@@ -27,6 +28,7 @@ class Glossary:
     languages: tuple[str, str]
 
     @classmethod
+    @without_cycle_collection()
     def load(
         cls, path: str | Path, source_lang: str, target_lang: str, encoding: str | None = None
     ) -> "Glossary":

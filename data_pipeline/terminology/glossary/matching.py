@@ -2,11 +2,13 @@
 
 import collections
 import dataclasses
+import functools
 import logging
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import Word, clean, split_words
@@ -24,18 +26,20 @@ Indexed = tuple[Entry, list[Word]]
 
 
 class Match(NamedTuple):
-    first: int
-    words: Sequence[Word]
-    entries: list[Entry]
+    term: Term | None
+    bans: list[str]
+    text: str
 
 
 class Matcher:
+    @without_cycle_collection()
     def __init__(
         self, glossary: Glossary, source: Lemmatizer, target: Lemmatizer, phrases: Phrases
     ) -> None:
         self._source, self._target, self._phrases = source, target, phrases
         self._index: dict[str, list[Indexed]] = collections.defaultdict(list)
         self._prefixes: set[str] = set()
+        self._resolve = functools.lru_cache(2**15)(self._match_for)
         lemmas = {lemma for _, lemma in source.lexicon()}
         _warn_if_swapped(glossary, lemmas)
         for entry in glossary.entries:
@@ -61,25 +65,19 @@ class Matcher:
             raise error.at(request.place) from None
 
     def _terms_and_bans(self, request: Request) -> tuple[list[Term], list[str]]:
-        text, terms, bans = clean(request.source), list(request.terms), []
-        given = list(request.terms)
-        for first, words, entries in self._matches(split_words(text)):
-            found = text[words[0].start : words[-1].end]
-            targets = [
-                self._in_running_text(t, e, found, first) for e in entries for t in e.targets
-            ]
-            bans += [
-                self._in_running_text(ban, e, found, first) for e in entries for ban in e.avoid
-            ]
+        terms, given, bans = list(request.terms), list(request.terms), []
+        for term, more_bans, text in self._matches(clean(request.source)):
+            bans += more_bans
+            targets = term.targets if term else ()
             same = [
                 t
                 for t in given
-                if (t.source or "").lower() == found.lower() or set(t.targets) & set(targets)
+                if (t.source or "").lower() == text.lower() or set(t.targets) & set(targets)
             ]
             if same:
                 given.remove(same[0])
-            elif targets:
-                terms.append(Term(tuple(targets), found, all(entry.inflect for entry in entries)))
+            elif term:
+                terms.append(term)
         return terms, bans
 
     def _spellings(self, words: Sequence[Word]) -> list[list[str]]:
@@ -89,33 +87,44 @@ class Matcher:
         ]
         return [written, self._source.lemmatize(written)]
 
-    def _matches(self, words: list[Word]) -> list[Match]:
+    def _matches(self, text: str) -> list[Match]:
+        words = split_words(text)
         spellings = self._spellings(words)
-        candidates: dict[tuple[int, int], list[Indexed]] = collections.defaultdict(list)
+        keys: dict[tuple[int, int], tuple[str, ...]] = collections.defaultdict(tuple)
         for first in range(len(words)):
             for spelling in spellings:
-                for last, key in enumerate(_growing_keys(words, spelling, first), first):
+                for end, key in enumerate(_growing_keys(words, spelling, first), first + 1):
                     if key in self._index:
-                        candidates[first, last + 1] += self._index[key]
+                        keys[first, end] += (key,)
                     if key not in self._prefixes:
                         break
-        matches, taken = [], set[int]()
-        for first, end in sorted(candidates, key=lambda span: (span[0] - span[1], span)):
-            if taken.isdisjoint(range(first, end)) and (
-                entries := _closest(
-                    candidates[first, end], words[first:end], spellings[1][first:end]
-                )
-            ):
-                matches.append(Match(first, words[first:end], entries))
-                taken.update(range(first, end))
-        return sorted(matches, key=lambda match: match.first)
+        matches, taken = {}, set[int]()
+        for first, end in sorted(keys, key=lambda span: (span[0] - span[1], span)):
+            if taken.isdisjoint(range(first, end)):
+                found = text[words[first].start : words[end - 1].end]
+                if match := self._resolve(
+                    found, tuple(spellings[1][first:end]), keys[first, end], first == 0
+                ):
+                    matches[first] = match
+                    taken.update(range(first, end))
+        return [matches[first] for first in sorted(matches)]
 
-    def _in_running_text(self, target: str, entry: Entry, found: str, first: int) -> str:
+    def _match_for(
+        self, found: str, lemmas: tuple[str, ...], keys: tuple[str, ...], opens: bool
+    ) -> Match | None:
+        candidates = [indexed for key in dict.fromkeys(keys) for indexed in self._index[key]]
+        entries = _closest(candidates, split_words(found), list(lemmas))
+        targets = [self._in_running_text(t, e, found, opens) for e in entries for t in e.targets]
+        bans = [self._in_running_text(ban, e, found, opens) for e in entries for ban in e.avoid]
+        term = Term(tuple(targets), found, all(e.inflect for e in entries)) if targets else None
+        return Match(term, bans, found) if entries else None
+
+    def _in_running_text(self, target: str, entry: Entry, found: str, opens: bool) -> str:
         """`Helmet → Přilba` gives `přilba`, unless the text has the capital too or it is a name."""
         shouted = entry.source.isupper() and not any(map(_is_acronym, entry.source.split()))
         if shouted and target.isupper() and target != entry.source and not found.isupper():
             return target.lower()
-        if entry.source[0].isupper() and target[0].isupper() and (found[0].islower() or first == 0):
+        if entry.source[0].isupper() and target[0].isupper() and (found[0].islower() or opens):
             opening = split_words(target)[0].text
             if (
                 entry.inflect

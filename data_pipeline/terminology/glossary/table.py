@@ -60,7 +60,11 @@ class Table:
             (f"{self.name}:{number}", cells) for number, cells in rows if not _is_comment(cells)
         ]
         warn_about(
-            [place for place, cells in placed if None in _statuses(_cells(cells, columns.status))],
+            [
+                place
+                for place, cells in placed
+                if columns.status and None in _statuses(_cells(cells, columns.status))
+            ],
             "has a status that is not known, so its target counts as allowed",
         )
         return [_concept(cells, columns, place) for place, cells in placed]
@@ -84,10 +88,12 @@ def _statuses(cells: list[str]) -> set[str | None]:
 
 
 def _concept(cells: list[str], columns: Columns, place: str) -> Concept:
-    sources, targets, statuses, avoid, inflect, notes = (
-        _cells(cells, indices) for indices in columns
-    )
+    sources, targets = _cells(cells, columns.source), _cells(cells, columns.target)
+    is_plain = len(cells) == len(sources) + len(targets)
     targets = [cell for cell in targets if cell in sources or not _NO_TRANSLATION.fullmatch(cell)]
+    if is_plain:  # As nearly every row of a large dictionary is.
+        return Concept(sources, targets, (), True, place)
+    statuses, avoid, inflect, notes = (_cells(cells, indices) for indices in columns[2:])
     meanings = _statuses(statuses) | set(map(value_meaning, notes))
     if unclear := [cell for cell in inflect if value_meaning(cell) not in ("yes", "no", "fixed")]:
         raise InputError(
