@@ -12,4 +12,5 @@ def get_config(preset: str) -> ConfigDict:
     config = preset_config(preset)
     config.name = "surface_suffix"
     config.constraints.form = "surface"
+    config.test.term_forms = "lemma,reference"
     return config

@@ -19,7 +19,7 @@ def align(pairs: Sequence[tuple[Lemmas, Lemmas]]) -> Iterator[dict[int, int]]:
     for source, target in pairs:
         dice = [[2 * together[s, t] / (sources[s] + targets[t]) for s in source] for t in target]
         best_targets = [column.index(max(column)) for column in zip(*dice, strict=True)]
-        best_sources = [row.index(max(row)) for row in dice]
+        best_sources = [row.index(max(row)) for row in dice if row]
         yield {
             s: t
             for t, s in enumerate(best_sources)

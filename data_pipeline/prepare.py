@@ -2,31 +2,33 @@
 
 import collections
 import dataclasses
+import functools
 import hashlib
 import itertools
 import json
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from tqdm import tqdm
 
+from data_pipeline.annotation import AnnotatedPair, Annotator
 from data_pipeline.cache import cached
-from data_pipeline.corpora.corpus import Corpus
-from data_pipeline.corpora.parallel import Pair, read_tab_separated
+from data_pipeline.corpora.corpus import BACKTRANSLATED, Corpus, WeightedPair
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.casing import without_opening_capital
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.words import split_words
-from data_pipeline.shards import Sentence, serialize_shard
-from data_pipeline.swaps import SwapLexicon, WordType, group_by_inflection
+from data_pipeline.morphology.stemmer import Stemmer
+from data_pipeline.shards import serialize_shard
+from data_pipeline.swaps import SwapLexicon, group_by_inflection
+from data_pipeline.terminology.pairs import PairFinder
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 """Part of the cache key: raise it when the same input would give other shards."""
 VOCABULARY_SAMPLE_PAIRS = 1_000_000
 DEALT_AT_ONCE = 100_000
@@ -41,6 +43,9 @@ class PrepareSettings:
     shard_size: int
     target_swaps: bool
     source_swaps: bool
+    stems: bool = False
+    factors: bool = False
+    """Terms go between the source's words, so no piece may span two words."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,19 @@ class PreparedCorpus:
 
     @property
     def shards(self) -> list[Path]:
-        return sorted(self.folder.glob("*.shard"))
+        return sorted(self.folder.glob("train-*.shard"))
+
+    @property
+    def backtranslated_shards(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{BACKTRANSLATED}-*.shard"))
 
     @property
     def counts(self) -> dict[str, int]:
-        """Pairs that were `kept`, and those skipped as `empty` or `too_long`."""
-        return json.loads((self.folder / "counts.json").read_text())
+        """Pairs that were `kept`, and those skipped as `empty`, `too_long` or `excluded`.
+
+        `matches` counts the dictionary pairs in those kept.
+        """
+        return collections.Counter(json.loads((self.folder / "counts.json").read_text()))
 
     @property
     def forms(self) -> dict[str, list[str]]:
@@ -71,117 +83,154 @@ def prepare(
     lemmatizers: tuple[Lemmatizer, Lemmatizer],
     settings: PrepareSettings,
     vocabulary: Vocabulary | None = None,
+    dictionary: PairFinder | None = None,
 ) -> PreparedCorpus:
     """Trains a vocabulary too, unless it is given the one of a model to fine-tune."""
+    stemmer = Stemmer(corpus.target_lang) if settings.stems else None
     recipe = (
         FORMAT,
-        list(corpus.checksums("train").values()),
+        corpus.training_signature,
         sorted(corpus.unseen_words),
         [
             (lemmatizer.signature, dataclasses.astuple(lemmatizer.rules))
             for lemmatizer in lemmatizers
         ],
+        stemmer and stemmer.signature,
+        dictionary and dictionary.dictionary.signature,
         dataclasses.astuple(settings),
         vocabulary and hashlib.sha256(vocabulary.serialized).hexdigest(),
     )
     key = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:24]
-    preparation = _Preparation(corpus, lemmatizers, settings)
-    prepared = PreparedCorpus(
-        cached(f"prepared/{key}", lambda folder: preparation.build(folder, vocabulary))
-    )
+    annotator = Annotator(lemmatizers, dictionary, settings.truecase)
+    preparation = _Preparation(corpus, annotator, stemmer, settings, vocabulary)
+    prepared = PreparedCorpus(cached(f"prepared/{key}", preparation.build))
     counts = prepared.counts
     logger.info(
         "Training pairs: %d kept; skipped %d with an empty side and %d of over %d pieces",
         *(counts["kept"], counts["empty"], counts["too_long"], settings.max_length),
     )
+    if corpus.excluded:
+        logger.info("data.exclude removed %d more", counts["excluded"])
+    if dictionary:
+        logger.info("They hold %d dictionary pairs", counts["matches"])
     return prepared
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Preparation:
     corpus: Corpus
-    lemmatizers: tuple[Lemmatizer, Lemmatizer]
+    annotator: Annotator
+    stemmer: Stemmer | None
     settings: PrepareSettings
+    given_vocabulary: Vocabulary | None
 
-    def build(self, folder: Path, vocabulary: Vocabulary | None) -> None:
-        settings, files = self.settings, self.corpus.pairs("train")
-        filled = collections.Counter(all(pair) for pair in files)
-        if not filled[True]:
-            raise InputError(f"{files.source}: holds no sentence pair; check data.corpus")
-        logger.info("Preparing %d pairs of %s", filled[True], self.corpus.name)
-        if vocabulary is None:
-            sample = itertools.islice(
-                self._pairs(), 0, None, math.ceil(filled[True] / VOCABULARY_SAMPLE_PAIRS)
-            )
-            sentences = itertools.chain.from_iterable(sample)
-            vocabulary = Vocabulary.train(
-                sentences, settings.vocabulary_size, settings.vocabulary_type
-            )
-        lexicons = (
-            self._swap_lexicon(self.lemmatizers[0]) if settings.source_swaps else None,
-            self._swap_lexicon(self.lemmatizers[1]) if settings.target_swaps else None,
-        )
+    def __post_init__(self) -> None:
+        self._counts = collections.Counter[str]()
+        self._forms: dict[str, set[str]] = collections.defaultdict(set)
 
-        kept, forms = 0, collections.defaultdict(set)
-        texts = _deal(self._pairs(), math.ceil(filled[True] / settings.shard_size), folder)
-        for text in tqdm(texts, "Lemmatising", unit="shard", disable=None, leave=False):
-            if pairs := list(self._annotated(read_tab_separated(text), vocabulary)):
-                text.with_suffix(".shard").write_bytes(serialize_shard(pairs, vocabulary, lexicons))
-            text.unlink()
-            kept += len(pairs)
-            for word in {word for _, target in pairs for word in target if word.form.isalpha()}:
-                forms[word.lemma.lower()].add(word.form.lower())
-        if not kept:
+    def build(self, folder: Path) -> None:
+        texts = {part: self._deal(part, folder) for part in self.corpus.training_parts}
+        vocabulary = self.given_vocabulary or self._train_vocabulary()
+        for part, paths in texts.items():
+            for path in tqdm(paths, "Lemmatising", unit="shard", disable=None, leave=False):
+                self._make_shard(path, vocabulary)
+            if not any(folder.glob(f"{part}-*.shard")):
+                raise InputError(
+                    f"{self.corpus.pairs(part).source}: every pair is over "
+                    f"{self.settings.max_length} pieces; raise data.max_length"
+                )
+        if self.annotator.dictionary and not self._counts["matches"]:
             raise InputError(
-                f"{files.source}: every pair is over {settings.max_length} pieces; "
-                "raise data.max_length"
+                f"data.dictionary: none of its pairs occurs in {self.corpus.name}; "
+                f"check that its columns are {self.corpus.source_lang}, {self.corpus.target_lang}"
             )
-        counts = {"kept": kept, "empty": filled[False], "too_long": filled[True] - kept}
-        (folder / "counts.json").write_text(json.dumps(counts))
-        (folder / "forms.json").write_text(
-            json.dumps({k: sorted(v) for k, v in sorted(forms.items())})
-        )
+        (folder / "counts.json").write_text(json.dumps(self._counts))
+        forms = {lemma: sorted(forms) for lemma, forms in sorted(self._forms.items())}
+        (folder / "forms.json").write_text(json.dumps(forms))
         (folder / "vocabulary.model").write_bytes(vocabulary.serialized)
 
-    def _pairs(self) -> Iterator[Pair]:
-        for source, target in filter(all, self.corpus.pairs("train")):
-            if self.settings.truecase:
-                target = without_opening_capital(target, source, self.lemmatizers[1])
-            yield source, target
+    def _deal(self, part: str, folder: Path) -> list[Path]:
+        """Deals pairs out like cards, so that each shard samples the whole of a sorted corpus."""
+        fates = collections.Counter(map(self._fate, self.corpus.weighted_pairs(part)))
+        if not fates["usable"]:
+            raise InputError(
+                f"{self.corpus.pairs(part).source}: holds no sentence pair; "
+                f"check data.corpus{' and data.exclude' * bool(fates['excluded'])}"
+            )
+        logger.info("Preparing %d %s pairs of %s", fates["usable"], part, self.corpus.name)
+        self._counts += fates
+        shards = math.ceil(fates["usable"] / self.settings.shard_size)
+        paths = [folder / f"{part}-{index:06}.tsv" for index in range(shards)]
+        pairs = self._usable(part)
+        while chunk := list(itertools.islice(pairs, max(1, DEALT_AT_ONCE // shards) * shards)):
+            for index, path in enumerate(paths):
+                with path.open("a", encoding="utf-8") as text:
+                    text.writelines(
+                        f"{source}\t{self._cased(source, target)}\t{weight}\n"
+                        for source, target, weight in chunk[index::shards]
+                    )
+        return paths
 
-    def _swap_lexicon(self, lemmatizer: Lemmatizer) -> SwapLexicon:
-        return group_by_inflection(
-            filter(self.corpus.unseen_words.isdisjoint, lemmatizer.lexicon())
+    def _fate(self, pair: WeightedPair) -> str:
+        if not (pair.source and pair.target):
+            return "empty"
+        return "excluded" if self.corpus.excludes(pair.source, pair.target) else "usable"
+
+    def _usable(self, part: str) -> Iterator[WeightedPair]:
+        return (pair for pair in self.corpus.weighted_pairs(part) if self._fate(pair) == "usable")
+
+    def _cased(self, source: str, target: str) -> str:
+        if not self.settings.truecase:
+            return target
+        return without_opening_capital(target, source, self.annotator.lemmatizers[1])
+
+    def _train_vocabulary(self) -> Vocabulary:
+        pairs = itertools.chain.from_iterable(map(self._usable, self.corpus.training_parts))
+        stride = math.ceil(self._counts["usable"] / VOCABULARY_SAMPLE_PAIRS)
+        sentences = (
+            sentence
+            for source, target, _ in itertools.islice(pairs, 0, None, stride)
+            for sentence in (source, self._cased(source, target))
+        )
+        return Vocabulary.train(
+            sentences, self.settings.vocabulary_size, self.settings.vocabulary_type
         )
 
-    def _annotated(
-        self, pairs: Iterable[Pair], vocabulary: Vocabulary
-    ) -> Iterator[tuple[Sentence, Sentence]]:
-        """Leaves out the pairs that are too long."""
-        for source, target in pairs:
-            pieces = vocabulary.encode(source)
-            if max(len(pieces), len(vocabulary.encode_phrase(target))) > self.settings.max_length:
-                continue
-            # A source is one long word, unless its words are needed and its pieces respect them.
-            words = [WordType(source, source, True)]
-            if self.settings.source_swaps and pieces == vocabulary.encode_phrase(source):
-                words = _word_types(source, self.lemmatizers[0], cased=True)
-            yield words, _word_types(target, self.lemmatizers[1], cased=not self.settings.truecase)
+    @functools.cached_property
+    def _swap_lexicons(self) -> tuple[SwapLexicon | None, SwapLexicon | None]:
+        def lexicon(lemmatizer: Lemmatizer) -> SwapLexicon:
+            allowed = filter(self.corpus.unseen_words.isdisjoint, lemmatizer.lexicon())
+            return group_by_inflection(allowed)
 
+        source, target = self.annotator.lemmatizers
+        return (
+            lexicon(source) if self.settings.source_swaps else None,
+            lexicon(target) if self.settings.target_swaps else None,
+        )
 
-def _word_types(text: str, lemmatizer: Lemmatizer, *, cased: bool) -> list[WordType]:
-    words = split_words(text)
-    lemmas = lemmatizer.lemmatize([word.text for word in words], sentence=cased)
-    return [
-        WordType(word.text, lemma, word.spaced) for word, lemma in zip(words, lemmas, strict=True)
-    ]
+    def _make_shard(self, text: Path, vocabulary: Vocabulary) -> None:
+        with text.open(encoding="utf-8") as lines:
+            annotated = [self._annotated(line, vocabulary) for line in lines]
+        if pairs := [pair for pair in annotated if pair]:
+            shard = serialize_shard(pairs, vocabulary, self._swap_lexicons, self.stemmer)
+            text.with_suffix(".shard").write_bytes(shard)
+        text.unlink()
+        self._counts.update(
+            kept=len(pairs),
+            too_long=len(annotated) - len(pairs),
+            matches=sum(len(pair.matches) for pair in pairs),
+        )
+        for word in {word for pair in pairs for word in pair.target if word.form.isalpha()}:
+            self._forms[word.lemma.lower()].add(word.form.lower())
 
-
-def _deal(pairs: Iterator[Pair], shards: int, folder: Path) -> list[Path]:
-    """Deals pairs out like cards, so that each shard samples the whole of a sorted corpus."""
-    paths = [folder / f"{index:06}.tsv" for index in range(shards)]
-    while chunk := list(itertools.islice(pairs, max(1, DEALT_AT_ONCE // shards) * shards)):
-        for index, path in enumerate(paths):
-            with path.open("a", encoding="utf-8") as text:
-                text.writelines(f"{source}\t{target}\n" for source, target in chunk[index::shards])
-    return paths
+    def _annotated(self, line: str, vocabulary: Vocabulary) -> AnnotatedPair | None:
+        """None for a pair that is too long."""
+        source, target, weight = line.split("\t")
+        settings = self.settings
+        pieces = (vocabulary.encode_phrase if settings.factors else vocabulary.encode)(source)
+        if max(len(pieces), len(vocabulary.encode_phrase(target))) > settings.max_length:
+            return None
+        in_words = settings.factors or (
+            settings.source_swaps and pieces == vocabulary.encode_phrase(source)
+        )
+        return self.annotator.annotate(source, target, float(weight), source_in_words=in_words)

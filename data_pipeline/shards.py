@@ -7,22 +7,26 @@ On disk a shard is little-endian int32: the length of each field, then the field
 
 import collections
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from data_pipeline.alignment import align
+from data_pipeline.annotation import AnnotatedPair
 from data_pipeline.encoding.vocabulary import Vocabulary
+from data_pipeline.morphology.stemmer import Stemmer
 from data_pipeline.morphology.words import is_punctuation
 from data_pipeline.swaps import SwapLexicon, SwapPools, WordType
 
 SPELLINGS = 4
 OPENING, LEMMA = 1, 2
-"""A type's spellings are in place or opening a constraint, of the surface form or of the lemma."""
+"""A type's spellings are in place or opening a constraint, of the surface form or of the lemma.
+
+In a shard that was made with a stemmer, stems take the place of lemmas.
+"""
 
 Field = TypeVar("Field")
-Sentence = Sequence[WordType]
 
 
 class Shard(NamedTuple, Generic[Field]):
@@ -35,17 +39,27 @@ class Shard(NamedTuple, Generic[Field]):
     target_classes: Field
     links: Field
     """For each source word, the index in `target_words` of its translation, or -1."""
+    source_matches: Field
+    target_matches: Field
+    """For each word, the dictionary pair that it is part of, counted from 1; or 0."""
+    decoy_counts: Field
+    """For each dictionary pair, how many of the decoys are its own."""
+    decoy_words: Field
+    decoy_lengths: Field
     spelling_pieces: Field
     spelling_lengths: Field
     is_punctuation: Field
     pool_words: Field
     pool_lengths: Field
+    weights: Field
+    """Each pair's weight, as the bits of a float32."""
 
 
 def serialize_shard(
-    pairs: Sequence[tuple[Sentence, Sentence]],
+    pairs: Sequence[AnnotatedPair],
     vocabulary: Vocabulary,
     lexicons: tuple[SwapLexicon | None, SwapLexicon | None],
+    stemmer: Stemmer | None = None,
 ) -> bytes:
     """A side that has no lexicon is never swapped."""
     types: dict[WordType, int] = {}
@@ -55,38 +69,61 @@ def serialize_shard(
 
     swaps = SwapPools(id_of)
 
-    def describe(side: int) -> tuple[list[int], list[int], list[int]]:
-        words, lexicon = [word for pair in pairs for word in pair[side]], lexicons[side]
+    def describe(
+        sentences: list[Sequence[WordType]], lexicon: SwapLexicon | None
+    ) -> tuple[list[int], list[int], list[int]]:
+        words = list(itertools.chain.from_iterable(sentences))
         classes = {} if lexicon is None else swaps.classify(collections.Counter(words), lexicon)
-        lengths = [len(pair[side]) for pair in pairs]
+        lengths = list(map(len, sentences))
         return list(map(id_of, words)), lengths, [classes.get(word, 0) for word in words]
 
-    target, source = describe(1), describe(0)
+    target = describe([pair.target for pair in pairs], lexicons[1])
+    source = describe([pair.source for pair in pairs], lexicons[0])
     links = [-1] * len(source[0]) if lexicons[0] is None else _links(pairs)
+    matches = _matches(pairs, id_of)
     spellings = vocabulary.encode_words(
         (text, spaced)
         for word in types
-        for text in (word.form, word.lemma)
+        for text in (word.form, stemmer.stem(word.form) if stemmer else word.lemma)
         for spaced in (word.spaced, True)
     )
     punctuation = [int(is_punctuation(word.form)) for word in types]
+    weights = np.array([pair.weight for pair in pairs], np.float32).view(np.int32).tolist()
     shard = Shard(
-        *source, *target, links, *_flatten(spellings), punctuation, *_flatten(swaps.pools)
+        *(*source, *target, links, *matches),
+        *(*_flatten(spellings), punctuation, *_flatten(swaps.pools), weights),
     )
     header = [len(field) for field in shard]
     return b"".join(np.array(field, "<i4").tobytes() for field in (header, *shard))
 
 
-def _links(pairs: Sequence[tuple[Sentence, Sentence]]) -> list[int]:
+def _matches(
+    pairs: Sequence[AnnotatedPair], id_of: Callable[[WordType], int]
+) -> tuple[list[int], list[int], list[int], list[int], list[int]]:
+    """The fields from `source_matches` to `decoy_lengths`."""
+    sources, targets, counts, decoys = list[int](), list[int](), list[int](), list[list[int]]()
+    for pair in pairs:
+        source, target = [0] * len(pair.source), [0] * len(pair.target)
+        for match in pair.matches:
+            counts.append(len(match.decoys))
+            decoys += [list(map(id_of, decoy)) for decoy in match.decoys]
+            for marks, words in ((source, match.source_words), (target, match.target_words)):
+                marks[words.start : words.stop] = [len(counts)] * len(words)
+        sources += source
+        targets += target
+    return sources, targets, counts, *_flatten(decoys)
+
+
+def _links(pairs: Sequence[AnnotatedPair]) -> list[int]:
     lemmas = [
-        ([word.lemma for word in source], [word.lemma for word in target])
-        for source, target in pairs
+        ([word.lemma for word in pair.source], [word.lemma for word in pair.target])
+        for pair in pairs
     ]
-    starts = itertools.accumulate((len(target) for _, target in pairs), initial=0)
+    starts = itertools.accumulate((len(pair.target) for pair in pairs), initial=0)
     return [
         start + linked[index] if index in linked else -1
-        for (source, _), linked, start in zip(pairs, align(lemmas), starts, strict=False)
-        for index in range(len(source))
+        for pair, linked, start in zip(pairs, align(lemmas), starts, strict=False)
+        for index in range(len(pair.source))
     ]
 
 

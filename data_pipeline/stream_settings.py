@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+from data_pipeline.encoding.layout import Layout
+
 
 @dataclass(frozen=True)
 class ConstraintSettings:
+    """`config.py` explains each. The defaults here add nothing to the paper's main system."""
+
     source: str
     form: str
     skip_rate: float
@@ -14,6 +18,15 @@ class ConstraintSettings:
     swap_corpus_share: float
     swap_source_share: float
     loss_weight: float
+    lemma_share: float = 0.5
+    integration: str = "suffix"
+    shift: bool = True
+    rare_bias: float = 0.0
+    alternatives_rate: float = 0.0
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.integration, self.shift, self.alternatives_rate > 0)
 
 
 @dataclass(frozen=True)
@@ -23,3 +36,4 @@ class StreamSettings:
     row_length: int
     lanes: int
     constraints: ConstraintSettings
+    block_size: int = 1

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from ml_collections import ConfigDict
 
-from data_pipeline.encoding.layout import POSITION_SHIFT
+from data_pipeline.encoding.layout import INTEGRATIONS, POSITION_SHIFT
 from data_pipeline.errors import InputError
-from lcmt_jax.decoding.settings import MAX_BEAM
+from lcmt_jax.decoding.settings import MAX_BEAM, MODES, TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
 
 
@@ -18,6 +18,8 @@ class Key(NamedTuple):
     choices: tuple[str, ...] = ()
     least: float = 0
     most: float = math.inf
+    is_list: bool = False
+    """Its text holds any number of values, between commas."""
 
 
 def _share(default: float, meaning: str, most: float = 1) -> Key:
@@ -26,6 +28,14 @@ def _share(default: float, meaning: str, most: float = 1) -> Key:
 
 def _count(default: int, meaning: str, most: float = 2**31 - 1) -> Key:
     return Key(default, meaning, least=1, most=most)
+
+
+def _list(default: str, meaning: str, choices: tuple[str, ...] = ()) -> Key:
+    return Key(default, f"{meaning}, between commas", choices, is_list=True)
+
+
+def listed(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
 # The defaults are the preset `small`.
@@ -39,6 +49,13 @@ KEYS = {
     "data.target_lang": Key("cs", "language code, and the ending of the target files"),
     "data.source_udpipe": Key("", "a UDPipe model to use instead of simplemma"),
     "data.target_udpipe": Key("", "a UDPipe model to use instead of simplemma"),
+    "data.dictionary": Key("", "a glossary or dictd file; default: the corpus's dictionary.tsv"),
+    "data.exclude": _list("", "test sets whose sentences are left out of training"),
+    "data.backtranslated": Key(True, "use the corpus's back-translated part, if it has one"),
+    "data.block_size": _count(
+        100_000, "authentic or back-translated pairs before the other's turn"
+    ),
+    "data.sentence_weights": Key(True, "use the corpus's sentence weights, if it has them"),
     "data.vocabulary_size": _count(4000, "the most pieces, for both languages together"),
     "data.vocabulary_type": Key("bpe", "SentencePiece's algorithm", ("bpe", "unigram")),
     "data.truecase": Key(
@@ -51,11 +68,18 @@ KEYS = {
     "batch.rows": _count(32, "rows in one update, over all devices and micro-batches"),
     "batch.row_length": _count(64, "pieces in a row's shorter side; the other is sized to match"),
     "batch.lanes": _count(2, "shards that are read side by side"),
-    "constraints.source": Key("random", "where training constraints come from", ("none", "random")),
-    "constraints.form": Key("lemma", "how they are spelled", ("lemma", "surface")),
+    "constraints.source": Key(
+        "random", "where training constraints come from", ("none", "random", "dictionary")
+    ),
+    "constraints.form": Key("lemma", "how they are spelled", ("lemma", "surface", "stem", "mixed")),
+    "constraints.lemma_share": _share(0.5, "share of sentences with lemmas, if the form is mixed"),
+    "constraints.integration": Key("suffix", "where they stand in the input", INTEGRATIONS),
+    "constraints.shift": Key(True, f"a suffix starts at position {POSITION_SHIFT}"),
     "constraints.skip_rate": _share(0.25, "share of sentences left without constraints"),
     "constraints.start_rate": _share(0.4, "chance that a word starts a constraint"),
     "constraints.end_rate": _share(0.85, "chance that an open constraint ends at the next word"),
+    "constraints.rare_bias": _share(0.0, "starts go by a word's count to minus this power"),
+    "constraints.alternatives_rate": _share(0.0, "chance that it comes among wrong alternatives"),
     "constraints.swap_rate": _share(
         0.35, "chance that a constraint word becomes another that inflects alike"
     ),
@@ -102,6 +126,11 @@ KEYS = {
         3.0, "log-probability that a term is worth when that search ranks its banks"
     ),
     "decode.batch_size": _count(32, "short sentences searched at once"),
+    "test.split": Key("test", "what to score; valid while choosing settings", ("test", "valid")),
+    "test.sets": _list("", "more test sets to score"),
+    "test.modes": _list(",".join(MODES), "rows of the table", MODES),
+    "test.term_forms": _list("", "more rows, of mode learned with these forms", TERM_FORMS),
+    "test.move_terms": Key(False, "one more row: mode learned with its terms moved at random"),
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -135,6 +164,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "data.vocabulary_type": "unigram",
         "data.truecase": False,
         "data.max_length": 100,
+        "data.block_size": 25_000_000,
         "batch.rows": 192,
         "batch.row_length": 128,
         "batch.lanes": 16,
@@ -196,7 +226,7 @@ def validate(config: ConfigDict) -> None:
         )
     for name, value in values.items():
         key = KEYS[name]
-        if key.choices and value not in key.choices:
+        if key.choices and not set(listed(value) if key.is_list else [value]) <= set(key.choices):
             raise InputError(f"config.{name} is {value!r}; use one of {', '.join(key.choices)}")
         if not isinstance(key.default, str) and not (
             key.least <= value <= key.most and math.isfinite(value)
@@ -204,7 +234,7 @@ def validate(config: ConfigDict) -> None:
             upper = f" and at most {key.most}" if key.most < 2**31 - 1 else ""
             raise InputError(f"config.{name} is {value}; it must be at least {key.least}{upper}")
 
-    data, batch, model = config.data, config.batch, config.model
+    data, batch, model, constraints = config.data, config.batch, config.model, config.constraints
     demands = {
         "set data.corpus to the training corpus": data.corpus,
         "data.source_lang and data.target_lang must differ": data.source_lang != data.target_lang,
@@ -213,6 +243,12 @@ def validate(config: ConfigDict) -> None:
         == 0,
         "batch.rows must be a multiple of batch.lanes": batch.rows % batch.lanes == 0,
         "batch.row_length must be greater than data.max_length": batch.row_length > data.max_length,
+        "factors follow a term's source, which only a dictionary gives; set "
+        "constraints.source=dictionary": constraints.integration != "factors"
+        or constraints.source == "dictionary",
+        "test.modes must name a mode": listed(config.test.modes),
+        "test.move_terms needs the row learned": not config.test.move_terms
+        or ("learned" in listed(config.test.modes) and constraints.source != "none"),
         "train.accumulate must be at most batch.rows": config.train.accumulate <= batch.rows,
         "the preset paper lemmatises with UDPipe; set data.source_udpipe and data.target_udpipe "
         "to models from hdl.handle.net/11234/1-3131": config.preset != "paper"

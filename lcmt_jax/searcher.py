@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from data_pipeline.encoding.layout import EncoderInput, lay_out
+from data_pipeline.encoding.layout import TERM_ROLE, EncoderInput, Hint, Layout, lay_out
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
 from data_pipeline.terminology.patterns import Constraints
@@ -31,7 +31,7 @@ class Query(NamedTuple):
     source: str
     place: str
     """Where it came from, for messages."""
-    hints: Sequence[str] = ()
+    hints: Sequence[Hint] = ()
     """Terms for the encoder's input."""
     constraints: Constraints = Constraints()
     """What the search enforces."""
@@ -71,7 +71,10 @@ def _search(
 
 
 class Searcher:
-    def __init__(self, model: Transformer, params: Params, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, model: Transformer, params: Params, vocabulary: Vocabulary, layout: Layout = Layout()
+    ) -> None:
+        self._layout = layout
         self._model = model
         self._vocabulary = vocabulary
         alphabet = make_alphabet(vocabulary.piece_bytes())
@@ -123,8 +126,8 @@ class Searcher:
             tables = self._compiler.compile(query.constraints) if any(query.constraints) else None
         except InputError as error:
             raise error.at(query.place) from None
-        laid_out = lay_out(self._vocabulary, query.source, query.hints)
-        term_pieces = sum(laid_out.roles)
+        laid_out = lay_out(self._vocabulary, query.source, query.hints, self._layout)
+        term_pieces = laid_out.roles.count(TERM_ROLE)
         room = max(term_pieces, tables.room if tables else 0)
         return _Encoded(
             laid_out,

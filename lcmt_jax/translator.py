@@ -19,7 +19,8 @@ from data_pipeline.terminology.parts import ends_sentence, share_terms, split_to
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.decoding.settings import MAX_BEAM, MODES
+from lcmt_jax.decoding.settings import MAX_BEAM, MODES, TERM_FORMS, DecodeSettings
+from lcmt_jax.hints import FORM_AS_TRAINED, Hints
 from lcmt_jax.model.settings import DTYPES
 from lcmt_jax.model.transformer import Params
 from lcmt_jax.modes import Modes
@@ -51,7 +52,7 @@ class Translator:
         """`hunspell` is a dictionary of the target language, for more word forms."""
         self.model = model
         self.languages = (model.source_lemmatizer.language, model.target_lemmatizer.language)
-        self._searcher = Searcher(model.transformer, model.params, model.vocabulary)
+        self._searcher = Searcher(model.transformer, model.params, model.vocabulary, model.layout)
         dictionary = Hunspell(Path(hunspell)) if hunspell else None
         self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms, dictionary))
         self._matcher = functools.lru_cache(4)(self._make_matcher)
@@ -71,7 +72,9 @@ class Translator:
         """The same translator with other weights. It shares this one's lexicon."""
         other = copy.copy(self)
         other.model = dataclasses.replace(self.model, params=params)
-        other._searcher = Searcher(self.model.transformer, params, self.model.vocabulary)
+        other._searcher = Searcher(
+            self.model.transformer, params, self.model.vocabulary, self.model.layout
+        )
         return other
 
     def translate(
@@ -85,11 +88,13 @@ class Translator:
         beam: int | None = None,
         batch_size: int | None = None,
         n_best: int = 1,
+        term_form: str | None = None,
     ) -> list[Translation]:
         """`terms` and `avoid` hold one list for each sentence.
 
         A term is a string, a list of alternatives, a `Term`, or a dict as in JSON input.
         `glossary` is a file, or a `Glossary` if it is to be read only once for many calls.
+        `term_form` is how the model reads the terms; by default, as it did in training.
         """
         if isinstance(sentences, str):
             raise InputError("sentences is one string; give a list of sentences")
@@ -113,6 +118,7 @@ class Translator:
                 beam=beam,
                 batch_size=batch_size,
                 n_best=n_best,
+                term_form=term_form,
             )
         )
 
@@ -125,16 +131,19 @@ class Translator:
         beam: int | None = None,
         batch_size: int | None = None,
         n_best: int = 1,
+        term_form: str | None = None,
     ) -> Iterator[Translation]:
         """Translates any amount of input in constant memory, in its order."""
-        modes = self._modes(mode, beam, batch_size, n_best)
+        hints = self._hints(mode, term_form)
+        settings = self._settings(beam, batch_size, n_best)
+        modes = Modes(self._searcher, self._phrases, hints, settings, n_best)
         if isinstance(glossary, str | Path):
-            glossary = Glossary.load(glossary, *self.languages)
-        if glossary:
+            matcher = self._make_matcher(Glossary.load(glossary, *self.languages))
+            requests = map(matcher.apply, requests)
+        elif glossary:
             requests = map(self._matcher(glossary).apply, requests)
-        for window in _windows(
-            map(self._phrases.checked, requests), BATCHES_READ_AHEAD * modes.settings.batch_size
-        ):
+        requests = self.checked(requests, mode=mode, term_form=term_form)
+        for window in _windows(requests, BATCHES_READ_AHEAD * settings.batch_size):
             parts = [self._parts(request, modes) for request in window]
             found = iter(modes.run(mode, list(itertools.chain.from_iterable(parts))))
             for request, own in zip(window, parts, strict=True):
@@ -143,6 +152,14 @@ class Translator:
                     request,
                     [self._recased(p, next(found), o) for p, o in zip(own, opens, strict=False)],
                 )
+
+    def checked(
+        self, requests: Iterable[Request], *, mode: str = "hybrid", term_form: str | None = None
+    ) -> Iterator[Request]:
+        """The requests, up to an error for the first that cannot be translated in this way."""
+        hints = self._hints(mode, term_form)
+        for request in requests:
+            yield hints.checked(self._phrases.checked(request), enforced=mode == "hybrid")
 
     def _make_matcher(self, glossary: Glossary) -> Matcher:
         if list(map(base_language, glossary.languages)) != list(map(base_language, self.languages)):
@@ -154,13 +171,26 @@ class Translator:
             glossary, self.model.source_lemmatizer, self.model.target_lemmatizer, self._phrases
         )
 
-    def _modes(self, mode: str, beam: int | None, batch_size: int | None, n_best: int) -> Modes:
+    def _hints(self, mode: str, term_form: str | None) -> Hints:
         if mode not in MODES:
             raise InputError(f"there is no mode '{mode}'; use one of {', '.join(MODES)}")
-        if mode == "learned" and self.model.term_form == "none":
+        if term_form not in (None, *TERM_FORMS):
+            raise InputError(
+                f"there is no term form '{term_form}'; use one of {', '.join(TERM_FORMS)}"
+            )
+        reads_terms, model = mode in ("learned", "hybrid"), self.model
+        if term_form not in (None, "none") and not reads_terms:
+            raise InputError(
+                f"the model reads no terms in mode {mode}; give a term form with learned or hybrid"
+            )
+        if mode == "learned" and model.term_form == "none" and not term_form:
             raise InputError(
                 "this model was trained without constraints; use mode hybrid or forced"
             )
+        form = term_form or FORM_AS_TRAINED[model.term_form if reads_terms else "none"]
+        return Hints(form, model.layout, self._phrases, model.source_lemmatizer, self.languages[1])
+
+    def _settings(self, beam: int | None, batch_size: int | None, n_best: int) -> DecodeSettings:
         defaults = self.model.decode
         beam = max(defaults.beam, n_best) if beam is None else beam
         batch_size = defaults.batch_size if batch_size is None else batch_size
@@ -168,8 +198,7 @@ class Translator:
             raise InputError(
                 f"choose 1 <= n-best <= beam <= {MAX_BEAM}, and a batch size of at least 1"
             )
-        settings = dataclasses.replace(defaults, beam=beam, batch_size=batch_size)
-        return Modes(self._searcher, self._phrases, self.model.term_form, settings, n_best)
+        return dataclasses.replace(defaults, beam=beam, batch_size=batch_size)
 
     def _parts(self, request: Request, modes: Modes) -> list[Request]:
         """The request itself if it fits the model, and nothing for a blank line."""

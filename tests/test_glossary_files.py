@@ -5,7 +5,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from data_pipeline.terminology.glossary import loading, workbook
+from data_pipeline.sheets import workbook
+from data_pipeline.terminology.glossary import loading
 from lcmt_jax import Glossary, InputError
 
 TERMS = {"helmet": ["přilba"], "ice cream": ["zmrzlina"], "owl": ["sýček"]}

@@ -1,18 +1,29 @@
 """Turns the setting `data.corpus` into training, validation and test text."""
 
+import hashlib
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from data_pipeline.cache import cached
 from data_pipeline.corpora import demo, multi30k
 from data_pipeline.corpora.parallel import ParallelFiles, read_tab_separated
+from data_pipeline.corpora.weights import with_weights
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
 
 SPLITS = ("train", "valid", "test")
+BACKTRANSLATED = "backtranslated"
 MAX_HELD_OUT = 1000
 """Pairs set aside for validation, and as many for testing, from a single file."""
+
+
+class WeightedPair(NamedTuple):
+    source: str
+    target: str
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,33 @@ class Corpus:
     """The demo grammar wrote it, so each reference is the one right translation."""
     unseen_words: frozenset[str] = frozenset()
     """Words that training must never meet, not even through a swap."""
+    excluded: frozenset[str] = frozenset()
+    """Test sentences of either language, case-folded. Training skips a pair that has one."""
+    use_backtranslated: bool = True
+    use_weights: bool = True
+
+    @property
+    def training_parts(self) -> list[str]:
+        more = self.use_backtranslated and any(self.folder.glob(f"{BACKTRANSLATED}.*"))
+        return ["train", BACKTRANSLATED] if more else ["train"]
+
+    @property
+    def training_signature(self) -> list[str]:
+        """Checksums of everything that decides the training pairs."""
+        signature = list(self.checksums(*self.training_parts).values())
+        signature += [sha256(path) for path in map(self._weights, self.training_parts) if path]
+        if self.excluded:
+            signature.append(hashlib.sha256(repr(sorted(self.excluded)).encode()).hexdigest())
+        return signature
+
+    def excludes(self, source: str, target: str) -> bool:
+        return bool(self.excluded) and not self.excluded.isdisjoint(
+            (source.casefold(), target.casefold())
+        )
+
+    def weighted_pairs(self, part: str) -> Iterator[WeightedPair]:
+        for pair, weight in with_weights(self.pairs(part), self._weights(part)):
+            yield WeightedPair(*pair, weight)
 
     def pairs(self, split: str) -> ParallelFiles:
         return ParallelFiles(
@@ -32,8 +70,11 @@ class Corpus:
         )
 
     def terms_file(self, split: str) -> Path | None:
-        path = self.folder / f"{split}.terms.jsonl"
-        return path if path.is_file() else None
+        return self._find(f"{split}.terms.jsonl")
+
+    @property
+    def dictionary_file(self) -> Path | None:
+        return self._find("dictionary.tsv")
 
     def checksums(self, *splits: str) -> dict[str, str]:
         files = [
@@ -42,14 +83,19 @@ class Corpus:
         return {path.name: sha256(path) for path in files}
 
     def _file(self, split: str, language: str) -> Path:
-        plain = self.folder / f"{split}.{language}"
-        for path in (plain, Path(f"{plain}.gz")):
-            if path.is_file():
-                return path
+        if path := self._find(f"{split}.{language}"):
+            return path
+        parts = "train, valid and test" if split in SPLITS else split
         raise InputError(
-            f"{plain}: is missing; a corpus folder holds train, valid and test for "
+            f"{self.folder / split}.{language}: is missing; a corpus folder holds {parts} for "
             f"data.source_lang ({self.source_lang}) and data.target_lang ({self.target_lang})"
         )
+
+    def _weights(self, part: str) -> Path | None:
+        return self._find(f"{part}.weights") if self.use_weights else None
+
+    def _find(self, name: str) -> Path | None:
+        return next(filter(Path.is_file, (self.folder / name, self.folder / f"{name}.gz")), None)
 
 
 def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:

@@ -22,6 +22,8 @@ class Vocabulary:
         self.end_id: int = self._processor.eos_id()
         self.separator_id: int = self._processor.piece_to_id("<sep>")
         self.between_terms_id: int = self._processor.piece_to_id("<c>")
+        # Bytes spell everything, which leaves the unknown piece free to stand for <or>.
+        self.or_id: int = self._processor.unk_id()
 
     @classmethod
     def train(cls, sentences: Iterable[str], size: int, algorithm: str) -> "Vocabulary":

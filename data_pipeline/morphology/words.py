@@ -33,6 +33,11 @@ def split_words(text: str) -> list[Word]:
     return words
 
 
+def text_of(text: str, words: Sequence[Word], indices: range) -> str:
+    """The stretch of `text` that those of its `words` cover."""
+    return text[words[indices.start].start : words[indices.stop - 1].end]
+
+
 def is_punctuation(word: str) -> bool:
     return not _ALPHANUMERIC.match(word)
 

@@ -1,17 +1,25 @@
-"""Spells a shard's examples in pieces, with their constraints after the source."""
+"""Lays out a shard's examples with their constraints, as `encoding/layout.py` shows."""
 
 from typing import NamedTuple
 
 import tensorflow as tf
 
-from data_pipeline.encoding.layout import POSITION_SHIFT, TERM_ROLE, TEXT_ROLE
+from data_pipeline.encoding.layout import POSITION_SHIFT, SOURCE_TERM_ROLE, TERM_ROLE, TEXT_ROLE
 from data_pipeline.encoding.vocabulary import Vocabulary
-from data_pipeline.shards import LEMMA, OPENING, SPELLINGS, Shard
+from data_pipeline.shards import Shard
+from data_pipeline.stream.ragged import (
+    Rows,
+    indices_within,
+    join,
+    merge,
+    one_where,
+    opens_run,
+    row_numbers,
+    take,
+)
 from data_pipeline.stream.sampling import Spans
+from data_pipeline.stream.spelling import Terms, shuffled_within, spell_terms, spell_words
 from data_pipeline.stream_settings import ConstraintSettings
-
-Rows = tuple[tf.Tensor, tf.Tensor]
-"""Flat values, and the length of each row."""
 
 
 class Side(NamedTuple):
@@ -21,87 +29,100 @@ class Side(NamedTuple):
     arrays: dict[str, tf.Tensor]
 
 
+class _Marked(NamedTuple):
+    """Rows of pieces, and the role of each row or of all."""
+
+    pieces: Rows
+    role: tf.Tensor | int
+
+    @property
+    def roles(self) -> Rows:
+        lengths = self.pieces[1]
+        return tf.repeat(tf.zeros_like(lengths) + self.role, lengths), lengths
+
+
 def attach(
-    shard: Shard[tf.Tensor], spans: Spans, vocabulary: Vocabulary, settings: ConstraintSettings
+    shard: Shard[tf.Tensor],
+    spans: Spans,
+    vocabulary: Vocabulary,
+    settings: ConstraintSettings,
+    seed: tf.Tensor,
 ) -> tuple[Side, Side]:
-    spellings = tf.RaggedTensor.from_row_lengths(
-        shard.spelling_pieces, shard.spelling_lengths, validate=False
-    )
-    count = tf.size(shard.target_lengths)
-    sentences = tf.repeat(tf.range(count), shard.target_lengths)
-
-    chosen = _in_constraint_order(spans, sentences)
-    opens, owners = tf.gather(spans.opens, chosen), tf.gather(sentences, chosen)
-    spelling = OPENING * tf.cast(opens, tf.int32) + (LEMMA if settings.form == "lemma" else 0)
-    terms = tf.gather(spellings, SPELLINGS * tf.gather(spans.words, chosen) + spelling)
-    first = owners != tf.concat([[-1], owners], 0)[:-1]
-    markers = tf.where(first, vocabulary.separator_id, vocabulary.between_terms_id)
-    suffix, lengths = _join(
-        (tf.boolean_mask(markers, opens), tf.cast(opens, tf.int32)),
-        (terms.values, terms.row_lengths()),
-    )
-    suffix_lengths = tf.math.unsorted_segment_sum(lengths, owners, count)
-    texts = _spell(spellings, spans.source_words, shard.source_lengths)
-    targets = _spell(spellings, spans.words, shard.target_lengths)
-    weights = tf.where(spans.inside, float(settings.loss_weight), 1.0)
-    weights = tf.repeat(weights, tf.gather(shard.spelling_lengths, SPELLINGS * spans.words))
-    return _sources(texts, (suffix, suffix_lengths), vocabulary), _targets(
-        targets, weights, vocabulary
-    )
-
-
-def _spell(spellings: tf.RaggedTensor, words: tf.Tensor, lengths: tf.Tensor) -> Rows:
-    pieces = tf.gather(spellings, SPELLINGS * words)
-    ends = tf.gather(pieces.row_splits, tf.concat([[0], tf.cumsum(lengths)], 0))
-    return pieces.values, ends[1:] - ends[:-1]
-
-
-def _in_constraint_order(spans: Spans, sentences: tf.Tensor) -> tf.Tensor:
-    """Indices of the constraints' words, with each sentence's constraints shuffled."""
-    chosen = tf.where(spans.inside)[:, 0]
-    constraints = tf.cumsum(tf.cast(tf.gather(spans.opens, chosen), tf.int32)) - 1
-    keys = tf.cast(sentences, tf.float64) + tf.cast(spans.rank, tf.float64)
-    keys = tf.gather(tf.boolean_mask(keys, spans.opens), constraints)
-    return tf.gather(chosen, tf.argsort(keys, stable=True))
-
-
-def _sources(texts: Rows, suffixes: Rows, vocabulary: Vocabulary) -> Side:
-    ones = tf.ones_like(texts[1])
-    pieces, lengths = _join(texts, suffixes, (ones * vocabulary.end_id, ones))
-    indices = indices_within(lengths)
-    into_suffix = indices - tf.repeat(tf.where(suffixes[1] > 0, texts[1], lengths), lengths)
-    arrays = {
-        "source": pieces,
-        "source_positions": tf.where(into_suffix >= 0, POSITION_SHIFT + into_suffix, indices),
-        "source_roles": tf.where(into_suffix >= 0, TERM_ROLE, TEXT_ROLE),
-    }
-    return Side(lengths, arrays)
-
-
-def _targets(texts: Rows, weights: tf.Tensor, vocabulary: Vocabulary) -> Side:
-    ones = tf.ones_like(texts[1])
-    target, lengths = _join(texts, (ones * vocabulary.end_id, ones))
+    terms = spell_terms(shard, spans, settings, vocabulary.or_id, seed)
+    words = spell_words(shard, spans.source_words)
+    if settings.integration == "factors":
+        pieces, roles = _inline(shard, words, terms, vocabulary)
+    else:
+        text = _sentences(words, shard.source_lengths)
+        pieces, roles = _listed(text, terms, vocabulary, settings.integration)
+    lengths = pieces[1]
     positions = indices_within(lengths)
+    if settings.integration == "suffix" and settings.shift:
+        shifts = tf.repeat(POSITION_SHIFT - _sentences(words, shard.source_lengths)[1], lengths)
+        positions += tf.where(roles[0] == TERM_ROLE, shifts, 0)
+    arrays = {"source": pieces[0], "source_positions": positions, "source_roles": roles[0]}
+    return Side(lengths, arrays), _targets(shard, spans, vocabulary, settings)
+
+
+def _sentences(words: Rows, lengths: tf.Tensor) -> Rows:
+    return merge(words, row_numbers(lengths), tf.size(lengths))
+
+
+def _joined(*parts: _Marked) -> tuple[Rows, Rows]:
+    return join(*(part.pieces for part in parts)), join(*(part.roles for part in parts))
+
+
+def _listed(text: Rows, terms: Terms, vocabulary: Vocabulary, where: str) -> tuple[Rows, Rows]:
+    """Pieces and roles, with the terms in random order before or after the text."""
+    order = shuffled_within(terms.sentences, terms.rank)
+    between = one_where(~opens_run(terms.sentences), vocabulary.between_terms_id)
+    listed = merge(join(between, take(terms.pieces, order)), terms.sentences, tf.size(text[1]))
+    separator, end = one_where(listed[1] > 0, vocabulary.separator_id), _ends(text, vocabulary)
+    if where == "prefix":
+        before = _Marked(join(listed, separator), TERM_ROLE)
+        return _joined(before, _Marked(join(text, end), TEXT_ROLE))
+    after = _Marked(join(separator, listed, end), tf.where(listed[1] > 0, TERM_ROLE, TEXT_ROLE))
+    return _joined(_Marked(text, TEXT_ROLE), after)
+
+
+def _inline(
+    shard: Shard[tf.Tensor], words: Rows, terms: Terms, vocabulary: Vocabulary
+) -> tuple[Rows, Rows]:
+    """Pieces and roles, with each term after the last word of its source."""
+    numbers = 1 + tf.range(tf.size(terms.matches))
+    by_match = tf.math.unsorted_segment_sum(numbers, terms.matches, 1 + tf.size(shard.decoy_counts))
+    own_terms = tf.gather(by_match, shard.source_matches)
+    is_last = opens_run(own_terms[::-1])[::-1]
+    # Row 0 is empty, for the words that no term follows.
+    rows = (terms.pieces[0], tf.concat([[0], terms.pieces[1]], 0))
+    lengths = shard.source_lengths
+    ends_sentence = indices_within(lengths) == tf.repeat(lengths - 1, lengths)
+    pieces, roles = _joined(
+        _Marked(words, tf.where(own_terms > 0, SOURCE_TERM_ROLE, TEXT_ROLE)),
+        _Marked(take(rows, tf.where(is_last, own_terms, 0)), TERM_ROLE),
+        _Marked(one_where(ends_sentence, vocabulary.end_id), TEXT_ROLE),
+    )
+    return _sentences(pieces, lengths), _sentences(roles, lengths)
+
+
+def _ends(texts: Rows, vocabulary: Vocabulary) -> Rows:
+    ones = tf.ones_like(texts[1])
+    return ones * vocabulary.end_id, ones
+
+
+def _targets(
+    shard: Shard[tf.Tensor], spans: Spans, vocabulary: Vocabulary, settings: ConstraintSettings
+) -> Side:
+    words = spell_words(shard, spans.words)
+    texts = _sentences(words, shard.target_lengths)
+    target, lengths = join(texts, _ends(texts, vocabulary))
+    positions, ones = indices_within(lengths), tf.ones_like(lengths)
+    weights = tf.repeat(tf.where(spans.inside, float(settings.loss_weight), 1.0), words[1])
+    weights = join((weights, texts[1]), (tf.cast(ones, tf.float32), ones))[0]
     arrays = {
         "target": target,
         "target_inputs": tf.where(positions == 0, vocabulary.start_id, tf.roll(target, 1, 0)),
         "target_positions": positions,
-        "target_weights": _join((weights, texts[1]), (tf.cast(ones, tf.float32), ones))[0],
+        "target_weights": weights * tf.repeat(tf.bitcast(shard.weights, tf.float32), lengths),
     }
     return Side(lengths, arrays)
-
-
-def indices_within(lengths: tf.Tensor) -> tf.Tensor:
-    """[2, 3] gives [0, 1, 0, 1, 2]."""
-    return tf.ragged.range(lengths).values
-
-
-def _join(*parts: Rows) -> Rows:
-    """Joins the parts row by row."""
-    lengths = tf.add_n([part_lengths for _, part_lengths in parts])
-    starts, places = tf.cumsum(lengths, exclusive=True), []
-    for _, part_lengths in parts:
-        places.append(tf.ragged.range(starts, starts + part_lengths).values)
-        starts += part_lengths
-    values = tf.concat([values for values, _ in parts], 0)
-    return tf.gather(values, tf.math.invert_permutation(tf.concat(places, 0))), lengths

@@ -3,8 +3,12 @@
 Visit v reads one shard of pass v // shards, in an order that each pass shuffles, and turns it into
 rows. Lane l makes the visits l, l + lanes, ... and supplies an equal share of every batch. A host
 runs some of the lanes, so the batches are the same however many hosts there are.
+
+With back-translated shards, a block of visits goes to each kind in turn. A block is a whole number
+of visits for every lane, and each kind's passes go on where its last block stopped.
 """
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -21,7 +25,7 @@ from data_pipeline.stream_settings import StreamSettings
 Position = list[list[int]]
 """For each lane, the visit it is making and the number of that visit's rows already used."""
 
-_SHARD_ORDER, _CONSTRAINTS, _PACKING = range(3)
+_SHARD_ORDER, _CONSTRAINTS, _PACKING, _SPELLING = range(4)
 _ROW_LENGTH_STEP = 4
 
 
@@ -33,11 +37,16 @@ def read_shard(path: tf.Tensor | str) -> Shard[tf.Tensor]:
 
 class Stream:
     def __init__(
-        self, shards: Sequence[Path], vocabulary: Vocabulary, settings: StreamSettings
+        self,
+        shards: Sequence[Path],
+        vocabulary: Vocabulary,
+        settings: StreamSettings,
+        backtranslated: Sequence[Path] = (),
     ) -> None:
-        self._shards = [str(path) for path in shards]
+        self._kinds = [list(map(str, kind)) for kind in (shards, backtranslated) if kind]
         self._vocabulary = vocabulary
         self._settings = settings
+        self._block_visits = list(map(self._visits_in_block, self._kinds))
         self.row_lengths = self._balanced_row_lengths()
 
     def batches(
@@ -66,14 +75,31 @@ class Stream:
     def _seed(self, purpose: int, index: tf.Tensor | int) -> tf.Tensor:
         return tf.random.fold_in(tf.constant([self._settings.seed, purpose], tf.int64), index)
 
-    def _attach(self, shard: Shard[tf.Tensor], spans: Spans) -> tuple[Side, Side]:
-        return attach(shard, spans, self._vocabulary, self._settings.constraints)
+    def _attach(
+        self, shard: Shard[tf.Tensor], spans: Spans, visit: tf.Tensor | int
+    ) -> tuple[Side, Side]:
+        seed = self._seed(_SPELLING, visit)
+        return attach(shard, spans, self._vocabulary, self._settings.constraints, seed)
+
+    def _visits_in_block(self, shards: Sequence[str]) -> int:
+        pairs, lanes = len(read_shard(shards[0]).target_lengths), self._settings.lanes
+        return lanes * max(1, round(self._settings.block_size / pairs / lanes))
+
+    def _shard_of(self, visit: tf.Tensor) -> tf.Tensor:
+        blocks = tf.constant(self._block_visits, tf.int64)
+        sizes = tf.constant(list(map(len, self._kinds)), tf.int64)
+        cycle, within = visit // sum(self._block_visits), visit % sum(self._block_visits)
+        kind = tf.cast(within >= blocks[0], tf.int64)
+        own_visit, count = cycle * blocks[kind] + within - kind * blocks[0], sizes[kind]
+        order = shuffled(tf.cast(count, tf.int32), self._seed(_SHARD_ORDER, own_visit // count))
+        paths = list(itertools.chain.from_iterable(self._kinds))
+        return tf.gather(paths, kind * sizes[0] + tf.cast(order[own_visit % count], tf.int64))
 
     def _balanced_row_lengths(self) -> tuple[int, int]:
         """Lengthens the side that has more pieces, so that both sides of a row fill up together."""
-        shard = read_shard(self._shards[0])
+        shard = read_shard(self._kinds[0][0])
         spans = sample_spans(shard, self._settings.constraints, self._seed(_CONSTRAINTS, 0))
-        totals = [int(tf.reduce_sum(side.lengths)) for side in self._attach(shard, spans)]
+        totals = [int(tf.reduce_sum(side.lengths)) for side in self._attach(shard, spans, 0)]
         length = self._settings.row_length
         source, target = (
             length + round(length * (total / min(totals) - 1) / _ROW_LENGTH_STEP) * _ROW_LENGTH_STEP
@@ -82,16 +108,16 @@ class Stream:
         return source, target
 
     def _rows(self, visit: tf.Tensor) -> dict[str, tf.Tensor]:
-        count = len(self._shards)
-        order = shuffled(tf.constant(count), self._seed(_SHARD_ORDER, visit // count))
-        shard = read_shard(tf.gather(self._shards, order[visit % count]))
+        shard = read_shard(self._shard_of(visit))
         spans = sample_spans(shard, self._settings.constraints, self._seed(_CONSTRAINTS, visit))
 
         # An example that outgrows a row with its constraints goes without them in this pass.
-        source, target = self._attach(shard, spans)
+        source, target = self._attach(shard, spans, visit)
         fits = (source.lengths <= self.row_lengths[0]) & (target.lengths <= self.row_lengths[1])
         spans = spans.only_in(fits, shard)
 
-        rows = pack(*self._attach(shard, spans), self.row_lengths, self._seed(_PACKING, visit))
+        rows = pack(
+            *self._attach(shard, spans, visit), self.row_lengths, self._seed(_PACKING, visit)
+        )
         used = tf.range(tf.shape(rows["source"], tf.int64)[0]) + 1
         return {**rows, "position": tf.stack([tf.fill(tf.shape(used), visit), used], axis=1)}

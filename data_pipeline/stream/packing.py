@@ -2,7 +2,8 @@
 
 import tensorflow as tf
 
-from data_pipeline.stream.attach import Side, indices_within
+from data_pipeline.stream.attach import Side
+from data_pipeline.stream.ragged import indices_within
 
 GROUP = 512
 """Examples are packed in random groups of this many, all groups in step with each other."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from data_pipeline.shards import Shard
+from data_pipeline.stream.ragged import indices_within, opens_run
 from data_pipeline.stream_settings import ConstraintSettings
 from data_pipeline.swaps import POOLS
 
@@ -36,37 +37,47 @@ class Spans(NamedTuple):
 
 
 def sample_spans(shard: Shard[tf.Tensor], settings: ConstraintSettings, seed: tf.Tensor) -> Spans:
-    """A word starts a constraint, or ends the open one, at the configured rates."""
     words = shard.target_words
-    sentences = tf.repeat(tf.range(tf.size(shard.target_lengths)), shard.target_lengths)
     skip_seed, word_seed = tf.unstack(tf.random.split(seed))
     draws = tf.random.stateless_uniform([6, tf.size(words)], word_seed)
     start, end, swap, pool, choice, rank = tf.unstack(draws, 6)
 
+    if settings.source == "dictionary":
+        inside, opens = shard.target_matches > 0, opens_run(shard.target_matches)
+    else:
+        inside, opens = _random_spans(shard, settings, start, end)
     skip_rate = 1.0 if settings.source == "none" else settings.skip_rate
-    constrained = (
-        tf.random.stateless_uniform(tf.shape(shard.target_lengths), skip_seed) >= skip_rate
-    )
-    may_start = tf.gather(constrained, sentences) & (tf.gather(shard.is_punctuation, words) == 0)
-    starts = tf.cast(may_start & (start < settings.start_rate), tf.int32)
-    # Between two ends, the first start opens a constraint and the later words continue it.
-    ends = (end < settings.end_rate) | (sentences != tf.concat([[-1], sentences[:-1]], 0))
-    runs = tf.cumsum(tf.cast(ends, tf.int32)) - 1
-    earlier_runs = tf.gather(tf.boolean_mask(tf.cumsum(starts, exclusive=True), ends), runs)
-    starts_so_far = tf.cumsum(starts) - earlier_runs
-    inside = starts_so_far > 0
+    kept = tf.random.stateless_uniform(tf.shape(shard.target_lengths), skip_seed) >= skip_rate
+    inside &= tf.repeat(kept, shard.target_lengths)
 
     pools = POOLS * shard.target_classes + tf.cast(pool < settings.swap_corpus_share, tf.int32)
     others = _draw(shard, pools, choice)
     swapped = inside & (swap < settings.swap_rate) & (others >= 0)
     source_words = _swap_sources(shard, swapped, settings, tf.random.fold_in(seed, 1))
-    return Spans(
-        tf.where(swapped, others, words),
-        inside,
-        (starts == 1) & (starts_so_far == 1),
-        rank,
-        source_words,
-    )
+    return Spans(tf.where(swapped, others, words), inside, opens & inside, rank, source_words)
+
+
+def _random_spans(
+    shard: Shard[tf.Tensor], settings: ConstraintSettings, start: tf.Tensor, end: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Which words are inside a span and which open one, given two random numbers for each."""
+    is_word = tf.gather(shard.is_punctuation, shard.target_words) == 0
+    starts = tf.cast(is_word & (start < _start_rates(shard, is_word, settings)), tf.int32)
+    # Between two ends, the first start opens a constraint and the later words continue it.
+    ends = (end < settings.end_rate) | (indices_within(shard.target_lengths) == 0)
+    runs = tf.cumsum(tf.cast(ends, tf.int32)) - 1
+    earlier_runs = tf.gather(tf.boolean_mask(tf.cumsum(starts, exclusive=True), ends), runs)
+    starts_so_far = tf.cumsum(starts) - earlier_runs
+    return starts_so_far > 0, (starts == 1) & (starts_so_far == 1)
+
+
+def _start_rates(
+    shard: Shard[tf.Tensor], is_word: tf.Tensor, settings: ConstraintSettings
+) -> tf.Tensor:
+    """Shifts the chance of starting a span from frequent words to rare ones, as terms are."""
+    _, types, counts = tf.unique_with_counts(shard.target_words)
+    appeal = tf.cast(tf.gather(counts, types), tf.float32) ** -float(settings.rare_bias)
+    return settings.start_rate * appeal / tf.reduce_mean(tf.boolean_mask(appeal, is_word))
 
 
 def _swap_sources(

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 
 import regex
 
-from data_pipeline.morphology.words import clean, occurrences, split_words
+from data_pipeline.morphology.words import split_words
+from data_pipeline.terminology.positions import source_positions
 from data_pipeline.terminology.terms import Term
 
 # A full stop after a short capitalised word or a single letter is likely an abbreviation's.
@@ -41,22 +42,14 @@ def share_terms(
     ends = list(
         itertools.accumulate(parts, lambda end, part: line.index(part, end) + len(part), initial=0)
     )
-    words, claimed = split_words(line), set[int]()
+    words = split_words(line)
     translations: list[tuple[int, str]] | None = None
-
-    def by_source(source: str) -> int | None:
-        for spell in (str, str.lower):
-            wanted = [spell(word.text) for word in split_words(clean(source))]
-            for start in occurrences(wanted, [spell(word.text) for word in words]):
-                if start not in claimed:
-                    claimed.update(range(start, start + len(wanted)))
-                    return bisect.bisect(ends, words[start].start) - 1
-        return None
-
     shares: list[list[Term]] = [[] for _ in parts]
-    for term in sorted(terms, key=lambda term: -len(term.source or "")):
-        part = by_source(term.source or "")
-        if part is None:
+    terms = sorted(terms, key=lambda term: -len(term.source or ""))
+    for term, place in zip(terms, source_positions(terms, line), strict=True):
+        if place:
+            part = bisect.bisect(ends, words[place.start].start) - 1
+        else:
             translations = translations or [
                 (index, word)
                 for index, draft in enumerate(drafts())

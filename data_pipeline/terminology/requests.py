@@ -39,7 +39,8 @@ def parse_term(value: object) -> Term:
         raise InputError(
             f'in the term {value!r:.60}, "source" must be text and "inflect" true or false'
         )
-    return Term((target,) if isinstance(target, str) else tuple(target), source, inflect)
+    targets, form = (target,) if isinstance(target, str) else tuple(target), fields.get("form")
+    return Term(targets, source, inflect, form if isinstance(form, str) else None)
 
 
 def parse_request(fields: Mapping[str, Any], place: str) -> Request:

@@ -1,6 +1,6 @@
 """What a user asks of one sentence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
@@ -28,6 +28,8 @@ class Term:
     targets: tuple[str, ...]
     source: str | None = None
     inflect: bool = True
+    reference_form: str | None = field(default=None, compare=False)
+    """From a test set. A model sees it only under the term form `reference`."""
 
     def __post_init__(self) -> None:
         given = (self.targets,) if isinstance(self.targets, str) else self.targets

@@ -10,9 +10,16 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from data_pipeline.errors import InputError
-from lcmt_jax.commands import evaluate, terms, train, translate
+from lcmt_jax.commands import errors, evaluate, terms, test_set, train, translate
 
-COMMANDS = {"train": train, "translate": translate, "evaluate": evaluate, "terms": terms}
+COMMANDS = {
+    "train": train,
+    "translate": translate,
+    "evaluate": evaluate,
+    "terms": terms,
+    "test-set": test_set,
+    "errors": errors,
+}
 BAD_INPUT = 2
 
 

@@ -4,19 +4,13 @@ import argparse
 import json
 from pathlib import Path
 
-from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines
-from data_pipeline.terminology.requests import parse_json_line
+from data_pipeline.morphology.words import clean
+from lcmt_jax.commands.options import add_test_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--test",
-        type=Path,
-        required=True,
-        metavar="TERMS.jsonl",
-        help="sentences with terms and a reference, or a WMT terminology file",
-    )
+    add_test_arguments(parser)
     parser.add_argument(
         "--hypotheses",
         type=Path,
@@ -25,52 +19,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="one translation a line",
     )
-    parser.add_argument("--target-lang", required=True, metavar="CODE")
     parser.add_argument(
-        "--source-lang",
-        default="en",
-        metavar="CODE",
-        help="needed only for WMT files (default: en)",
+        "--target-text",
+        type=Path,
+        metavar="FILE",
+        help="estimate inflection errors, learning from this text in the target language",
     )
     parser.add_argument(
-        "--udpipe", type=Path, metavar="MODEL", help="lemmatise with this instead of simplemma"
+        "--move-terms", action="store_true", help="also score each file with its terms moved"
     )
+    parser.add_argument("--wmt", action="store_true", help="also show the WMT terminology metrics")
     parser.add_argument("--json", action="store_true", help="print every score as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from data_pipeline.errors import InputError
     from data_pipeline.morphology.lemmatizers import load_lemmatizer
+    from lcmt_jax.evaluation.hypotheses import read_hypotheses
+    from lcmt_jax.evaluation.inflection import MIN_WORDS, InflectionJudge
+    from lcmt_jax.evaluation.placement import with_terms_moved
     from lcmt_jax.evaluation.scores import Scorer
     from lcmt_jax.evaluation.table import format_table
     from lcmt_jax.evaluation.test_sets import read_test_set
 
     lemmatizer = load_lemmatizer(arguments.target_lang, arguments.udpipe)
     test_set = read_test_set(arguments.test, (arguments.source_lang, arguments.target_lang))
-    systems = {
-        str(path): _read_hypotheses(path, len(test_set.examples)) for path in arguments.hypotheses
-    }
-    report = Scorer(test_set, lemmatizer).compare(systems)
-    print(
-        json.dumps(report, indent=2, ensure_ascii=False) if arguments.json else format_table(report)
-    )
+    systems = {}
+    for path in arguments.hypotheses:
+        systems[str(path)] = outputs = read_hypotheses(path, len(test_set.examples))
+        if arguments.move_terms:
+            systems[f"{path}, moved"] = with_terms_moved(test_set, outputs, lemmatizer)
+    judge, text = None, arguments.target_text
+    if text and not (judge := InflectionJudge.learn(map(clean, read_lines(text)), lemmatizer)):
+        raise InputError(f"{text}: has under {MIN_WORDS:,} words to learn from; give more text")
+    report = Scorer(test_set, lemmatizer, judge).compare(systems)
+    if arguments.json:
+        print(json.dumps(report, indent=2, ensure_ascii=False))
+    else:
+        print(format_table(report, wmt=arguments.wmt))
     return 0
-
-
-def _read_hypotheses(path: Path, count: int) -> list[str]:
-    """Plain text, or the JSON lines that `lcmt translate` writes."""
-    lines = list(read_lines(path))
-    if len(lines) < count or any(line.strip() for line in lines[count:]):
-        raise InputError(
-            f"{path}: has {len(lines)} lines but the test set has {count}; "
-            "give one translation a line"
-        )
-    lines = lines[:count]
-    if lines[0].startswith('{"'):
-        for index, line in enumerate(lines):
-            text = parse_json_line(line, f"{path}:{index + 1}").get("translation")
-            if not isinstance(text, str):
-                raise InputError(
-                    f'{path}:{index + 1}: has no "translation"; give the output of lcmt translate'
-                )
-            lines[index] = text
-    return lines

@@ -13,9 +13,9 @@ from ml_collections import ConfigDict
 from data_pipeline.errors import InputError
 from data_pipeline.prepare import PrepareSettings
 from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
-from lcmt_jax.config import DEFAULT_PRESET, KEYS, validate
+from lcmt_jax.config import DEFAULT_PRESET, KEYS, listed, validate
 from lcmt_jax.decoding.settings import DecodeSettings
-from lcmt_jax.experiment.settings import CorpusSettings, Experiment
+from lcmt_jax.experiment.settings import CorpusSettings, Experiment, ReportSettings
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.training.settings import TrainSettings
 
@@ -67,21 +67,30 @@ def _parse(key: str, text: str) -> Any:
 
 def to_experiment(config: ConfigDict) -> Experiment:
     values: Any = config.to_dict()
-    constraints = ConstraintSettings(**values["constraints"])
-    files = {
-        field.name: values["data"].pop(field.name) for field in dataclasses.fields(CorpusSettings)
-    }
+    for name, key in KEYS.items():
+        if key.is_list:
+            section, leaf = name.split(".")
+            values[section][leaf] = listed(values[section][leaf])
+    data, constraints = values["data"], ConstraintSettings(**values["constraints"])
+    files = {field.name: data.pop(field.name) for field in dataclasses.fields(CorpusSettings)}
+    block_size = data.pop("block_size")
     swaps = constraints.source != "none" and constraints.swap_rate > 0
+    factors = constraints.integration == "factors"
     return Experiment(
         init_from=values["init_from"],
         data=CorpusSettings(**files),
         prepare=PrepareSettings(
-            **values["data"],
+            **data,
             target_swaps=swaps,
             source_swaps=swaps and constraints.swap_source_share > 0,
+            stems=constraints.form == "stem",
+            factors=factors,
         ),
-        stream=StreamSettings(seed=values["seed"], constraints=constraints, **values["batch"]),
-        model=ModelSettings(**values["model"]),
+        stream=StreamSettings(
+            seed=values["seed"], constraints=constraints, block_size=block_size, **values["batch"]
+        ),
+        model=ModelSettings(**values["model"], factors=factors),
         train=TrainSettings(**values["train"]),
         decode=DecodeSettings(**values["decode"]),
+        test=ReportSettings(**values["test"]),
     )

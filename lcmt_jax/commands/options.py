@@ -18,13 +18,46 @@ def _encoding(name: str) -> str:
     return name
 
 
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least 1")
+    return int(text)
+
+
+def add_language_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--source-lang", required=True, metavar="CODE")
+    parser.add_argument("--target-lang", required=True, metavar="CODE")
+    parser.add_argument("--source-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
+    parser.add_argument("--target-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
+
+
+def add_test_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--test",
+        type=Path,
+        required=True,
+        metavar="TERMS.jsonl",
+        help="sentences with terms and a reference, or a WMT terminology file",
+    )
+    parser.add_argument("--target-lang", required=True, metavar="CODE")
+    parser.add_argument(
+        "--source-lang",
+        default="en",
+        metavar="CODE",
+        help="needed only for WMT files (default: en)",
+    )
+    parser.add_argument(
+        "--udpipe", type=Path, metavar="MODEL", help="lemmatise with this instead of simplemma"
+    )
+
+
 def add_input_arguments(parser: argparse.ArgumentParser, *, glossary_required: bool) -> None:
     parser.add_argument(
         "--glossary",
         type=Path,
         required=glossary_required,
         metavar="FILE",
-        help="CSV, TSV, OmegaT text, XLSX or TBX",
+        help="CSV, TSV, OmegaT text, XLSX, TBX or dictd",
     )
     parser.add_argument(
         "--input-format",

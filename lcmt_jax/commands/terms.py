@@ -4,17 +4,14 @@ import argparse
 from pathlib import Path
 
 from data_pipeline.terminology.requests import json_line, request_as_json
-from lcmt_jax.commands.options import add_input_arguments, input_requests
+from lcmt_jax.commands.options import add_input_arguments, add_language_arguments, input_requests
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input", nargs="?", type=Path, metavar="INPUT", help="sentences; - for standard input"
     )
-    parser.add_argument("--source-lang", required=True, metavar="CODE")
-    parser.add_argument("--target-lang", required=True, metavar="CODE")
-    parser.add_argument("--source-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
-    parser.add_argument("--target-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
+    add_language_arguments(parser)
     add_input_arguments(parser, glossary_required=True)
 
 

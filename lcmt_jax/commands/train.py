@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     from lcmt_jax.experiment.run import run as run_experiment
 
     report = run_experiment(to_experiment(config), workdir, dict(flatten(config.to_dict())))
-    print(format_table(report))
+    print(*map(format_table, (report, *report["more"].values())), sep="\n\n")
     for example in report["examples"]:
         print("", *(f"{label:10} {text}" for label, text in example.items()), sep="\n")
     print(f"\nThe model is in {workdir / 'model'}")

@@ -9,7 +9,7 @@ from data_pipeline.files import name_of
 from data_pipeline.terminology.requests import json_line
 from lcmt_jax.commands.options import add_input_arguments, input_requests
 from lcmt_jax.commands.runtime import set_up_jax
-from lcmt_jax.decoding.settings import MODES
+from lcmt_jax.decoding.settings import MODES, TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
 
 logger = logging.getLogger(__name__)
@@ -25,6 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, glossary_required=False)
     parser.add_argument(
         "--mode", choices=MODES, default="hybrid", help="how terms are used (default: hybrid)"
+    )
+    parser.add_argument(
+        "--term-form",
+        choices=TERM_FORMS,
+        help="how the model reads the terms (default: as it did in training)",
     )
     parser.add_argument("--output-format", choices=("text", "jsonl"), default="text")
     parser.add_argument(
@@ -67,6 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
         beam=arguments.beam,
         batch_size=arguments.batch_size,
         n_best=arguments.n_best,
+        term_form=arguments.term_form,
     )
     all_met = True
     for number, result in enumerate(results, 1):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 MODES = ("none", "learned", "forced", "hybrid")
+TERM_FORMS = ("none", "canonical", "lemma", "stem", "reference")
 MAX_BEAM = 64
 
 

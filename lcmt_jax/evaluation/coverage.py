@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.words import is_punctuation, occurrences, split_words
-from lcmt_jax.evaluation.test_sets import ExpectedTerm
+from data_pipeline.morphology.words import clean, is_punctuation, occurrences, split_words
+from lcmt_jax.evaluation.test_sets import Example, ExpectedTerm, TermTestSet
 
 SHORTEST_CONTENT_WORD = 4
 
@@ -37,8 +37,9 @@ class Outcome(NamedTuple):
     """The reference's form is not the one that was given."""
     misinflected: bool | None
     """Known only for generated text."""
-    offsets: tuple[int, int] | None
-    """Where it starts in the output and in the reference, if it is in both."""
+    output_words: range | None
+    reference_words: range | None
+    """Where each text has it, if it does."""
 
 
 def judge(
@@ -49,29 +50,47 @@ def judge(
     for term in terms:
         targets = [Analysed.of(target, lemmatizer) for target in term.targets]
         lemmas = tuple(target.lemmas for target in targets)
-        nth = lemmas_seen[lemmas]
-        in_output, in_reference = (_matches(lemmas, text.lemmas) for text in (output, reference))
+        in_output, in_reference = (
+            _nth(lemmas, text.lemmas, lemmas_seen[lemmas]) for text in (output, reference)
+        )
         if term.form:
             form = Analysed.of(term.form, lemmatizer).words
-        elif nth < len(in_reference):
-            form = reference.words[slice(*in_reference[nth])]
+        elif in_reference:
+            form = reference.words[in_reference.start : in_reference.stop]
         else:
             form = targets[0].words
-        in_form = forms_seen[form] < len(_matches([form], output.words))
+        in_form = _nth([form], output.words, forms_seen[form])
+        in_paradigm = _nth([(word,) for word in term.paradigm], output.words, 0)
+        yield Outcome(
+            in_form=bool(in_form),
+            in_any_form=bool(in_form or in_paradigm or in_output),
+            differs=all(form != target.words for target in targets),
+            misinflected=bool(in_paradigm and not in_form) if term.paradigm else None,
+            output_words=in_output or in_form or in_paradigm,
+            reference_words=in_reference or _nth([form], reference.words, forms_seen[form]),
+        )
         forms_seen[form] += 1
         lemmas_seen[lemmas] += 1
 
-        in_paradigm = any(word in term.paradigm for word in output.words)
-        offsets = None
-        if nth < min(len(in_output), len(in_reference)):
-            offsets = output.offsets[in_output[nth][0]], reference.offsets[in_reference[nth][0]]
-        yield Outcome(
-            in_form=in_form,
-            in_any_form=in_form or in_paradigm or nth < len(in_output),
-            differs=all(form != target.words for target in targets),
-            misinflected=in_paradigm and not in_form if term.paradigm else None,
-            offsets=offsets,
-        )
+
+class Judged(NamedTuple):
+    """One sentence of one system."""
+
+    example: Example
+    output: Analysed
+    reference: Analysed
+    outcomes: list[Outcome]
+
+
+def judge_all(
+    test_set: TermTestSet, outputs: Sequence[str], lemmatizer: Lemmatizer
+) -> list[Judged]:
+    judged = []
+    for example, text in zip(test_set.examples, outputs, strict=True):
+        output, reference = (Analysed.of(t, lemmatizer) for t in (clean(text), example.reference))
+        outcomes = list(judge(example.expected, output, reference, lemmatizer))
+        judged.append(Judged(example, output, reference, outcomes))
+    return judged
 
 
 def repeats(output: Analysed, reference: Analysed) -> bool:
@@ -85,5 +104,6 @@ def repeats(output: Analysed, reference: Analysed) -> bool:
     )
 
 
-def _matches(phrases: Iterable[tuple[str, ...]], words: tuple[str, ...]) -> list[tuple[int, int]]:
-    return sorted({(start, start + len(p)) for p in phrases for start in occurrences(p, words)})
+def _nth(phrases: Iterable[tuple[str, ...]], words: tuple[str, ...], index: int) -> range | None:
+    found = sorted({(start, start + len(p)) for p in phrases for start in occurrences(p, words)})
+    return range(*found[index]) if index < len(found) else None

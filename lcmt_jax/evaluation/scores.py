@@ -9,24 +9,30 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean
-from lcmt_jax.evaluation.coverage import Analysed, Outcome, judge, repeats
+from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, repeats
+from lcmt_jax.evaluation.inflection import InflectionJudge
+from lcmt_jax.evaluation.placement import placement
 from lcmt_jax.evaluation.significance import paired_bootstrap
 from lcmt_jax.evaluation.test_sets import TermTestSet
+from lcmt_jax.evaluation.wmt_metrics import wmt_metrics
 
 Scores = dict[str, Any]
 
 
 class Scorer:
-    def __init__(self, test_set: TermTestSet, lemmatizer: Lemmatizer) -> None:
+    def __init__(
+        self, test_set: TermTestSet, lemmatizer: Lemmatizer, judge: InflectionJudge | None = None
+    ) -> None:
+        """Inflection errors are estimated only with a `judge`."""
+        self._judge = judge
         self._test_set = test_set
         self._lemmatizer = lemmatizer
         self._references = [example.reference for example in test_set.examples]
-        self._analysed = [Analysed.of(text, lemmatizer) for text in self._references]
         self._bleu, self._chrf = (
             BLEU(references=[self._references]),
             CHRF(references=[self._references]),
         )
-        lemmatized = [" ".join(text.lemmas) for text in self._analysed]
+        lemmatized = [" ".join(Analysed.of(text, lemmatizer).lemmas) for text in self._references]
         self._lemma_bleu = BLEU(references=[lemmatized], force=True)
 
     def compare(self, systems: Mapping[str, Sequence[str]]) -> Scores:
@@ -53,37 +59,46 @@ class Scorer:
 
     def _score(self, outputs: Sequence[str]) -> tuple[Scores, dict[str, np.ndarray]]:
         outputs = [clean(output) for output in outputs]
-        analysed = [Analysed.of(output, self._lemmatizer) for output in outputs]
-        by_sentence = [
-            list(judge(example.expected, output, reference, self._lemmatizer))
-            for example, output, reference in zip(
-                self._test_set.examples, analysed, self._analysed, strict=True
-            )
-        ]
+        judged = judge_all(self._test_set, outputs, self._lemmatizer)
+        by_sentence = [sentence.outcomes for sentence in judged]
         outcomes = [outcome for sentence in by_sentence for outcome in sentence]
+        bleu_rows = np.array(list(map(_bleu_row, outputs, self._references)))
         scores = {
             "bleu": self._bleu.corpus_score(outputs, None).score,
             "chrf": self._chrf.corpus_score(outputs, None).score,
             "bleu_l": self._lemma_bleu.corpus_score(
-                [" ".join(t.lemmas) for t in analysed], None
+                [" ".join(sentence.output.lemmas) for sentence in judged], None
             ).score,
             **_coverage(outcomes),
-            "same": _coverage([outcome for outcome in outcomes if not outcome.differs]),
-            "diff": _coverage([outcome for outcome in outcomes if outcome.differs]),
-            "placement": _correlation([outcome.offsets for outcome in outcomes if outcome.offsets]),
-            "repetition": _percent(map(repeats, analysed, self._analysed)),
+            "same": _split(by_sentence, bleu_rows, differs=False),
+            "diff": _split(by_sentence, bleu_rows, differs=True),
+            "placement": placement(judged),
+            "repetition": _percent(repeats(s.output, s.reference) for s in judged),
             "inflection_errors": _percent(
                 o.misinflected for o in outcomes if o.misinflected is not None
             ),
+            "estimated_inflection_errors": self._estimated_errors(judged),
+            "wmt": wmt_metrics(judged),
         }
         rows = {
-            "bleu": np.array(list(map(_bleu_row, outputs, self._references))),
+            "bleu": bleu_rows,
             "cvg": np.array([(sum(o.in_form for o in terms), len(terms)) for terms in by_sentence]),
             "cvg_l": np.array(
                 [(sum(o.in_any_form for o in terms), len(terms)) for terms in by_sentence]
             ),
         }
         return scores, rows
+
+    def _estimated_errors(self, judged: Sequence[Judged]) -> float | None:
+        """Of the terms in the output, those in a form that is not the reference's and misfits."""
+        if not self._judge:
+            return None
+        return _percent(
+            not outcome.in_form and self._judge.misfits(sentence.output, outcome.output_words)
+            for sentence in judged
+            for outcome in sentence.outcomes
+            if outcome.output_words
+        )
 
 
 def _percent(flags: Iterable[bool]) -> float | None:
@@ -99,11 +114,13 @@ def _coverage(outcomes: Sequence[Outcome]) -> Scores:
     }
 
 
-def _correlation(points: Sequence[tuple[int, int]]) -> float | None:
-    try:
-        return statistics.correlation([x for x, _ in points], [y for _, y in points])
-    except statistics.StatisticsError:  # Too few points, or all in one place.
-        return None
+def _split(by_sentence: Sequence[list[Outcome]], bleu_rows: np.ndarray, *, differs: bool) -> Scores:
+    """BLEU splits too, if no sentence has more than one term."""
+    own = [[o for o in outcomes if o.differs == differs] for outcomes in by_sentence]
+    splits = any(own) and max(map(len, by_sentence)) == 1
+    return _coverage([outcome for outcomes in own for outcome in outcomes]) | {
+        "bleu": _bleu_of(bleu_rows[list(map(bool, own))].sum(axis=0)) if splits else None
+    }
 
 
 _SENTENCE_BLEU = BLEU(effective_order=True)

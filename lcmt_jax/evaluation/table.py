@@ -14,32 +14,49 @@ COLUMNS = {
     "Cvg_L": ("cvg_l",),
     "Cvg same": ("same", "cvg"),
     "Cvg diff": ("diff", "cvg"),
+    "BLEU same": ("same", "bleu"),
+    "BLEU diff": ("diff", "bleu"),
     "Placement": ("placement",),
     "Repeats": ("repetition",),
     "Wrong form": ("inflection_errors",),
+    "Misfits": ("estimated_inflection_errors",),
+}
+WMT_COLUMNS = {
+    "Success rate": ("wmt", "success_rate"),
+    "Window overlap 2": ("wmt", "window_overlap_2"),
+    "Window overlap 3": ("wmt", "window_overlap_3"),
+    "Consistency": ("wmt", "consistency"),
 }
 
 
+def _value(scores: Mapping[str, Any], path: tuple[str, ...]) -> float | None:
+    return scores[path[0]] if len(path) == 1 else scores[path[0]][path[1]]
+
+
 def _cell(scores: Mapping[str, Any], path: tuple[str, ...]) -> str:
-    value = scores[path[0]] if len(path) == 1 else scores[path[0]][path[1]]
-    if value is None:
+    if (value := _value(scores, path)) is None:
         return "-"
     significant = scores.get("p_values", {}).get(path[0], 1) < SIGNIFICANCE
     return f"{value:.{3 if path == ('placement',) else 1}f}{'*' * significant}"
 
 
-def format_table(report: Mapping[str, Any]) -> str:
-    systems = report["systems"]
-    first_name, first = next(iter(systems.items()))
-    columns = {
+def _table(systems: Mapping[str, Any], columns: Mapping[str, tuple[str, ...]]) -> str:
+    """Leaves out a column that no system has a value for."""
+    shown = {
         title: path
-        for title, path in COLUMNS.items()
-        if report["generated"] or title != "Wrong form"
+        for title, path in columns.items()
+        if any(_value(scores, path) is not None for scores in systems.values())
     }
     rows = [
-        [name, *(_cell(scores, path) for path in columns.values())]
+        [name, *(_cell(scores, path) for path in shown.values())]
         for name, scores in systems.items()
     ]
+    return tabulate(rows, ["", *shown], disable_numparse=True)
+
+
+def format_table(report: Mapping[str, Any], *, wmt: bool = False) -> str:
+    systems = report["systems"]
+    first_name, first = next(iter(systems.items()))
     lines = [f"{report['test_set']}: {report['sentences']} sentences, {first['terms']} terms"]
     if report["generated"]:
         lines.append(
@@ -47,8 +64,12 @@ def format_table(report: Mapping[str, Any]) -> str:
         )
     if report["terms_sampled"]:
         lines.append("The terms were sampled from the references, for want of a terms.jsonl.")
-    lines += ["", tabulate(rows, ["", *columns], disable_numparse=True), ""]
+    lines += ["", _table(systems, COLUMNS), ""]
+    if wmt:
+        lines += [_table(systems, WMT_COLUMNS), ""]
     lines.append("Cvg: % of terms in the reference's form. Cvg_L: in any form.")
+    if first["estimated_inflection_errors"] is not None:
+        lines.append("Misfits: estimated % of the terms present that are wrongly inflected.")
     if len(systems) > 1:
         lines.append(
             f"* differs from {first_name} (paired bootstrap of BLEU, Cvg and Cvg_L, p < "

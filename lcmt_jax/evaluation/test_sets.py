@@ -12,8 +12,10 @@ from data_pipeline.corpora.parallel import Pair
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words
-from data_pipeline.terminology.requests import parse_request, read_records
-from data_pipeline.terminology.terms import Request, Term
+from data_pipeline.terminology.pairs import PairFinder
+from data_pipeline.terminology.requests import parse_request, parse_term, read_records
+from data_pipeline.terminology.terms import MAX_TERMS, Request, Term
+from lcmt_jax.evaluation.builders import oracle
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +30,13 @@ class ExpectedTerm:
     """As the reference has it. If None, it is looked up there by lemma."""
     paradigm: tuple[str, ...] = ()
     """Every form of the word. Only a grammar's generated text can say."""
+    source: str | None = None
 
 
 @dataclass(frozen=True)
 class Example:
     request: Request
-    """All that a model may see."""
+    """What a model is given."""
     reference: str
     expected: tuple[ExpectedTerm, ...]
 
@@ -62,20 +65,27 @@ def _example(fields: Mapping[str, Any], place: str) -> Example:
     reference = fields.get("reference", None if request.source.strip() else "")
     if not isinstance(reference, str):
         raise InputError(f'{place}: has no "reference"; a test set needs the right translation')
-    expected = []
-    for term, given in zip(request.terms, fields.get("terms") or [], strict=True):
-        extras = given if isinstance(given, Mapping) else {}
-        form, paradigm = extras.get("form"), extras.get("paradigm", [])
-        if not isinstance(form, str | None) or not isinstance(paradigm, list):
-            raise InputError(
-                f'{place}: for \'{term.label}\', "form" must be text and "paradigm" a list'
-            )
-        expected.append(ExpectedTerm(term.targets, form, tuple(map(str, paradigm))))
-    return Example(request, clean(reference), tuple(expected))
+    listed = fields.get("expected", fields.get("terms")) or []
+    try:
+        if not isinstance(listed, list) or len(listed) > MAX_TERMS:
+            raise InputError(f'"expected" must be a list of at most {MAX_TERMS} terms')
+        return Example(request, clean(reference), tuple(map(_expected, listed)))
+    except InputError as error:
+        raise error.at(place) from None
 
 
-def load_split(corpus: Corpus, split: str, lemmatizer: Lemmatizer) -> TermTestSet:
-    """The corpus's own terms if it has them, or else terms sampled from its references."""
+def _expected(given: object) -> ExpectedTerm:
+    term, extras = parse_term(given), given if isinstance(given, Mapping) else {}
+    form, paradigm = extras.get("form"), extras.get("paradigm", [])
+    if not isinstance(form, str | None) or not isinstance(paradigm, list):
+        raise InputError(f'for \'{term.label}\', "form" must be text and "paradigm" a list')
+    return ExpectedTerm(term.targets, form, tuple(map(str, paradigm)), term.source)
+
+
+def load_split(
+    corpus: Corpus, split: str, lemmatizer: Lemmatizer, dictionary: PairFinder | None = None
+) -> TermTestSet:
+    """The corpus's own terms, or else the dictionary's, or else words of the references."""
     name, pairs = f"{corpus.name} {split}", list(corpus.pairs(split))
     if path := corpus.terms_file(split):
         examples = read_test_set(path, (corpus.source_lang, corpus.target_lang)).examples
@@ -89,6 +99,9 @@ def load_split(corpus: Corpus, split: str, lemmatizer: Lemmatizer) -> TermTestSe
         )
     if not any(map(all, pairs)):
         raise InputError(f"{corpus.name}: has no {split} pairs; add some, or give a larger file")
+    if dictionary:
+        records = enumerate(oracle(pairs, dictionary), 1)
+        return TermTestSet(name, [_example(fields, f"{name}:{n}") for n, fields in records])
     return TermTestSet(name, _with_sampled_terms(pairs, lemmatizer), terms_sampled=True)
 
 
@@ -104,7 +117,9 @@ def _with_sampled_terms(pairs: Iterable[Pair], lemmatizer: Lemmatizer) -> list[E
             if word.isalpha() and SHORTEST_SAMPLED_WORD <= len(word) <= 50
         ]
         chosen = chooser.sample(eligible, min(len(eligible), SAMPLED_TERMS)) if source else []
-        request = Request(source, tuple(Term((lemmas[i],)) for i in chosen))
+        request = Request(
+            source, tuple(Term((lemmas[i],), reference_form=words[i]) for i in chosen)
+        )
         examples.append(
             Example(request, reference, tuple(ExpectedTerm((lemmas[i],), words[i]) for i in chosen))
         )

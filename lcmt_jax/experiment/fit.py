@@ -2,18 +2,18 @@
 
 import dataclasses
 import logging
+import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from data_pipeline.corpora.corpus import Corpus
-from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.prepare import PreparedCorpus, prepare
 from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.test_sets import TermTestSet
+from lcmt_jax.experiment.inputs import Inputs
+from lcmt_jax.experiment.report import Row, rows_of
 from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.model.transformer import Params, initial_params
 from lcmt_jax.storage.checkpoints import Checkpoints
@@ -25,31 +25,28 @@ from lcmt_jax.translator import Translator
 logger = logging.getLogger(__name__)
 
 
-class Inputs(NamedTuple):
-    corpus: Corpus
-    source_lemmatizer: Lemmatizer
-    target_lemmatizer: Lemmatizer
-    valid: TermTestSet
-    parent: TrainedModel | None
-    """The model to fine-tune."""
-
-
 def fit(
     experiment: Experiment, inputs: Inputs, workdir: Path, on_start: Callable[[], None]
 ) -> None:
     """`on_start` is called once the data has proved usable, before anything is written."""
-    vocabulary = inputs.parent.vocabulary if inputs.parent else None
+    settings, stream = experiment.prepare, experiment.stream
+    if len(inputs.corpus.training_parts) > 1:  # A block gives every lane at least one shard.
+        shard_size = min(settings.shard_size, math.ceil(stream.block_size / stream.lanes))
+        settings = dataclasses.replace(settings, shard_size=shard_size)
     prepared = prepare(
         inputs.corpus,
         (inputs.source_lemmatizer, inputs.target_lemmatizer),
-        experiment.prepare,
-        vocabulary,
+        settings,
+        inputs.parent.vocabulary if inputs.parent else None,
+        inputs.dictionary,
     )
+    model = _initial_model(experiment, inputs, prepared)
+    translator = Translator(model)
+    _check_tests(translator, experiment, inputs)
     on_start()
     # TensorFlow is slow to load, and a finished run does not need it.
     from data_pipeline.stream.batches import Stream
 
-    model = _initial_model(experiment, inputs, prepared)
     logger.info(
         "%s parameters on %d %s device(s)",
         *(
@@ -60,11 +57,11 @@ def fit(
     )
     checkpoints = Checkpoints(workdir / "checkpoints")
     start = checkpoints.restore_or(initial_state(model.transformer, experiment.train, model.params))
-    batches = Stream(prepared.shards, model.vocabulary, experiment.stream).batches(
-        start[1].position
-    )
+    batches = Stream(
+        prepared.shards, model.vocabulary, stream, prepared.backtranslated_shards
+    ).batches(start[1].position)
     hooks = Hooks(
-        validate=_validator(model, inputs.valid, experiment.train.validation_sentences),
+        validate=_validator(translator, inputs.valid, experiment.train.validation_sentences),
         keep_best=lambda params: save_model(
             dataclasses.replace(model, params=params), workdir / "model"
         ),
@@ -86,6 +83,7 @@ def _initial_model(
             dtype=settings.dtype,
             segment_vector=settings.segment_vector or parent.settings.segment_vector,
             copy_head=settings.copy_head or parent.settings.copy_head,
+            factors=settings.factors or parent.settings.factors,
         )
         for lemma, known in parent.forms.items():
             forms[lemma] = sorted({*known, *forms.get(lemma, ())})
@@ -102,6 +100,7 @@ def _initial_model(
         max_length=experiment.prepare.max_length,
         decode=experiment.decode,
         generated=inputs.corpus.generated,
+        layout=constraints.layout,
     )
     params = initial_params(model.transformer, experiment.stream.seed) | (
         parent.params if parent else {}
@@ -109,13 +108,26 @@ def _initial_model(
     return dataclasses.replace(model, params=params)
 
 
+def _validation_row(model: TrainedModel) -> Row:
+    return Row("none" if model.term_form == "none" else "learned")
+
+
+def _check_tests(translator: Translator, experiment: Experiment, inputs: Inputs) -> None:
+    """A term that the model cannot be given must not wait for the end of training to say so."""
+    rows = rows_of(experiment.test, translator.model)
+    checks = [(inputs.valid, _validation_row(translator.model))]
+    for test, row in checks + [(test, row) for test in inputs.tests.values() for row in rows]:
+        requests = (example.request for example in test.examples)
+        list(translator.checked(requests, mode=row.mode, term_form=row.term_form))
+
+
 def _validator(
-    model: TrainedModel, valid: TermTestSet, limit: int
+    translator: Translator, valid: TermTestSet, limit: int
 ) -> Callable[[Params], dict[str, float]]:
     """Greedy search, with the terms if the model learns them."""
     valid = dataclasses.replace(valid, examples=valid.examples[:limit])
-    scorer, translator = Scorer(valid, model.target_lemmatizer), Translator(model)
-    mode = "none" if model.term_form == "none" else "learned"
+    scorer = Scorer(valid, translator.model.target_lemmatizer)
+    mode = _validation_row(translator.model).mode
 
     def validate(params: Params) -> dict[str, float]:
         results = translator.with_params(params).stream(

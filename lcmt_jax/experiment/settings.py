@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from data_pipeline.prepare import PrepareSettings
 from data_pipeline.stream_settings import StreamSettings
-from lcmt_jax.decoding.settings import DecodeSettings
+from lcmt_jax.decoding.settings import MODES, DecodeSettings
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.training.settings import TrainSettings
 
@@ -16,6 +16,21 @@ class CorpusSettings:
     target_lang: str
     source_udpipe: str
     target_udpipe: str
+    dictionary: str = ""
+    exclude: tuple[str, ...] = ()
+    backtranslated: bool = True
+    sentence_weights: bool = True
+
+
+@dataclass(frozen=True)
+class ReportSettings:
+    """The config's section `test`."""
+
+    split: str = "test"
+    sets: tuple[str, ...] = ()
+    modes: tuple[str, ...] = MODES
+    term_forms: tuple[str, ...] = ()
+    move_terms: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,3 +42,4 @@ class Experiment:
     model: ModelSettings
     train: TrainSettings
     decode: DecodeSettings
+    test: ReportSettings = ReportSettings()

@@ -16,22 +16,10 @@ _RESULTS = ("checkpoints/*", "model", "metrics.json", "translations")
 
 # What may change when a run resumes. Files are identified by their checksums, not their paths.
 _CHANGEABLE = (
-    *(
-        "name",
-        "preset",
-        "init_from",
-        "data.corpus",
-        "data.source_udpipe",
-        "data.target_udpipe",
-        "decode.",
-    ),
-    *(
-        "train.steps",
-        "train.log_every",
-        "train.checkpoint_every",
-        "train.validate_every",
-        "train.accumulate",
-    ),
+    *("name", "preset", "init_from", "decode.", "test."),
+    *("data.corpus", "data.dictionary", "data.exclude", "data.source_udpipe", "data.target_udpipe"),
+    *("train.steps", "train.accumulate"),
+    *("train.log_every", "train.checkpoint_every", "train.validate_every"),
 )
 
 

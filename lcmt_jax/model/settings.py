@@ -21,3 +21,5 @@ class ModelSettings:
     segment_vector: bool
     copy_head: bool
     dtype: str
+    factors: bool = False
+    """An embedding of each source piece's role is added to the piece's own."""

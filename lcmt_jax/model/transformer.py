@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from data_pipeline.encoding.layout import ROLES, TERM_ROLE
 from lcmt_jax.model.copying import CopyHead, CueBias, copy_cues
 from lcmt_jax.model.layers import (
     DecoderBlock,
@@ -63,6 +64,10 @@ class Transformer(nn.Module):
         self.output_bias = self.param("output_bias", nn.initializers.zeros, (self.vocabulary_size,))
         if settings.segment_vector:
             self.segment = self.param("segment", nn.initializers.zeros, (settings.width,))
+        if settings.factors:
+            self.factors = self.param(
+                "factors", nn.initializers.zeros, (len(ROLES), settings.width)
+            )
         self.encoder = [EncoderBlock(settings) for _ in range(settings.encoder_layers)]
         self.decoder = [DecoderBlock(settings) for _ in range(settings.decoder_layers)]
         self.dropout = Dropout(settings.dropout)
@@ -78,7 +83,9 @@ class Transformer(nn.Module):
     ) -> Array:
         x_BxLxD = self.embedding[pieces_BxL]
         if roles_BxL is not None and self.settings.segment_vector:
-            x_BxLxD += (roles_BxL > 0)[..., None] * self.segment
+            x_BxLxD += (roles_BxL == TERM_ROLE)[..., None] * self.segment
+        if roles_BxL is not None and self.settings.factors:
+            x_BxLxD += self.factors[roles_BxL]
         x_BxLxD = x_BxLxD * self.settings.width**0.5 + sinusoids(positions_BxL, self.settings.width)
         return self.dropout(x_BxLxD.astype(self.settings.dtype))
 

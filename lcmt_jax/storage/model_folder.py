@@ -16,6 +16,7 @@ import jax
 import safetensors.numpy
 from flax import traverse_util
 
+from data_pipeline.encoding.layout import Layout
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
 from data_pipeline.files import write_atomically
@@ -24,7 +25,8 @@ from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Params, Transformer, initial_params
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 has no `layout` and no `factors`; their defaults describe it."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,13 @@ class TrainedModel:
     target_lemmatizer: Lemmatizer
     forms: dict[str, list[str]]
     term_form: str
-    """The form of the constraints that it was trained with: lemma, surface or none."""
+    """The form of the constraints that it was trained with: lemma, surface, mixed, stem or none."""
     truecase: bool
     max_length: int
     decode: DecodeSettings
     generated: bool
     """It was trained on the demo's generated text."""
+    layout: Layout = Layout()
 
     @property
     def transformer(self) -> Transformer:
@@ -55,6 +58,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         **{f"{side}_lang": tool.language for side, tool in lemmatizers.items()},
         "udpipe": [side for side, tool in lemmatizers.items() if tool.model_file],
         "term_form": model.term_form,
+        "layout": dataclasses.asdict(model.layout),
         "truecase": model.truecase,
         "max_length": model.max_length,
         "generated": model.generated,
@@ -120,6 +124,7 @@ def _read(folder: Path) -> TrainedModel:
         max_length=settings["max_length"],
         decode=DecodeSettings(**settings["decode"]),
         generated=settings["generated"],
+        layout=Layout(**settings.get("layout", {})),
     )
     expected = jax.eval_shape(lambda: initial_params(model.transformer, 0))
     if jax.tree.map(lambda w: w.shape, expected) != jax.tree.map(lambda w: w.shape, model.params):

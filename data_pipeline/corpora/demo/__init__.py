@@ -25,6 +25,8 @@ def folder() -> Path:
 
 
 def _write(destination: Path) -> None:
+    entries = [f"{noun.english}\t{noun.lemma}\n" for noun in nouns_of("common", "train")]
+    (destination / "dictionary.tsv").write_text("".join(["en\tcs\n", *entries]), "utf-8")
     for seed, (split, size) in enumerate(SIZES.items()):
         grammar = Grammar(seed)
         if split == "train":

@@ -1,5 +1,7 @@
 """Reads a glossary in any format into one entry for each source term."""
 
+import functools
+import hashlib
 import logging
 import re
 from collections.abc import Sequence
@@ -7,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data_pipeline.bulk import without_cycle_collection
-from data_pipeline.charsets import choose_encoding, likely_encodings
+from data_pipeline.charsets import likely_encodings
 from data_pipeline.errors import InputError
 from data_pipeline.files import open_bytes
+from data_pipeline.sheets.reading import is_workbook, read_tables
 from data_pipeline.terminology.glossary.concepts import Concept
-from data_pipeline.terminology.glossary.delimited import read_rows
+from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
 from data_pipeline.terminology.glossary.entries import Entry, merge
 from data_pipeline.terminology.glossary.table import Table
 from data_pipeline.terminology.glossary.tbx import read_tbx
@@ -26,6 +29,12 @@ _XML_START = re.compile(rb"[^\w<]*<(\?xml|!|martif|tbx)")
 class Glossary:
     entries: Sequence[Entry]
     languages: tuple[str, str]
+
+    @functools.cached_property
+    def signature(self) -> str:
+        """The same for the same terms, whatever file they came from."""
+        pairs = repr([(entry.source, entry.targets) for entry in self.entries])
+        return hashlib.sha256(pairs.encode()).hexdigest()
 
     @classmethod
     @without_cycle_collection()
@@ -45,37 +54,23 @@ class Glossary:
 
 
 def _read(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Concept]:
+    if is_dictd(path):
+        return read_dictd(path, pair, MAX_BYTES)
     with open_bytes(path) as stream:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(
             f"{path}: is over {MAX_BYTES >> 20} MB; export only the languages {' and '.join(pair)}"
         )
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(
-            f"{path}: is an old or password-protected Excel file; save it as plain XLSX or CSV"
-        )
-    if data.startswith(b"PK\x03\x04") or path.suffix.lower() == ".xlsx":
-        return _read_workbook(data, path, pair)
-    if _XML_START.match(data[:200].replace(b"\0", b"")) or path.suffix.lower() in (".tbx", ".xml"):
+    looks_xml = _XML_START.match(data[:200].replace(b"\0", b""))
+    if not is_workbook(data, path) and (looks_xml or path.suffix.lower() in (".tbx", ".xml")):
         return read_tbx(data, path, pair, encoding)
-    encoding = encoding or choose_encoding(data, likely_encodings(pair), path)
-    if encoding is None or "\0" in (text := data.decode(encoding).removeprefix("\ufeff")):
-        raise InputError(
-            f"{path}: is not text in a usual encoding; save it as UTF-8 or give --encoding"
-        )
-    return Table(read_rows(text, path), str(path), pair).concepts()
+    sheets = read_tables(data, path, [encoding] if encoding else likely_encodings(pair))
+    return _concepts([Table(rows, name, pair) for name, rows in sheets.items()], pair)
 
 
-def _read_workbook(data: bytes, path: Path, pair: tuple[str, str]) -> list[Concept]:
-    """Every sheet with a header for the pair, or else the first that holds anything."""
-    from data_pipeline.terminology.glossary.workbook import read_sheets
-
-    tables = [
-        Table(rows, f"{path}[{name}]", pair)
-        for name, rows in read_sheets(data, path).items()
-        if rows
-    ]
+def _concepts(tables: list[Table], pair: tuple[str, str]) -> list[Concept]:
+    """Of every sheet with a header for the pair, or else of the first."""
     chosen = [table for table in tables if table.header] or tables[:1]
     for table in tables:
         if table not in chosen:

@@ -8,7 +8,7 @@ from pathlib import Path
 import openpyxl
 
 from data_pipeline.errors import InputError
-from data_pipeline.terminology.glossary.delimited import Row
+from data_pipeline.sheets.delimited import Row
 
 MAX_UNPACKED_BYTES = 200 * 2**20
 MAX_ROW_NUMBER = 2**20

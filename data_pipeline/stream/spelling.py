@@ -1,0 +1,99 @@
+"""Spells the chosen constraints in pieces: in their form, and among their alternatives."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from data_pipeline.encoding.layout import MAX_ALTERNATIVES_READ
+from data_pipeline.shards import LEMMA, OPENING, SPELLINGS, Shard
+from data_pipeline.stream.ragged import (
+    Rows,
+    indices_within,
+    join,
+    merge,
+    one_where,
+    opens_run,
+    row_numbers,
+    take,
+)
+from data_pipeline.stream.sampling import Spans
+from data_pipeline.stream_settings import ConstraintSettings
+
+
+class Terms(NamedTuple):
+    """One row or value for each constraint of the shard, in the order of the text."""
+
+    pieces: Rows
+    sentences: tf.Tensor
+    rank: tf.Tensor
+    matches: tf.Tensor
+    """The dictionary pair that it comes from."""
+
+
+def spell_words(shard: Shard[tf.Tensor], words: tf.Tensor, spelling: tf.Tensor | int = 0) -> Rows:
+    return take((shard.spelling_pieces, shard.spelling_lengths), SPELLINGS * words + spelling)
+
+
+def spell_terms(
+    shard: Shard[tf.Tensor], spans: Spans, settings: ConstraintSettings, or_id: int, seed: tf.Tensor
+) -> Terms:
+    form_seed, decoy_seed, order_seed = tf.unstack(tf.random.split(seed, 3))
+    sentences, rank, matches = (
+        tf.boolean_mask(values, spans.opens)
+        for values in (row_numbers(shard.target_lengths), spans.rank, shard.target_matches)
+    )
+    count = tf.size(sentences)
+    owners = tf.boolean_mask(tf.cumsum(tf.cast(spans.opens, tf.int32)) - 1, spans.inside)
+    words = tf.boolean_mask(spans.words, spans.inside)
+    phrases = merge((words, tf.ones_like(words)), owners, count)
+
+    share = {"surface": 0.0, "mixed": settings.lemma_share}.get(settings.form, 1.0)
+    as_lemmas = tf.random.stateless_uniform(tf.shape(shard.target_lengths), form_seed) < share
+    forms = tf.gather(tf.where(as_lemmas, LEMMA, 0), sentences)
+    if not settings.alternatives_rate:
+        return Terms(_spell_phrases(shard, phrases, forms), sentences, rank, matches)
+
+    decoys, decoy_owners = _decoys(shard, matches, settings, decoy_seed)
+    options = tuple(tf.concat(parts, 0) for parts in zip(phrases, decoys, strict=True))
+    owners = tf.concat([tf.range(count), decoy_owners], 0)
+    order = shuffled_within(owners, tf.random.stateless_uniform(tf.shape(owners), order_seed))
+    owners = tf.gather(owners, order)
+    pieces = _spell_phrases(shard, take(options, order), tf.gather(forms, owners))
+    pieces = join(one_where(~opens_run(owners), or_id), pieces)
+    return Terms(merge(pieces, owners, count), sentences, rank, matches)
+
+
+def shuffled_within(groups: tf.Tensor, rank: tf.Tensor) -> tf.Tensor:
+    """Indices in the order of the groups, and within a group in that of `rank`, from 0 to 1."""
+    return tf.argsort(tf.cast(groups, tf.float64) + tf.cast(rank, tf.float64), stable=True)
+
+
+def _spell_phrases(shard: Shard[tf.Tensor], phrases: Rows, forms: tf.Tensor) -> Rows:
+    words, lengths = phrases
+    spelling = tf.where(indices_within(lengths) == 0, OPENING, 0) + tf.repeat(forms, lengths)
+    return merge(spell_words(shard, words, spelling), row_numbers(lengths), tf.size(lengths))
+
+
+def _decoys(
+    shard: Shard[tf.Tensor], matches: tf.Tensor, settings: ConstraintSettings, seed: tf.Tensor
+) -> tuple[Rows, tf.Tensor]:
+    """Wrong alternatives, and the constraint that each belongs to.
+
+    They are the dictionary's other translations or, for a random span, words of other sentences.
+    """
+    chance, amount, choice = tf.unstack(tf.random.stateless_uniform([3, tf.size(matches)], seed), 3)
+    wanted = 1 + tf.cast(amount * (MAX_ALTERNATIVES_READ - 1), tf.int32)
+    wanted = tf.where(chance < settings.alternatives_rate, wanted, 0)
+    if settings.source == "dictionary":
+        pool = (shard.decoy_words, shard.decoy_lengths)
+        firsts = tf.gather(tf.cumsum(shard.decoy_counts, exclusive=True), matches - 1)
+        sizes = tf.gather(shard.decoy_counts, matches - 1)
+    else:
+        is_word = tf.gather(shard.is_punctuation, shard.target_words) == 0
+        words = tf.unique(tf.boolean_mask(shard.target_words, is_word)).y
+        pool = (words, tf.ones_like(words))
+        firsts, sizes = tf.zeros_like(matches), tf.fill(tf.shape(matches), tf.size(words))
+    counts = tf.minimum(wanted, sizes)
+    offsets = tf.cast(choice * tf.cast(sizes, tf.float32), tf.int32)
+    firsts, sizes, offsets = (tf.repeat(values, counts) for values in (firsts, sizes, offsets))
+    return take(pool, firsts + (offsets + indices_within(counts)) % sizes), row_numbers(counts)

@@ -1,0 +1,74 @@
+"""Finds a dictionary's pairs in a sentence and its translation, by lemma on both sides (3.2)."""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import occurrences, split_words, text_of
+from data_pipeline.terminology.glossary.index import SourceIndex
+from data_pipeline.terminology.glossary.loading import Glossary
+
+MIN_LETTERS = 3
+"""Shorter words in lower case are prepositions and the like, which any sentence pair shares."""
+
+Spellings = tuple[tuple[str, ...], tuple[str, ...]]
+"""Words as written and as lemmas, in lower case."""
+
+
+class TermPair(NamedTuple):
+    entry: str
+    """The dictionary's source term."""
+    target: str
+    """The dictionary's translation that the reference uses."""
+    others: tuple[str, ...]
+    """The entry's other translations."""
+    source_words: range
+    target_words: range
+
+
+def is_too_short(term: str) -> bool:
+    return sum(map(str.isalpha, term)) < (2 if term.isupper() else MIN_LETTERS)
+
+
+class PairFinder:
+    def __init__(self, dictionary: Glossary, source: Lemmatizer, target: Lemmatizer) -> None:
+        self.dictionary, self.source_lemmatizer = dictionary, source
+        self._index = SourceIndex(dictionary.entries, source)
+        self._target = target
+        self._entries = functools.lru_cache(2**16)(self._index.entries)
+        self._term_spellings = functools.lru_cache(2**17)(self._spellings)
+
+    def find(self, source: str, target: str) -> list[TermPair]:
+        """In source order. No word is in two pairs, and longer terms claim theirs first."""
+        words, reference = split_words(source), self._spellings(target)
+        pairs, source_taken, target_taken = [], set[int](), set[int]()
+        for hit in self._index.hits(words):
+            found = text_of(source, words, hit.words)
+            if is_too_short(found) or not source_taken.isdisjoint(hit.words):
+                continue
+            options = [
+                (entry, translation, place)
+                for entries in self._entries(found, hit.lemmas, hit.keys)
+                for entry in entries
+                for translation in entry.targets
+                for place in self._places(translation, reference)
+                if target_taken.isdisjoint(place)
+            ]
+            if options:
+                entry, translation, place = min(options, key=lambda o: (-len(o[2]), o[2].start))
+                others = tuple(other for other in entry.targets if other != translation)
+                pairs.append(TermPair(entry.source, translation, others, hit.words, place))
+                source_taken.update(hit.words)
+                target_taken.update(place)
+        return sorted(pairs, key=lambda pair: pair.source_words.start)
+
+    def _places(self, translation: str, reference: Spellings) -> Iterator[range]:
+        for phrase, words in zip(self._term_spellings(translation), reference, strict=True):
+            if phrase[0] in words and not is_too_short(translation):
+                yield from (range(at, at + len(phrase)) for at in occurrences(phrase, words))
+
+    def _spellings(self, text: str) -> Spellings:
+        words = [word.text for word in split_words(text)]
+        lemmas = self._target.lemmatize(words)
+        return tuple(map(str.lower, words)), tuple(map(str.lower, lemmas))

@@ -1,0 +1,150 @@
+"""Build one of the paper's test sets from parallel text and a dictionary or termbase."""
+
+import argparse
+import logging
+import random
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from data_pipeline.corpora.parallel import Pair, ParallelFiles, read_tab_separated
+from data_pipeline.errors import InputError
+from data_pipeline.files import read_lines, write_atomically
+from data_pipeline.morphology.words import clean
+from data_pipeline.terminology.requests import json_line
+from lcmt_jax.commands.options import add_language_arguments, positive
+
+if TYPE_CHECKING:
+    from data_pipeline.terminology.pairs import PairFinder
+
+logger = logging.getLogger(__name__)
+
+Records = list[dict[str, Any]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="kind", required=True)
+
+    def add_kind(name: str, meaning: str, dictionary: str = "") -> argparse.ArgumentParser:
+        kind = kinds.add_parser(name, help=meaning, description=meaning)
+        kind.add_argument(
+            "text",
+            type=Path,
+            nargs="+",
+            metavar="TEXT",
+            help="a source file and a target file, or one file of tab-separated pairs",
+        )
+        kind.add_argument("--output", type=Path, required=True, metavar="FILE.jsonl")
+        kind.add_argument(
+            "--dictionary",
+            type=Path,
+            required=not dictionary,
+            metavar="FILE",
+            help=dictionary or "a glossary, or the .index file of a FreeDict dictionary",
+        )
+        add_language_arguments(kind)
+        return kind
+
+    add_kind("oracle", "every sentence, with the dictionary pairs found on both sides")
+    terms = add_kind(
+        "terminology",
+        "one term of a termbase an example; also writes FILE.same.jsonl and FILE.diff.jsonl",
+        dictionary="give the model this dictionary's pairs too, and still score only the term",
+    )
+    terms.add_argument("--termbase", type=Path, required=True, metavar="FILE")
+    terms.add_argument(
+        "--dictionary-only", action="store_true", help="give the model the dictionary's pairs alone"
+    )
+    terms.add_argument(
+        "--per-term", type=positive, default=10, metavar="N", help="most sentences (default: 10)"
+    )
+    terms.add_argument(
+        "--trivial", type=Path, metavar="FILE", help="more source terms to ignore, one a line"
+    )
+    rare = add_kind("rare", "sentences with a dictionary word that is rare in training")
+    rare.add_argument(
+        "--train", type=Path, nargs="+", required=True, metavar="FILE", help="training sources"
+    )
+    rare.add_argument(
+        "--max-count", type=int, default=50, metavar="N", help="most occurrences (default: 50)"
+    )
+    rare.add_argument(
+        "--translation",
+        choices=("reference", "random"),
+        default="reference",
+        help="which of the dictionary's translations the model gets (default: reference)",
+    )
+    rare.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from lcmt_jax.evaluation.builders import is_inflected, oracle
+
+    if len(arguments.text) > 2:
+        raise InputError("give TEXT as a source file and a target file, or as one file of pairs")
+    output: Path = arguments.output
+    if output.suffix != ".jsonl":
+        raise InputError(f"{output}: a test set is JSON lines; end it in .jsonl")
+    first, *second = arguments.text
+    pairs = ParallelFiles(first, *second) if second else read_tab_separated(first)
+    if arguments.kind == "oracle":
+        records = list(oracle(pairs, _finder(arguments.dictionary, arguments)))
+    else:
+        records = (_rare if arguments.kind == "rare" else _terminology)(pairs, arguments)
+    if not any(map(_scored, records)):
+        raise InputError(
+            f"{first}: no {arguments.kind} term is in both a sentence and its translation; "
+            "check the languages and the order of the files"
+        )
+    _write(output, records)
+    if arguments.kind == "terminology":
+        for split, wanted in (("same", False), ("diff", True)):
+            own = [record for record in records if is_inflected(record) == wanted]
+            _write(output.with_suffix(f".{split}.jsonl"), own)
+        logger.info("To train without these sentences, give --config.data.exclude=%s", output)
+    return 0
+
+
+def _finder(path: Path, arguments: argparse.Namespace) -> "PairFinder":
+    from data_pipeline.morphology.lemmatizers import load_lemmatizer
+    from data_pipeline.terminology.glossary.loading import Glossary
+    from data_pipeline.terminology.pairs import PairFinder
+
+    languages = (arguments.source_lang, arguments.target_lang)
+    models = (arguments.source_udpipe, arguments.target_udpipe)
+    return PairFinder(Glossary.load(path, *languages), *map(load_lemmatizer, languages, models))
+
+
+def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:
+    from lcmt_jax.evaluation.builders import terminology, terminology_record
+
+    if arguments.dictionary_only and not arguments.dictionary:
+        raise InputError("--dictionary-only needs a --dictionary")
+    listed = read_lines(arguments.trivial) if arguments.trivial else ()
+    trivial = {clean(line).lower() for line in listed}
+    dictionary = arguments.dictionary and _finder(arguments.dictionary, arguments)
+    found = terminology(pairs, _finder(arguments.termbase, arguments), arguments.per_term, trivial)
+    return [
+        terminology_record(pair, term, dictionary, withhold=arguments.dictionary_only)
+        for pair, term in found
+    ]
+
+
+def _rare(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:
+    from lcmt_jax.evaluation.builders import rare_record, rare_words
+
+    # A file of pairs has its source before the tab.
+    training = (line.partition("\t")[0] for path in arguments.train for line in read_lines(path))
+    dictionary = _finder(arguments.dictionary, arguments)
+    found = rare_words(pairs, dictionary, map(clean, training), arguments.max_count)
+    chooser = random.Random(arguments.seed) if arguments.translation == "random" else None
+    return [rare_record(pair, terms, chooser) for pair, terms in found]
+
+
+def _scored(record: dict[str, Any]) -> int:
+    return len(record.get("expected", record["terms"]))
+
+
+def _write(path: Path, records: Records) -> None:
+    write_atomically(path, "".join(json_line(record) + "\n" for record in records))
+    logger.info("%s: %d sentences, %d terms", path, len(records), sum(map(_scored, records)))

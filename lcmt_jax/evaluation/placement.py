@@ -1,0 +1,60 @@
+"""Whether terms stand where the reference has them, and the check of that measure (A.1)."""
+
+import random
+import statistics
+from collections.abc import Sequence
+
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import clean, split_words, text_of
+from lcmt_jax.evaluation.coverage import Judged, judge_all
+from lcmt_jax.evaluation.test_sets import TermTestSet
+
+
+def placement(sentences: Sequence[Judged]) -> float | None:
+    """Pearson's correlation of the character offsets of the terms that both texts have."""
+    points = [
+        (
+            output.offsets[outcome.output_words.start],
+            reference.offsets[outcome.reference_words.start],
+        )
+        for _, output, reference, outcomes in sentences
+        for outcome in outcomes
+        if outcome.output_words and outcome.reference_words
+    ]
+    try:
+        return statistics.correlation([x for x, _ in points], [y for _, y in points])
+    except statistics.StatisticsError:  # Too few points, or all in one place.
+        return None
+
+
+def with_terms_moved(
+    test_set: TermTestSet, outputs: Sequence[str], lemmatizer: Lemmatizer, seed: int = 0
+) -> list[str]:
+    """The outputs with each term, whole, in a random gap between the other words."""
+    chooser, moved = random.Random(seed), []
+    for text, judged in zip(
+        map(clean, outputs), judge_all(test_set, outputs, lemmatizer), strict=True
+    ):
+        words = split_words(text)
+        spans = _merged([o.output_words for o in judged.outcomes if o.output_words])
+        rest = [
+            " " * word.spaced + word.text
+            for index, word in enumerate(words)
+            if not any(index in span for span in spans)
+        ]
+        for span in spans:
+            gaps = [i for i, part in enumerate([*rest, " "]) if part.startswith(" ")]
+            rest.insert(chooser.choice(gaps), " " + text_of(text, words, span))
+        moved.append(clean("".join(rest)))
+    return moved
+
+
+def _merged(spans: list[range]) -> list[range]:
+    """Terms that share a word move together."""
+    merged: list[range] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if merged and span.start < merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(merged[-1].stop, span.stop))
+        else:
+            merged.append(span)
+    return merged

@@ -1,0 +1,95 @@
+"""Opens and checks every file that a run reads, before any of its work starts."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from data_pipeline.corpora.corpus import Corpus, open_corpus
+from data_pipeline.errors import InputError
+from data_pipeline.files import sha256
+from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
+from data_pipeline.morphology.words import clean
+from data_pipeline.terminology.glossary.loading import Glossary
+from data_pipeline.terminology.pairs import PairFinder
+from lcmt_jax.evaluation.test_sets import TermTestSet, load_split, read_test_set
+from lcmt_jax.experiment.settings import Experiment
+from lcmt_jax.storage.model_folder import TrainedModel, load_model
+
+logger = logging.getLogger(__name__)
+
+
+class Inputs(NamedTuple):
+    corpus: Corpus
+    source_lemmatizer: Lemmatizer
+    target_lemmatizer: Lemmatizer
+    dictionary: PairFinder | None
+    """The one that training takes its constraints from."""
+    valid: TermTestSet
+    tests: dict[str, TermTestSet]
+    """The corpus's own first, each under the name that its translations get."""
+    parent: TrainedModel | None
+    """The model to fine-tune."""
+    checksums: dict[str, Any]
+    """Of whatever decides the trained model."""
+
+
+def open_inputs(experiment: Experiment) -> Inputs:
+    data, split = experiment.data, experiment.test.split
+    languages = (data.source_lang, data.target_lang)
+    source, target = map(load_lemmatizer, languages, (data.source_udpipe, data.target_udpipe))
+    corpus = dataclasses.replace(
+        open_corpus(data.corpus, *languages),
+        excluded=frozenset().union(
+            *(_sentences(read_test_set(Path(path), languages)) for path in data.exclude)
+        ),
+        use_backtranslated=data.backtranslated,
+        use_weights=data.sentence_weights,
+    )
+    learns_dictionary = experiment.stream.constraints.source == "dictionary"
+    path = data.dictionary or (corpus.dictionary_file if learns_dictionary else None)
+    if learns_dictionary and not path:
+        raise InputError(
+            "config: constraints from a dictionary need one; set data.dictionary to a glossary, "
+            "or to the .index file of a FreeDict dictionary"
+        )
+    finder = PairFinder(Glossary.load(path, *languages), source, target) if path else None
+    dictionary = finder if learns_dictionary else None
+    tests = {split: load_split(corpus, split, target, finder), **_more_tests(experiment, corpus)}
+    parent = load_model(Path(experiment.init_from)) if experiment.init_from else None
+    checksums = {
+        "training text": corpus.training_signature,
+        "validation text": list(corpus.checksums("valid").values()),
+        "source lemmatiser": source.signature,
+        "target lemmatiser": target.signature,
+        "dictionary": dictionary and dictionary.dictionary.signature,
+        "initial model": parent and sha256(Path(experiment.init_from, "weights.safetensors")),
+    }
+    valid = load_split(corpus, "valid", target, finder)
+    return Inputs(corpus, source, target, dictionary, valid, tests, parent, checksums)
+
+
+def _sentences(test_set: TermTestSet) -> set[str]:
+    texts = (text for e in test_set.examples for text in (e.request.source, e.reference))
+    return {clean(text).casefold() for text in texts} - {""}
+
+
+def _more_tests(experiment: Experiment, corpus: Corpus) -> dict[str, TermTestSet]:
+    tests: dict[str, TermTestSet] = {}
+    for path in map(Path, experiment.test.sets):
+        name = path.name.removesuffix(".gz").removesuffix(".jsonl")
+        if name in (*tests, "test", "valid"):
+            raise InputError(f"{path}: another test set is called '{name}' too; rename this one")
+        tests[name] = read_test_set(path, (corpus.source_lang, corpus.target_lang))
+        if not (unguarded := _sentences(tests[name]) - corpus.excluded):
+            continue
+        seen = sum(
+            source.casefold() in unguarded and not corpus.excludes(source, target)
+            for part in corpus.training_parts
+            for source, target in corpus.pairs(part)
+        )
+        if seen:
+            logger.warning(
+                "%s: %d training pairs have one of its sources; add it to data.exclude", path, seen
+            )
+    return tests

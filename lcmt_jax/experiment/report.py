@@ -1,0 +1,115 @@
+"""Translates a finished run's test sets in every way that its config asks, and scores them."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from data_pipeline.files import sha256, write_atomically
+from lcmt_jax.evaluation.inflection import InflectionJudge
+from lcmt_jax.evaluation.placement import with_terms_moved
+from lcmt_jax.evaluation.scores import Scorer, Scores
+from lcmt_jax.evaluation.test_sets import TermTestSet
+from lcmt_jax.experiment.inputs import Inputs
+from lcmt_jax.experiment.settings import Experiment, ReportSettings
+from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
+from lcmt_jax.translation import Translation
+from lcmt_jax.translator import Translator
+
+logger = logging.getLogger(__name__)
+
+EXAMPLES = 3
+
+
+class Row(NamedTuple):
+    """One way to translate a test set."""
+
+    mode: str
+    term_form: str | None = None
+
+    @property
+    def name(self) -> str:
+        return "-".join(filter(None, self))
+
+
+def rows_of(settings: ReportSettings, model: TrainedModel) -> list[Row]:
+    """A model without constraints has no row `learned`, unless a term form asks for one."""
+    modes = [mode for mode in settings.modes if mode != "learned" or model.term_form != "none"]
+    rows = [*map(Row, modes), *(Row("learned", form) for form in settings.term_forms)]
+    return rows or [Row("none")]
+
+
+def report(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
+    """The scores on the corpus's own test set, with those on any others under `more`."""
+    model = load_model(workdir / "model")
+    if model.decode != experiment.decode:
+        model = dataclasses.replace(model, decode=experiment.decode)
+        save_model(model, workdir / "model")
+    examples = [
+        (name, e.request.source, e.request.terms, e.request.avoid, e.reference, e.expected)
+        for name, test in inputs.tests.items()
+        for e in test.examples
+    ]
+    weights = sha256(workdir / "model" / "weights.safetensors")
+    scored = repr((weights, model.decode, experiment.test, examples))
+    fingerprint = hashlib.sha256(scored.encode()).hexdigest()
+    path = workdir / "metrics.json"
+    if (
+        path.is_file()
+        and (earlier := json.loads(path.read_text("utf-8"))).get("fingerprint") == fingerprint
+    ):
+        return earlier
+
+    translator, lemmatizer = Translator(model), model.target_lemmatizer
+    judge = InflectionJudge.learn(
+        (target for _, target in inputs.corpus.pairs("train")), lemmatizer
+    )
+    reports = {}
+    for name, test in inputs.tests.items():
+        results = _translate(translator, test, rows_of(experiment.test, model))
+        outputs = {row: [result.text for result in found] for row, found in results.items()}
+        if experiment.test.move_terms:
+            outputs["learned-moved"] = with_terms_moved(test, outputs["learned"], lemmatizer)
+        for row, lines in outputs.items():
+            write_atomically(
+                workdir / "translations" / f"{name}.{row}.txt", "\n".join(lines) + "\n"
+            )
+        reports[name] = Scorer(test, lemmatizer, judge).compare(outputs)
+        reports[name]["examples"] = _examples(test, results)
+    scores = reports.pop(experiment.test.split) | {"more": reports, "fingerprint": fingerprint}
+    write_atomically(path, json.dumps(scores, indent=2, ensure_ascii=False) + "\n")
+    return scores
+
+
+def _translate(
+    translator: Translator, test: TermTestSet, rows: list[Row]
+) -> dict[str, list[Translation]]:
+    results, requests = {}, [example.request for example in test.examples]
+    for row in rows:
+        logger.info("Translating %s as %s", test.name, row.name)
+        results[row.name] = list(
+            translator.stream(requests, mode=row.mode, term_form=row.term_form)
+        )
+    return results
+
+
+def _examples(test: TermTestSet, results: Mapping[str, list[Translation]]) -> list[dict[str, str]]:
+    """The first sentences that inflect a term, whatever the model made of them."""
+
+    def inflects_nothing(index: int) -> bool:
+        return all(
+            (term.form or "").lower() in term.targets for term in test.examples[index].expected
+        )
+
+    return [
+        {
+            "source": test.examples[index].request.source,
+            "terms": ", ".join(term.label for term in test.examples[index].request.terms),
+            "reference": test.examples[index].reference,
+            **{mode: translations[index].marked() for mode, translations in results.items()},
+        }
+        for index in sorted(range(len(test.examples)), key=inflects_nothing)[:EXAMPLES]
+    ]
