@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 jax.config.update("jax_num_cpu_devices", 2)
+# Compiling takes far longer than running these tiny models.
+jax.config.update("jax_disable_most_optimizations", True)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -10,9 +10,11 @@ import pytest
 
 from data_pipeline.corpora.corpus import open_corpus
 from data_pipeline.corpora.demo.grammar import Grammar
+from data_pipeline.prepare import PrepareSettings, prepare
 from lcmt_jax.commands.cli import main
 from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
 from lcmt_jax.evaluation.test_sets import load_split
+from lcmt_jax.experiment.inputs import open_inputs
 from lcmt_jax.storage.model_folder import load_model
 
 TINY = {
@@ -104,9 +106,14 @@ def test_resuming_is_exact(lcmt, corpus, finished, tmp_path):
     ).read_bytes()
 
 
-def test_fine_tuning_starts_from_the_given_model(lcmt, corpus, model_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("lcmt_jax.experiment.run.MODES", ["none"])
-    changes = {"init_from": model_folder, "train.steps": 1, "train.optimizer": "adam"}
+def test_fine_tuning_starts_from_the_given_model(lcmt, corpus, model_folder, tmp_path):
+    changes = {
+        "test.modes": "none",
+        "test.term_forms": "",
+        "init_from": model_folder,
+        "train.steps": 1,
+        "train.optimizer": "adam",
+    }
     assert lcmt(*flags(corpus, tmp_path, **changes), "--config=surface_suffix")[0] == 0
     parent, child = load_model(model_folder), load_model(tmp_path / "model")
     assert child.vocabulary.serialized == parent.vocabulary.serialized
@@ -132,7 +139,11 @@ def test_fine_tuning_starts_from_the_given_model(lcmt, corpus, model_folder, tmp
         ("--config.init_from=nowhere", "is not a model folder"),
         ("--config=lemma_suffix:huge", "no preset 'huge'"),
         ("--config=lemma_suffix:paper", "lemmatises with UDPipe"),
-        ("--config=other", "baseline, lemma_suffix, surface_suffix"),
+        ("--config=other", "one of baseline, baseline_suffix, dict_lemma"),
+        ("--config=dict_lemma", "set data.dictionary"),
+        ("--config.constraints.integration=factors", "only a dictionary gives"),
+        ("--config.test.modes=none,best", "use one of none, learned"),
+        ("--config.data.exclude=nothing.jsonl", "nothing.jsonl: cannot be read"),
     ],
 )
 def test_a_mistake_is_one_line_and_overwrites_nothing(lcmt, corpus, finished, change, message):
@@ -151,6 +162,60 @@ def test_unequal_files_leave_the_workdir_free_for_the_corrected_run(lcmt, corpus
     assert status == 2
     assert "train.cs has 1 lines" in err
     assert not contents(tmp_path / "run")
+
+
+def test_a_finished_run_scores_more_test_sets_and_warns_of_training_sentences(
+    lcmt, corpus, finished, write, tmp_path
+):
+    workdir = shutil.copytree(finished, tmp_path / "run")
+    source, reference = (
+        (corpus / f"train.{x}").read_text("utf-8").split("\n")[0] for x in ("en", "cs")
+    )
+    leaked = write(
+        "leaked.jsonl",
+        json.dumps({"source": source, "reference": reference, "terms": ["obec"]}) + "\n",
+    )
+    leaked.write_text(leaked.read_text() * 2)
+    changes = {
+        "test.sets": leaked,
+        "test.modes": "learned",
+        "test.move_terms": True,
+        "test.split": "valid",
+    }
+    status, out, err = lcmt(*flags(corpus, workdir, **changes))
+    assert (status, "leaked.jsonl: 2 sentences" in out, "add it to data.exclude" in err) == (
+        0,
+        True,
+        True,
+    )
+    for name in ("valid.learned", "leaked.learned", "leaked.learned-moved"):
+        assert (workdir / "translations" / f"{name}.txt").is_file()
+    assert "whose training text is" in lcmt(*flags(corpus, workdir, **{"data.exclude": leaked}))[2]
+
+    inputs = open_inputs(
+        to_experiment(
+            load_config("baseline", flags(corpus, workdir, **{"data.exclude": leaked})[2:])
+        )
+    )
+    settings = PrepareSettings(400, "bpe", False, 60, 1000, False, False)
+    counts = prepare(inputs.corpus, inputs[1:3], settings).counts
+    pairs = list(inputs.corpus.pairs("train"))
+    shared = sum(s == source or t == reference for s, t in pairs)
+    assert (counts["excluded"], counts["kept"]) == (shared, len(pairs) - shared)
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        ("1\n1\n", "train.weights:3: has fewer lines"),
+        ("1\n-2\n", "train.weights:2: '-2' is no weight"),
+        ("nan\n", "train.weights:1: 'nan'"),
+    ],
+)
+def test_bad_sentence_weights_are_named(lcmt, corpus, tmp_path, weights, message):
+    copy = shutil.copytree(corpus, tmp_path / "corpus")
+    (copy / "train.weights").write_text(weights)
+    assert message in lcmt(*flags(copy, tmp_path / "run"))[2]
 
 
 def test_terms_for_the_other_direction_are_not_used(czech, caplog):
@@ -176,6 +241,7 @@ def test_the_preset_paper_is_the_papers_recipe():
     paper = to_experiment(load_config("lemma_suffix:paper", overrides))
     constraints, model = paper.stream.constraints, paper.model
     assert (constraints.skip_rate, constraints.start_rate, constraints.end_rate) == (0.5, 0.3, 0.85)
+    assert paper.stream.block_size == 25_000_000
     assert (model.width, model.heads, model.feed_forward, model.encoder_layers, model.norm) == (
         512,
         8,
@@ -185,6 +251,7 @@ def test_the_preset_paper_is_the_papers_recipe():
     )
     remedies = (
         constraints.swap_rate,
+        constraints.rare_bias,
         constraints.loss_weight - 1,
         model.segment_vector,
         model.copy_head,

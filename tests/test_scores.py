@@ -45,8 +45,10 @@ def evaluate(lcmt, write):
 def test_scores_worked_by_hand(evaluate):
     [scores] = evaluate(TEST_SET, OUTPUTS)
     assert (scores["terms"], scores["cvg"], scores["cvg_l"]) == (5, 40, 60)
-    assert scores["same"] == {"terms": 2, "cvg": 50, "cvg_l": 50}
-    assert scores["diff"] == pytest.approx({"terms": 3, "cvg": 100 / 3, "cvg_l": 200 / 3})
+    assert scores["same"] == {"terms": 2, "cvg": 50, "cvg_l": 50, "bleu": None}
+    assert scores["diff"] == pytest.approx(
+        {"terms": 3, "cvg": 100 / 3, "cvg_l": 200 / 3, "bleu": None}
+    )
     assert scores["placement"] == pytest.approx(statistics.correlation([0, 9, 11], [9, 0, 11]))
     assert scores["repetition"] == 50
     references = [[row["reference"] for row in TEST_SET]]
@@ -108,11 +110,8 @@ def test_wmt_terminology_files_are_test_sets(lcmt, write):
         _, out, _ = lcmt(
             "evaluate", "--test", test, "--hypotheses", references, "--target-lang=cs", "--json"
         )
-        assert json.loads(out)["systems"][str(references)][kind] == {
-            "terms": 1,
-            "cvg": 100,
-            "cvg_l": 100,
-        }
+        scores = json.loads(out)["systems"][str(references)][kind]
+        assert (scores["terms"], scores["cvg"], scores["cvg_l"]) == (1, 100, 100)
     assert (
         "is for en to cs, not to de"
         in lcmt("evaluate", "--test", wmt25, "--hypotheses", references, "--target-lang=de")[2]

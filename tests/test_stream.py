@@ -8,14 +8,17 @@ import pytest
 import tensorflow as tf
 
 from data_pipeline.corpora.corpus import open_corpus
-from data_pipeline.corpora.demo.grammar import Grammar
-from data_pipeline.encoding.layout import lay_out
+from data_pipeline.corpora.demo.grammar import Grammar, nouns_of
+from data_pipeline.encoding.layout import SOURCE_TERM_ROLE, TERM_ROLE, Hint, Layout, lay_out
 from data_pipeline.morphology.lemmatizers import Simplemma
+from data_pipeline.morphology.stemmer import Stemmer
 from data_pipeline.morphology.words import respell, split_words
 from data_pipeline.prepare import PrepareSettings, prepare
 from data_pipeline.stream.batches import Stream, read_shard
 from data_pipeline.stream.sampling import sample_spans
 from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
+from data_pipeline.terminology.glossary.loading import Glossary
+from data_pipeline.terminology.pairs import PairFinder
 
 PAPER = ConstraintSettings("random", "lemma", 0.5, 0.3, 0.85, 0.0, 0.0, 0.0, 1.0)
 SETTINGS = StreamSettings(seed=0, rows=4, row_length=96, lanes=2, constraints=PAPER)
@@ -45,14 +48,19 @@ def pairs():
 
 
 @pytest.fixture(scope="module")
-def prepared(pairs, czech, tmp_path_factory):
+def corpus(pairs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     for language, lines in zip(("en", "cs"), zip(*pairs, strict=True), strict=True):
         (folder / f"train.{language}").write_text("\n".join(lines), "utf-8")
+    return open_corpus(str(folder), "en", "cs")
+
+
+@pytest.fixture(scope="module")
+def prepared(corpus, czech):
     settings = PrepareSettings(
         600, "bpe", False, 90, shard_size=200, target_swaps=True, source_swaps=True
     )
-    return prepare(open_corpus(str(folder), "en", "cs"), (Simplemma("en"), czech), settings)
+    return prepare(corpus, (Simplemma("en"), czech), settings)
 
 
 def stream(prepared, lanes=2, **changes):
@@ -72,23 +80,39 @@ def examples(batches):
                 }
 
 
+def split(pieces, markers):
+    groups = itertools.groupby(pieces, key=markers.__contains__)
+    return [list(ids) for is_marker, ids in groups if not is_marker]
+
+
 def read(example, vocabulary):
     """The source text, the constraints and the target text."""
     markers = (vocabulary.separator_id, vocabulary.between_terms_id)
-    groups = itertools.groupby(example["source"], key=markers.__contains__)
-    source, *terms = [vocabulary.decode(ids) for is_marker, ids in groups if not is_marker]
+    source, *terms = map(vocabulary.decode, split(example["source"], markers))
     return source, terms, vocabulary.decode(example["target"])
 
 
-@pytest.mark.parametrize("form", ["lemma", "surface"])
-def test_training_and_translation_lay_out_the_same_input(prepared, pairs, czech, form):
+@pytest.mark.parametrize(
+    ("form", "integration", "shift"),
+    [("lemma", "suffix", True), ("surface", "suffix", False), ("surface", "prefix", True)],
+)
+def test_training_and_translation_lay_out_the_same_input(
+    prepared, pairs, czech, form, integration, shift
+):
     vocabulary, in_order = prepared.vocabulary, collections.Counter()
-    for example in itertools.islice(
-        examples(stream(prepared, form=form, end_rate=0.5, loss_weight=2).batches()), 1000
-    ):
+    changes = {
+        "form": form,
+        "integration": integration,
+        "shift": shift,
+        "end_rate": 0.5,
+        "loss_weight": 2,
+    }
+    for example in itertools.islice(examples(stream(prepared, **changes).batches()), 1000):
         source, terms, target = read(example, vocabulary)
+        if integration == "prefix":
+            *terms, source = source, *terms
         assert (source, target) == pairs[int(source.split()[0])]
-        assert lay_out(vocabulary, source, terms) == tuple(
+        assert lay_out(vocabulary, source, terms, Layout(integration, shift)) == tuple(
             example[f"source{part}"] for part in ("", "_positions", "_roles")
         )
         assert example["target_inputs"] == [vocabulary.start_id, *example["target"][:-1]]
@@ -130,6 +154,34 @@ def test_the_suffix_counts_on_from_1024(prepared):
     assert vocabulary.separator_id not in text
     assert positions == [*range(len(text)), *range(1024, 1024 + len(suffix))]
     assert roles == [0] * len(text) + [1] * len(suffix)
+
+
+def test_the_other_layouts_worked_by_hand(prepared):
+    vocabulary = prepared.vocabulary
+    a, b, c, x, y = (
+        [piece] for word in ("a", "the", "in", "v", "s") for [piece] in [vocabulary.encode(word)]
+    )
+    end, sep, comma, either = (
+        [vocabulary.end_id],
+        [vocabulary.separator_id],
+        [vocabulary.between_terms_id],
+        [vocabulary.or_id],
+    )
+    hints = [Hint(("v", "s"), range(1, 3)), Hint(("s",), range(1))]
+    expected = {
+        "suffix": (
+            a + b + c + sep + x + either + y + comma + y + end,
+            [0, 0, 0, 1, 1, 1, 1, 1, 1, 1],
+        ),
+        "prefix": (
+            x + either + y + comma + y + sep + a + b + c + end,
+            [1, 1, 1, 1, 1, 1, 0, 0, 0, 0],
+        ),
+        "factors": (a + y + b + c + x + either + y + end, [2, 1, 2, 2, 1, 1, 1, 0]),
+    }
+    for integration, (pieces, roles) in expected.items():
+        laid_out = lay_out(vocabulary, "a the in", hints, Layout(integration, shift=False))
+        assert laid_out == (pieces, list(range(len(pieces))), roles)
 
 
 def test_each_pass_has_every_pair_once_with_fresh_constraints_and_little_padding(prepared):
@@ -212,3 +264,113 @@ def test_spans_start_and_end_at_the_papers_rates(prepared):
 def test_a_baseline_gets_no_constraints(prepared):
     for example in itertools.islice(examples(stream(prepared, source="none").batches()), 200):
         assert not any(example["source_roles"])
+
+
+def test_a_mixed_form_gives_each_sentence_lemmas_or_surface_forms(prepared, czech):
+    kinds = collections.Counter()
+    mixing = stream(prepared, form="mixed", skip_rate=0.0, start_rate=1.0, end_rate=1.0)
+    for example in itertools.islice(examples(mixing.batches()), 1200):
+        _, terms, target = read(example, prepared.vocabulary)
+        words = [word.text for word in split_words(target) if word.text[0].isalnum()]
+        as_lemmas = sorted(terms) == sorted(czech.lemmatize(words, sentence=True))
+        kinds[as_lemmas, sorted(terms) == sorted(words)] += bool(terms)
+    assert not kinds[False, False]
+    assert kinds[True, False] / kinds.total() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_bias_moves_the_starts_to_rare_words_and_keeps_their_number(prepared):
+    shard = read_shard(str(prepared.shards[0]))
+    is_word = shard.is_punctuation.numpy()[shard.target_words] == 0
+    counts = np.bincount(shard.target_words)[shard.target_words]
+    settings = dataclasses.replace(PAPER, skip_rate=0.0, end_rate=1.0, rare_bias=0.25)
+    opens = np.mean(
+        [sample_spans(shard, settings, tf.constant([n, 0])).opens for n in range(60)], 0
+    )
+    assert opens[is_word].mean() == pytest.approx(0.3, abs=0.01)
+    assert opens[counts == 1].mean() / opens[is_word & (counts == 2)].mean() == pytest.approx(
+        2**0.25, abs=0.06
+    )
+
+
+@pytest.fixture(scope="module")
+def dictionary(czech, tmp_path_factory):
+    """Every noun has two more translations, which the corpus never uses."""
+    path = tmp_path_factory.mktemp("dictionary") / "nouns.tsv"
+    rows = [
+        f"{n.english}\t{t}"
+        for n in nouns_of("common", "train")
+        for t in (n.lemma, "jiný smysl", "omyl")
+    ]
+    path.write_text("\n".join(["en\tcs", *rows]), "utf-8")
+    return PairFinder(Glossary.load(path, "en", "cs"), Simplemma("en"), czech)
+
+
+@pytest.fixture(scope="module")
+def matched(corpus, dictionary, czech):
+    settings = PrepareSettings(600, "bpe", False, 90, 200, False, False, stems=True, factors=True)
+    return prepare(corpus, (Simplemma("en"), czech), settings, dictionary=dictionary)
+
+
+def test_factors_hold_every_dictionary_pair_of_the_sentences_not_skipped(
+    matched, pairs, dictionary
+):
+    vocabulary, stemmer, skipped = matched.vocabulary, Stemmer("cs"), []
+    factored = stream(matched, source="dictionary", form="stem", integration="factors")
+    for example in itertools.islice(examples(factored.batches()), 1200):
+        source, target = pairs[int(vocabulary.decode(example["source"]).split()[0])]
+        found, words = dictionary.find(source, target), split_words(target)
+        hints = [
+            Hint((stemmer.stem(words[p.target_words.start].text),), p.source_words) for p in found
+        ]
+        skipped += [SOURCE_TERM_ROLE not in example["source_roles"]] * bool(found)
+        hints = hints if TERM_ROLE in example["source_roles"] else []
+        assert lay_out(vocabulary, source, hints, Layout("factors")) == tuple(
+            example[f"source{part}"] for part in ("", "_positions", "_roles")
+        )
+    assert len(skipped) > 1000
+    assert np.mean(skipped) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("source", ["dictionary", "random"])
+def test_alternatives_hide_the_right_term_at_any_place(matched, source):
+    vocabulary, sizes, places = matched.vocabulary, [], collections.Counter()
+    offering = stream(matched, source=source, form="surface", end_rate=1.0, alternatives_rate=0.4)
+    markers = (vocabulary.separator_id, vocabulary.between_terms_id)
+    for example in itertools.islice(examples(offering.batches()), 1500):
+        words = {word.text for word in split_words(vocabulary.decode(example["target"]))}
+        _, *terms = split(example["source"], markers)
+        for term in terms:
+            options = list(map(vocabulary.decode, split(term, [vocabulary.or_id])))
+            [right, *_] = [option for option in options if option in words]
+            assert source == "random" or set(options) - {right} <= {"jiný smysl", "omyl"}
+            assert source == "random" or len(set(options)) == len(options)
+            sizes.append(len(options))
+            places[options.index(right)] += len(options) == 2
+    assert np.bincount(sizes)[1:] / len(sizes) == pytest.approx([0.6, 0.2, 0.2], abs=0.05)
+    assert places[0] / places.total() == pytest.approx(0.5, abs=0.12)
+
+
+def test_blocks_take_turns_with_their_weights_and_resume_in_the_middle(write, czech, tmp_path):
+    for part, count in (("train", 80), ("backtranslated", 120)):
+        write(f"{part}.en", "".join(f"{part[0]} {n:03}\n" for n in range(count)))
+        write(f"{part}.cs", "Text.\n" * count)
+    write("backtranslated.weights", "".join(f"0,{n:03}\n" for n in range(120)))
+    settings = PrepareSettings(270, "bpe", False, 20, 20, False, False)
+    blocks = prepare(open_corpus(str(tmp_path), "en", "cs"), (Simplemma("en"), czech), settings)
+    plain = dataclasses.replace(PAPER, source="none")
+    one_a_row = StreamSettings(
+        seed=0, rows=4, row_length=9, lanes=2, constraints=plain, block_size=40
+    )
+    source = Stream(blocks.shards, blocks.vocabulary, one_a_row, blocks.backtranslated_shards)
+    batches = list(itertools.islice(source.batches(), 60))
+    seen = [
+        (*blocks.vocabulary.decode(e["source"]).split(), e["target_weights"])
+        for e in examples(batches)
+    ]
+    assert "".join(kind for kind, *_ in seen) == ("t" * 40 + "b" * 40) * 3
+    for kind, count in (("t", 80), ("b", 120)):
+        assert sorted([int(n) for k, n, _ in seen if k == kind][:count]) == list(range(count))
+    for kind, number, weights in seen:
+        assert weights == pytest.approx([int(number) / 1000 if kind == "b" else 1] * len(weights))
+    for (batch, _), (again, _) in zip(batches[14:], source.batches(batches[13][1]), strict=False):
+        np.testing.assert_equal(again, batch)

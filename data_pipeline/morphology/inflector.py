@@ -1,7 +1,6 @@
 """The forms that a word of a term may take and still be the user's word."""
 
 import functools
-import itertools
 import re
 from collections.abc import Mapping, Sequence
 from os.path import commonprefix
@@ -37,8 +36,7 @@ class Inflector:
 
     @functools.cached_property
     def _lexicon(self) -> Lexicon:
-        corpus = ((form, lemma) for lemma, forms in self._corpus_forms.items() for form in forms)
-        return Lexicon(itertools.chain(self._lemmatizer.lexicon(), corpus))
+        return Lexicon(self._lemmatizer.forms_by_lemma(), self._corpus_forms)
 
     def _paradigm(self, typed: str, in_phrase: bool = False) -> Paradigm:
         """Forms keep the typed letter case. Codes like `USA`, `iPhone` or `11n` have no others."""

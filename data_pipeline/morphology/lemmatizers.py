@@ -1,8 +1,9 @@
 """simplemma and UDPipe behind one interface."""
 
 import abc
+import collections
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import simplemma
@@ -10,6 +11,7 @@ from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 from ufal import udpipe
 
+from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
 from data_pipeline.morphology.language_rules import base_language, rules_for
@@ -31,9 +33,13 @@ class Lemmatizer(abc.ABC):
     @abc.abstractmethod
     def _tag(self, words: Sequence[str]) -> list[str]: ...
 
+    def forms_by_lemma(self) -> Mapping[str, Sequence[str]]:
+        """Every word that the lemmatiser can list, in lower case."""
+        return {}
+
     def lexicon(self) -> Iterator[tuple[str, str]]:
-        """Every (form, lemma) that the lemmatiser can list, in lower case."""
-        return iter(())
+        """The same as (form, lemma) pairs."""
+        return ((form, lemma) for lemma, forms in self.forms_by_lemma().items() for form in forms)
 
     def lemmatize(self, words: Sequence[str], *, sentence: bool = False) -> list[str]:
         """One lemma for each word, in the word's letter case and with its negation.
@@ -67,9 +73,17 @@ class Simplemma(Lemmatizer):
     def _tag(self, words: Sequence[str]) -> list[str]:
         return [simplemma.lemmatize(word, lang=self._code) for word in words]
 
-    def lexicon(self) -> Iterator[tuple[str, str]]:
-        for form, lemma in DefaultDictionaryFactory().get_dictionary(self._code).items():
-            yield form.lower(), self.rules.lemma_with_meaning(form.lower(), lemma.lower())
+    def forms_by_lemma(self) -> Mapping[str, Sequence[str]]:
+        return _simplemma_forms(self._code)
+
+
+@functools.cache
+@without_cycle_collection()
+def _simplemma_forms(language: str) -> Mapping[str, Sequence[str]]:
+    rules, forms = rules_for(language), collections.defaultdict(list)
+    for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
+        forms[rules.lemma_with_meaning(form.lower(), lemma.lower())].append(form.lower())
+    return {lemma: tuple(dict.fromkeys(own)) for lemma, own in forms.items()}
 
 
 class UDPipe(Lemmatizer):

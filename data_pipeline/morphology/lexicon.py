@@ -2,7 +2,7 @@
 
 import bisect
 import collections
-from collections.abc import Iterable, Set
+from collections.abc import Mapping, Sequence, Set
 from os.path import commonprefix
 
 Change = tuple[str, str]
@@ -28,16 +28,17 @@ def change_between(lemma: str, form: str) -> Change:
 class Lexicon:
     """Everything here is in lower case."""
 
-    def __init__(self, entries: Iterable[tuple[str, str]]) -> None:
-        self._forms: dict[str, set[str]] = collections.defaultdict(set)
-        for form, lemma in entries:
-            self._forms[lemma].add(form)
+    def __init__(self, *sources: Mapping[str, Sequence[str]]) -> None:
+        """Each source lists forms by lemma, without repeats."""
+        self._forms = dict(sources[0])
+        for lemma, forms in (entry for source in sources[1:] for entry in source.items()):
+            self._forms[lemma] = list({*forms, *self._forms.get(lemma, ())})
         self._by_ending = sorted(
             lemma[::-1] for lemma, forms in self._forms.items() if len(forms) >= MIN_MODEL_FORMS
         )
 
     def known_forms(self, lemma: str) -> Set[str]:
-        return self._forms.get(lemma, frozenset())
+        return frozenset(self._forms.get(lemma, ()))
 
     def regular_forms(
         self, lemma: str, known: Set[str] = frozenset(), support: float = SOME

@@ -64,7 +64,9 @@ class PairFinder:
         return sorted(pairs, key=lambda pair: pair.source_words.start)
 
     def _places(self, translation: str, reference: Spellings) -> Iterator[range]:
-        for phrase, words in zip(self._term_spellings(translation), reference, strict=True):
+        typed, lemmas = self._term_spellings(translation)
+        # What is typed may be the lemma already, though the lemmatiser would make another of it.
+        for phrase, words in ((typed, reference[0]), (typed, reference[1]), (lemmas, reference[1])):
             if phrase[0] in words and not is_too_short(translation):
                 yield from (range(at, at + len(phrase)) for at in occurrences(phrase, words))
 

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.lexicon import change_between
+from data_pipeline.morphology.lexicon import Lexicon, change_between
 from data_pipeline.morphology.words import is_punctuation
 from lcmt_jax.evaluation.coverage import Analysed
 
@@ -41,13 +41,13 @@ class InflectionJudge:
         return cls(texts, lemmatizer) if words >= MIN_WORDS else None
 
     def __init__(self, texts: Sequence[Analysed], lemmatizer: Lemmatizer) -> None:
-        forms = collections.defaultdict(set)
-        seen = (pair for text in texts for pair in zip(text.words, text.lemmas, strict=True))
-        for form, lemma in itertools.chain(lemmatizer.lexicon(), seen):
-            if form.isalpha() and not lemmatizer.rules.marks(form, lemma):
-                forms[lemma].add(form)
-        self._forms = {lemma: sorted({lemma, *known}) for lemma, known in forms.items()}
+        seen = collections.defaultdict(set)
+        for text in texts:
+            for form, lemma in zip(text.words, text.lemmas, strict=True):
+                seen[lemma].add(form)
+        self._lexicon = Lexicon(lemmatizer.forms_by_lemma(), {k: list(v) for k, v in seen.items()})
         self._rules = lemmatizer.rules
+        self._plain_forms = functools.lru_cache(2**16)(self._plain_forms_of)
         self._weights = np.zeros(2**_BITS, np.float32)
         self._learn(texts)
 
@@ -56,7 +56,11 @@ class InflectionJudge:
         word, lemma = text.words[index], text.lemmas[index]
         if self._rules.marks(word, lemma):
             return []
-        return [form for form in self._forms.get(lemma, ()) if form != word]
+        return [form for form in self._plain_forms(lemma) if form != word]
+
+    def _plain_forms_of(self, lemma: str) -> list[str]:
+        forms = {lemma, *self._lexicon.known_forms(lemma)}
+        return sorted(f for f in forms if f.isalpha() and not self._rules.marks(f, lemma))
 
     def odds_against(self, text: Analysed, index: int) -> float:
         """How many times likelier the likeliest other form of the word is."""

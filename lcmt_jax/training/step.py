@@ -44,7 +44,8 @@ def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
     """Adds the axes of devices and micro-batches, with rows of padding if they do not divide."""
 
     def split(rows: np.ndarray) -> np.ndarray:
-        padded = np.pad(rows, [(0, -len(rows) % (devices * accumulate)), (0, 0)])
+        missing = -len(rows) % (devices * accumulate)
+        padded = np.pad(rows, [(0, missing), (0, 0)]) if missing else rows
         return padded.reshape(devices, accumulate, -1, rows.shape[1])
 
     return {name: split(rows) for name, rows in batch.items()}

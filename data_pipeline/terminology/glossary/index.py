@@ -28,7 +28,7 @@ class SourceIndex:
         self._lemmatizer = lemmatizer
         self._index: dict[str, list[Indexed]] = collections.defaultdict(list)
         self._prefixes: set[str] = set()
-        self.known_lemmas = {lemma for _, lemma in lemmatizer.lexicon()}
+        self.known_lemmas = lemmatizer.forms_by_lemma().keys()
         for entry in entries:
             words = split_words(entry.source)
             # `meeting` is a word in its own right, and must not match `meet`.

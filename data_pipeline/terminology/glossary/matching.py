@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from data_pipeline.errors import InputError
@@ -112,7 +112,7 @@ class Matcher:
         return False
 
 
-def _warn_if_swapped(glossary: Glossary, source_lemmas: set[str]) -> None:
+def _warn_if_swapped(glossary: Glossary, source_lemmas: Set[str]) -> None:
     sample = glossary.entries[:: 1 + len(glossary.entries) // _ENTRIES_SAMPLED]
     left = sum(entry.source.lower() in source_lemmas for entry in sample)
     right = sum(
