@@ -17,6 +17,7 @@ from tqdm import tqdm
 from data_pipeline.annotation import AnnotatedPair, Annotator
 from data_pipeline.cache import cached
 from data_pipeline.corpora.corpus import BACKTRANSLATED, Corpus, WeightedPair
+from data_pipeline.encoding.imported import load_vocabulary
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.casing import without_opening_capital
@@ -28,7 +29,7 @@ from data_pipeline.terminology.pairs import PairFinder
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 2
+FORMAT = 3
 """Part of the cache key: raise it when the same input would give other shards."""
 VOCABULARY_SAMPLE_PAIRS = 1_000_000
 DEALT_AT_ONCE = 100_000
@@ -54,7 +55,7 @@ class PreparedCorpus:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary((self.folder / "vocabulary.model").read_bytes())
+        return load_vocabulary((self.folder / "vocabulary.model").read_bytes())
 
     @property
     def shards(self) -> list[Path]:
@@ -227,10 +228,13 @@ class _Preparation:
         """None for a pair that is too long."""
         source, target, weight = line.split("\t")
         settings = self.settings
-        pieces = (vocabulary.encode_phrase if settings.factors else vocabulary.encode)(source)
-        if max(len(pieces), len(vocabulary.encode_phrase(target))) > settings.max_length:
+        pieces = (vocabulary.encode_by_words if settings.factors else vocabulary.encode)(source)
+        if (
+            max(len(vocabulary.opening_ids + pieces), len(vocabulary.encode_phrase(target)))
+            > settings.max_length
+        ):
             return None
         in_words = settings.factors or (
-            settings.source_swaps and pieces == vocabulary.encode_phrase(source)
+            settings.source_swaps and pieces == vocabulary.encode_by_words(source)
         )
         return self.annotator.annotate(source, target, float(weight), source_in_words=in_words)

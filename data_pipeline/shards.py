@@ -6,6 +6,7 @@ On disk a shard is little-endian int32: the length of each field, then the field
 """
 
 import collections
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -62,32 +63,36 @@ def serialize_shard(
     stemmer: Stemmer | None = None,
 ) -> bytes:
     """A side that has no lexicon is never swapped."""
-    types: dict[WordType, int] = {}
+    types: dict[tuple[WordType, bool], int] = {}
+    swaps = SwapPools()
 
-    def id_of(word: WordType) -> int:
-        return types.setdefault(word, len(types))
+    def id_of(word: WordType, in_source: bool = False) -> int:
+        return types.setdefault((word, in_source), len(types))
 
-    swaps = SwapPools(id_of)
-
-    def describe(
-        sentences: list[Sequence[WordType]], lexicon: SwapLexicon | None
-    ) -> tuple[list[int], list[int], list[int]]:
-        words = list(itertools.chain.from_iterable(sentences))
-        classes = {} if lexicon is None else swaps.classify(collections.Counter(words), lexicon)
+    def describe(in_source: bool) -> tuple[list[int], list[int], list[int]]:
+        sentences = [pair.source if in_source else pair.target for pair in pairs]
+        words, lexicon = list(itertools.chain.from_iterable(sentences)), lexicons[not in_source]
+        own_id = functools.partial(id_of, in_source=in_source)
+        counts = collections.Counter(words)
+        classes = {} if lexicon is None else swaps.classify(counts, lexicon, own_id)
         lengths = list(map(len, sentences))
-        return list(map(id_of, words)), lengths, [classes.get(word, 0) for word in words]
+        return list(map(own_id, words)), lengths, [classes.get(word, 0) for word in words]
 
-    target = describe([pair.target for pair in pairs], lexicons[1])
-    source = describe([pair.source for pair in pairs], lexicons[0])
-    links = [-1] * len(source[0]) if lexicons[0] is None else _links(pairs)
-    matches = _matches(pairs, id_of)
+    target, matches = describe(in_source=False), _matches(pairs, id_of)
     spellings = vocabulary.encode_words(
         (text, spaced)
-        for word in types
+        for word, _ in types
         for text in (word.form, stemmer.stem(word.form) if stemmer else word.lemma)
         for spaced in (word.spaced, True)
     )
-    punctuation = [int(is_punctuation(word.form)) for word in types]
+    source = describe(in_source=True)
+    links = [-1] * len(source[0]) if lexicons[0] is None else _links(pairs)
+    # The source's types come last, and are only ever spelled in place.
+    in_place = vocabulary.encode_source_words(
+        (w.form, w.spaced) for w, in_source in types if in_source
+    )
+    spellings += [row for pieces in in_place for row in (pieces, *[[]] * (SPELLINGS - 1))]
+    punctuation = [int(is_punctuation(word.form)) for word, _ in types]
     weights = np.array([pair.weight for pair in pairs], np.float32).view(np.int32).tolist()
     shard = Shard(
         *(*source, *target, links, *matches),

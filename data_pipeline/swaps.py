@@ -55,11 +55,12 @@ def group_by_inflection(lexicon: Iterable[tuple[str, str]]) -> SwapLexicon:
 class SwapPools:
     """Class 0 is for the words that are never swapped."""
 
-    def __init__(self, id_of: Callable[[WordType], int]) -> None:
-        self._id_of = id_of
+    def __init__(self) -> None:
         self.pools: list[list[int]] = [[] for _ in range(POOLS)]
 
-    def classify(self, counts: Mapping[WordType, int], lexicon: SwapLexicon) -> dict[WordType, int]:
+    def classify(
+        self, counts: Mapping[WordType, int], lexicon: SwapLexicon, id_of: Callable[[WordType], int]
+    ) -> dict[WordType, int]:
         """Makes the pools for one language's words, and returns the class of each that has one."""
         members = collections.defaultdict(list)
         for word in counts:
@@ -78,5 +79,5 @@ class SwapPools:
             # The square root lets common words be drawn often without crowding out the rest.
             familiar = [word for word in words for _ in range(math.isqrt(counts[word]))]
             classes.update(dict.fromkeys(words, len(self.pools) // POOLS))
-            self.pools += [list(map(self._id_of, pool)) for pool in (foreign or familiar, familiar)]
+            self.pools += [list(map(id_of, pool)) for pool in (foreign or familiar, familiar)]
         return classes

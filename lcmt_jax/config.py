@@ -44,7 +44,7 @@ KEYS = {
     "preset": Key("small", "the preset that these settings started from"),
     "seed": Key(0, "decides the initial weights, the batches and dropout", most=2**31 - 1),
     "init_from": Key("", "a model folder to fine-tune; it brings its vocabulary and shape"),
-    "data.corpus": Key("multi30k", "a folder, a tab-separated file of pairs, multi30k or demo"),
+    "data.corpus": Key("multi30k", "parallel files, translation memories, multi30k or demo"),
     "data.source_lang": Key("en", "language code, and the ending of the source files"),
     "data.target_lang": Key("cs", "language code, and the ending of the target files"),
     "data.source_udpipe": Key("", "a UDPipe model to use instead of simplemma"),
@@ -104,6 +104,7 @@ KEYS = {
         "muon", "muon updates the layers' matrices, and Adam the rest", ("adam", "muon")
     ),
     "train.learning_rate": Key(4e-3, "the peak rate", least=1e-12),
+    "train.rate_width": Key(0, "if set, the rate is multiplied by this over the model's width"),
     "train.warmup_steps": Key(200, "steps to reach the peak rate"),
     "train.schedule": Key("linear", "how the rate falls after that", ("linear", "inverse_sqrt")),
     "train.weight_decay": Key(0.1, "decoupled decay of matrices"),
@@ -158,6 +159,19 @@ PRESETS: dict[str, dict[str, Any]] = {
         "decode.beam": 4,
     },
     "small": {},
+    "finetune": {
+        "data.corpus": "",
+        "data.max_length": 95,
+        "batch.rows": 16,
+        "batch.row_length": 96,
+        "train.steps": 1000,
+        "train.learning_rate": 2e-3,
+        "train.rate_width": 128,
+        "train.warmup_steps": 50,
+        "train.weight_decay": 0.0,
+        "train.exponential_smoothing": 1e-2,
+        "train.validate_every": 500,
+    },
     "paper": {
         "data.corpus": "",
         "data.vocabulary_size": 32_000,
@@ -246,6 +260,9 @@ def validate(config: ConfigDict) -> None:
         "factors follow a term's source, which only a dictionary gives; set "
         "constraints.source=dictionary": constraints.integration != "factors"
         or constraints.source == "dictionary",
+        "the preset finetune needs a model to start from; set init_from": config.preset
+        != "finetune"
+        or config.init_from,
         "test.modes must name a mode": listed(config.test.modes),
         "test.move_terms needs the row learned": not config.test.move_terms
         or ("learned" in listed(config.test.modes) and constraints.source != "none"),

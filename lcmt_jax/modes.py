@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from data_pipeline.terminology.phrases import Phrases
-from data_pipeline.terminology.terms import Request
+from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.hints import Hints
 from lcmt_jax.searcher import Candidate, Query, Searcher
@@ -20,8 +20,18 @@ class Modes:
     n_best: int
 
     def run(self, mode: str, requests: Sequence[Request]) -> list[list[Candidate]]:
-        if mode == "none":
-            return self._search([Query(request.source, request.place) for request in requests])
+        stand_ins = [
+            Request(
+                r.source,
+                tuple(Term((word,), word, False, word) for word in r.stand_ins),
+                place=r.place,
+            )
+            for r in requests
+        ]
+        requests = [
+            dataclasses.replace(request, terms=request.terms + more.terms)
+            for request, more in zip(requests, stand_ins, strict=True)
+        ]
         if mode == "forced":
             as_typed = [self.phrases.constraints(request, inflected=False) for request in requests]
             return self._search(
@@ -31,8 +41,9 @@ class Modes:
             Query(request.source, request.place, self.hints.of(request))
             for request in self._with_alternatives_chosen(requests)
         ]
-        results = self._search(queries)
-        return self._repaired(requests, queries, results) if mode == "hybrid" else results
+        return self._repaired(
+            requests if mode == "hybrid" else stand_ins, queries, self._search(queries)
+        )
 
     def _search(self, queries: Sequence[Query]) -> list[list[Candidate]]:
         return self.searcher.search(queries, self.settings, self.n_best)

@@ -15,14 +15,15 @@ from data_pipeline.terminology.patterns import Constraints
 from lcmt_jax.decoding.allocation import Policy
 from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
 from lcmt_jax.decoding.beam_search import EMPTY, Hypotheses, SearchSpec, beam_search
-from lcmt_jax.decoding.settings import DecodeSettings
+from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.decoding.tables import Compiled, Compiler, Tables, stack
 from lcmt_jax.model.cached_step import decode_step, start_cache
 from lcmt_jax.model.transformer import Batch, Params, Transformer
 
 SHORTEST_INPUT = 32
-STEPS_PER_INPUT = 1.5
-"""Inputs are padded to SHORTEST_INPUT times a power of two, and outputs get this much more."""
+"""Inputs are padded to this times a power of two."""
+USUAL_FILL = 0.75
+"""A size has the steps for the output of an input that fills this much of it."""
 FEW_SENTENCES = 256
 """Padding fewer than this to the next size is quicker than compiling a size for them."""
 
@@ -48,13 +49,6 @@ class _Encoded(NamedTuple):
     tables: Compiled | None
     level: int
 
-    @property
-    def size(self) -> int:
-        size = SHORTEST_INPUT
-        while size < max(len(self.input.pieces), self.limit / STEPS_PER_INPUT):
-            size *= 2
-        return size
-
 
 @functools.partial(jax.jit, static_argnames=("model", "spec"))
 def _search(
@@ -72,9 +66,14 @@ def _search(
 
 class Searcher:
     def __init__(
-        self, model: Transformer, params: Params, vocabulary: Vocabulary, layout: Layout = Layout()
+        self,
+        model: Transformer,
+        params: Params,
+        vocabulary: Vocabulary,
+        layout: Layout = Layout(),
+        limit: OutputLimit = OutputLimit(),
     ) -> None:
-        self._layout = layout
+        self._layout, self._limit = layout, limit
         self._model = model
         self._vocabulary = vocabulary
         alphabet = make_alphabet(vocabulary.piece_bytes())
@@ -96,7 +95,7 @@ class Searcher:
         for index, item in sorted(
             enumerate(encoded), key=lambda pair: (pair[1].level, pair[1].limit)
         ):
-            groups[item.size, item.tables is not None].append(index)
+            groups[self._size(item), item.tables is not None].append(index)
         for (size, constrained), indices in sorted(groups.items()):
             if (2 * size, constrained) in groups and len(indices) < FEW_SENTENCES:
                 groups[2 * size, constrained][:0] = groups.pop((size, constrained))
@@ -106,7 +105,7 @@ class Searcher:
                 beam=settings.beam,
                 # Several hypotheses may spell the same text.
                 n_best=1 if n_best == 1 else 2 * n_best,
-                steps=int(size * STEPS_PER_INPUT),
+                steps=self._steps(size),
                 length_penalty=settings.length_penalty,
                 start_id=self._vocabulary.start_id,
                 end_id=self._vocabulary.end_id,
@@ -121,6 +120,15 @@ class Searcher:
                     results[index] = candidates[:n_best]
         return results
 
+    def _steps(self, size: int) -> int:
+        return int(size * USUAL_FILL * self._limit.factor)
+
+    def _size(self, item: _Encoded) -> int:
+        size = SHORTEST_INPUT
+        while size < len(item.input.pieces) or self._steps(size) < item.limit:
+            size *= 2
+        return size
+
     def _encode(self, query: Query) -> _Encoded:
         try:
             tables = self._compiler.compile(query.constraints) if any(query.constraints) else None
@@ -131,7 +139,7 @@ class Searcher:
         room = max(term_pieces, tables.room if tables else 0)
         return _Encoded(
             laid_out,
-            2 * (len(laid_out.pieces) - term_pieces) + 8 + room,
+            self._limit.factor * (len(laid_out.pieces) - term_pieces) + self._limit.margin + room,
             tables,
             tables.level if tables else 0,
         )

@@ -22,10 +22,12 @@ class Translation:
     text: str
     terms: list[PlacedTerm]
     unmet: list[str]
-    """Each term that is missing, and `avoid: word` for each ban that is broken."""
+    """Each term that is missing, ban that is broken (`avoid: word`) and lost `placeholder: %s`."""
     score: float
     """The length-normalised log-probability."""
     runners_up: list["Translation"] = field(default_factory=list)
+    untranslated: bool = False
+    """A placeholder did not come through, so `text` is the source."""
 
     @classmethod
     def checked(

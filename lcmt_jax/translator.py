@@ -3,28 +3,25 @@
 import copy
 import dataclasses
 import functools
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from data_pipeline.errors import InputError
-from data_pipeline.morphology.casing import with_opening_capital
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.language_rules import base_language
-from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.glossary.matching import Matcher
-from data_pipeline.terminology.parts import ends_sentence, share_terms, split_to_fit
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.decoding.settings import MAX_BEAM, MODES, TERM_FORMS, DecodeSettings
 from lcmt_jax.hints import FORM_AS_TRAINED, Hints
+from lcmt_jax.lines import Line, Lines
 from lcmt_jax.model.settings import DTYPES
 from lcmt_jax.model.transformer import Params
 from lcmt_jax.modes import Modes
-from lcmt_jax.searcher import Candidate, Searcher
+from lcmt_jax.searcher import Searcher
 from lcmt_jax.storage.model_folder import TrainedModel, load_model
 from lcmt_jax.translation import Translation
 
@@ -32,12 +29,12 @@ BATCHES_READ_AHEAD = 32
 """Sentences are sorted by length within a window of this many batches."""
 
 
-def _windows(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
+def _windows(lines: Iterable[Line], size: int) -> Iterator[list[Line]]:
     """The lines before a bad one are handed on before its error is."""
-    window: list[Request] = []
+    window: list[Line] = []
     try:
-        for request in requests:
-            window.append(request)
+        for line in lines:
+            window.append(line)
             if len(window) == size:
                 yield window
                 window = []
@@ -47,12 +44,18 @@ def _windows(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
     yield window
 
 
+def _searcher_of(model: TrainedModel) -> Searcher:
+    return Searcher(
+        model.transformer, model.params, model.vocabulary, model.layout, model.output_limit
+    )
+
+
 class Translator:
     def __init__(self, model: TrainedModel, hunspell: str | Path | None = None) -> None:
         """`hunspell` is a dictionary of the target language, for more word forms."""
         self.model = model
         self.languages = (model.source_lemmatizer.language, model.target_lemmatizer.language)
-        self._searcher = Searcher(model.transformer, model.params, model.vocabulary, model.layout)
+        self._searcher = _searcher_of(model)
         dictionary = Hunspell(Path(hunspell)) if hunspell else None
         self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms, dictionary))
         self._matcher = functools.lru_cache(4)(self._make_matcher)
@@ -72,9 +75,7 @@ class Translator:
         """The same translator with other weights. It shares this one's lexicon."""
         other = copy.copy(self)
         other.model = dataclasses.replace(self.model, params=params)
-        other._searcher = Searcher(
-            self.model.transformer, params, self.model.vocabulary, self.model.layout
-        )
+        other._searcher = _searcher_of(other.model)
         return other
 
     def translate(
@@ -89,12 +90,14 @@ class Translator:
         batch_size: int | None = None,
         n_best: int = 1,
         term_form: str | None = None,
+        verbatim: bool = False,
     ) -> list[Translation]:
         """`terms` and `avoid` hold one list for each sentence.
 
         A term is a string, a list of alternatives, a `Term`, or a dict as in JSON input.
         `glossary` is a file, or a `Glossary` if it is to be read only once for many calls.
         `term_form` is how the model reads the terms; by default, as it did in training.
+        `verbatim` leaves each line whole, and its placeholders unprotected.
         """
         if isinstance(sentences, str):
             raise InputError("sentences is one string; give a list of sentences")
@@ -119,6 +122,7 @@ class Translator:
                 batch_size=batch_size,
                 n_best=n_best,
                 term_form=term_form,
+                verbatim=verbatim,
             )
         )
 
@@ -132,34 +136,34 @@ class Translator:
         batch_size: int | None = None,
         n_best: int = 1,
         term_form: str | None = None,
+        verbatim: bool = False,
     ) -> Iterator[Translation]:
         """Translates any amount of input in constant memory, in its order."""
         hints = self._hints(mode, term_form)
         settings = self._settings(beam, batch_size, n_best)
         modes = Modes(self._searcher, self._phrases, hints, settings, n_best)
+        matcher = None
         if isinstance(glossary, str | Path):
             matcher = self._make_matcher(Glossary.load(glossary, *self.languages))
-            requests = map(matcher.apply, requests)
         elif glossary:
-            requests = map(self._matcher(glossary).apply, requests)
-        requests = self.checked(requests, mode=mode, term_form=term_form)
-        for window in _windows(requests, BATCHES_READ_AHEAD * settings.batch_size):
-            parts = [self._parts(request, modes) for request in window]
-            found = iter(modes.run(mode, list(itertools.chain.from_iterable(parts))))
-            for request, own in zip(window, parts, strict=True):
-                opens = [True, *(ends_sentence(part.source) for part in own)]
-                yield self._assemble(
-                    request,
-                    [self._recased(p, next(found), o) for p, o in zip(own, opens, strict=False)],
-                )
+            matcher = self._matcher(glossary)
 
-    def checked(
-        self, requests: Iterable[Request], *, mode: str = "hybrid", term_form: str | None = None
-    ) -> Iterator[Request]:
-        """The requests, up to an error for the first that cannot be translated in this way."""
+        def prepared(given: Request) -> Line:
+            request, masked = Line.of(given, verbatim=verbatim)
+            request = matcher.apply(request) if matcher else request
+            return Line(self._checked(request, hints, mode), masked)
+
+        for window in _windows(map(prepared, requests), BATCHES_READ_AHEAD * settings.batch_size):
+            yield from Lines(self.model, modes, verbatim).translate(mode, window)
+
+    def check(self, requests: Iterable[Request], mode: str, term_form: str | None = None) -> None:
+        """Raises the error that translating the requests in this way would."""
         hints = self._hints(mode, term_form)
         for request in requests:
-            yield hints.checked(self._phrases.checked(request), enforced=mode == "hybrid")
+            self._checked(request, hints, mode)
+
+    def _checked(self, request: Request, hints: Hints, mode: str) -> Request:
+        return hints.checked(self._phrases.checked(request), enforced=mode == "hybrid")
 
     def _make_matcher(self, glossary: Glossary) -> Matcher:
         if list(map(base_language, glossary.languages)) != list(map(base_language, self.languages)):
@@ -199,43 +203,3 @@ class Translator:
                 f"choose 1 <= n-best <= beam <= {MAX_BEAM}, and a batch size of at least 1"
             )
         return dataclasses.replace(defaults, beam=beam, batch_size=batch_size)
-
-    def _parts(self, request: Request, modes: Modes) -> list[Request]:
-        """The request itself if it fits the model, and nothing for a blank line."""
-        source = clean(request.source)
-        if not source:
-            return []
-        texts = split_to_fit(
-            source, lambda text: len(self.model.vocabulary.encode(text)) <= self.model.max_length
-        )
-        if len(texts) == 1:
-            return [request]
-
-        def drafts() -> list[str]:
-            return [best.text for best, *_ in modes.run("none", [Request(text) for text in texts])]
-
-        return [
-            dataclasses.replace(request, source=text, terms=tuple(terms))
-            for text, terms in zip(
-                texts, share_terms(request.terms, source, texts, drafts), strict=True
-            )
-        ]
-
-    def _recased(
-        self, part: Request, candidates: list[Candidate], opens_sentence: bool
-    ) -> list[Candidate]:
-        if not (self.model.truecase and opens_sentence):
-            return candidates
-        best_scores: dict[str, float] = {}
-        for text, score in candidates:
-            best_scores.setdefault(with_opening_capital(text, part.source.lstrip()), score)
-        return [Candidate(*item) for item in best_scores.items()]
-
-    def _assemble(self, request: Request, parts: Sequence[list[Candidate]]) -> Translation:
-        constraints = self._phrases.constraints(request, inflected=True)
-        ranked = []
-        for rank in range(min(map(len, parts), default=1)):
-            text = " ".join(candidates[rank].text for candidates in parts)
-            score = sum(candidates[rank].score for candidates in parts) / max(1, len(parts))
-            ranked.append(Translation.checked(request, constraints, text, score))
-        return dataclasses.replace(ranked[0], runners_up=ranked[1:])

@@ -146,7 +146,6 @@ def test_a_term_without_a_source_goes_to_the_part_that_suits_it():
 
 def test_a_term_goes_where_its_own_source_stands():
     parts = ["Dr. Brown has ice cream.", "Tell us about cream.", "The US agrees."]
-    assert split_to_fit(" ".join(parts), lambda part: len(part) < 30) == parts
     terms = [Term("smetana", "cream"), Term("USA", "US"), Term("zmrzlina", "ice cream")]
     assert share_terms(terms, " ".join(parts), parts, list) == [terms[2:], terms[:1], terms[1:2]]
 

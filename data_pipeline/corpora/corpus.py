@@ -1,23 +1,28 @@
 """Turns the setting `data.corpus` into training, validation and test text."""
 
+import functools
 import hashlib
-import zlib
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from data_pipeline.cache import cached
+from data_pipeline.charsets import likely_encodings
 from data_pipeline.corpora import demo, multi30k
-from data_pipeline.corpora.parallel import ParallelFiles, read_tab_separated
+from data_pipeline.corpora.memory import Memory, split_pairs
+from data_pipeline.corpora.parallel import ParallelFiles, find_file
 from data_pipeline.corpora.weights import with_weights
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
 
+logger = logging.getLogger(__name__)
+
 SPLITS = ("train", "valid", "test")
 BACKTRANSLATED = "backtranslated"
-MAX_HELD_OUT = 1000
-"""Pairs set aside for validation, and as many for testing, from a single file."""
+SPLIT_FORMAT = 2
+"""Part of the cache key: raise it when the same memory would give other pairs."""
 
 
 class WeightedPair(NamedTuple):
@@ -43,7 +48,9 @@ class Corpus:
 
     @property
     def training_parts(self) -> list[str]:
-        more = self.use_backtranslated and any(self.folder.glob(f"{BACKTRANSLATED}.*"))
+        more = self.use_backtranslated and any(
+            self._find(f"{BACKTRANSLATED}.{code}") for code in (self.source_lang, self.target_lang)
+        )
         return ["train", BACKTRANSLATED] if more else ["train"]
 
     @property
@@ -66,7 +73,9 @@ class Corpus:
 
     def pairs(self, split: str) -> ParallelFiles:
         return ParallelFiles(
-            self._file(split, self.source_lang), self._file(split, self.target_lang)
+            self._file(split, self.source_lang),
+            self._file(split, self.target_lang),
+            likely_encodings((self.source_lang, self.target_lang)),
         )
 
     def terms_file(self, split: str) -> Path | None:
@@ -95,7 +104,7 @@ class Corpus:
         return self._find(f"{part}.weights") if self.use_weights else None
 
     def _find(self, name: str) -> Path | None:
-        return next(filter(Path.is_file, (self.folder / name, self.folder / f"{name}.gz")), None)
+        return find_file(self.folder, name)
 
 
 def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:
@@ -109,24 +118,28 @@ def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:
             raise InputError("multi30k is fetched for en and cs; give other languages as a folder")
         return Corpus(name, multi30k.download(), *languages)
     path = Path(name).expanduser()
-    if path.is_file():
-        key = f"corpora/{sha256(path)[:24]}-{source_lang}-{target_lang}"
-        return Corpus(name, cached(key, lambda folder: _split(path, folder, languages)), *languages)
-    if not path.is_dir():
+    if not path.exists():
         raise InputError(
             f"data.corpus: '{name}' does not exist; "
-            "give a folder, a file of pairs, multi30k or demo"
+            "give a folder, a translation memory, multi30k or demo"
         )
-    return Corpus(name, path, *languages)
+    own_files = [f"{part}.{code}" for part in (*SPLITS[1:], BACKTRANSLATED) for code in languages]
+    if path.is_dir() and any(find_file(path, own) for own in (*own_files, "train.weights")):
+        return Corpus(name, path, *languages)
+    memory = Memory(path, languages)
+    files = [(str(file), sha256(file)) for group in memory.files() for file in group]
+    key = hashlib.sha256(repr((SPLIT_FORMAT, languages, files)).encode()).hexdigest()[:24]
+    folder = cached(f"corpora/{key}", functools.partial(_write_splits, memory))
+    logger.info("%s", (folder / "report").read_text("utf-8"))
+    return Corpus(name, folder, *languages)
 
 
-def _split(path: Path, folder: Path, languages: tuple[str, str]) -> None:
-    """Chooses by the source's hash, so that a repeated sentence never lands on both sides."""
-    buckets = max(20, sum(1 for _ in read_tab_separated(path)) // MAX_HELD_OUT)
-    for side, language in enumerate(languages):
-        for split in SPLITS:
-            with (folder / f"{split}.{language}").open("w", encoding="utf-8") as output:
-                for pair in read_tab_separated(path):
-                    bucket = zlib.crc32(pair[0].encode()) % buckets if all(pair) else -1
-                    if {0: "valid", 1: "test"}.get(bucket, "train") == split:
-                        output.write(pair[side] + "\n")
+def _write_splits(memory: Memory, folder: Path) -> None:
+    pairs, report = memory.read()
+    splits = split_pairs(pairs, memory.path)
+    for split, own in splits.items():
+        for side, language in enumerate(memory.languages):
+            text = "".join(f"{pair[side]}\n" for pair in own)
+            (folder / f"{split}.{language}").write_text(text, "utf-8")
+    sizes = ", ".join(f"{len(own)} {split}" for split, own in splits.items())
+    (folder / "report").write_text("\n".join([*report, f"Pairs: {sizes}"]), "utf-8")

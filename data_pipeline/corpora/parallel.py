@@ -1,10 +1,11 @@
 """Sentence pairs from files: one file for each language, or one tab-separated file."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_pipeline.charsets import UNICODE
 from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines
 from data_pipeline.morphology.words import clean
@@ -16,23 +17,30 @@ Pair = tuple[str, str]
 class ParallelFiles:
     source: Path
     target: Path
+    encodings: Sequence[str] = UNICODE
 
     def __iter__(self) -> Iterator[Pair]:
-        lines = itertools.zip_longest(read_lines(self.source), read_lines(self.target))
+        """Either file may end in blank lines that the other lacks."""
+        sources, targets = (read_lines(path, self.encodings) for path in (self.source, self.target))
+        lines = itertools.zip_longest(sources, targets)
         for count, (source, target) in enumerate(lines):
-            if source is None or target is None:
+            if source is not None and target is not None:
+                yield clean(source), clean(target)
+                continue
+            rest = itertools.chain([(source, target)], lines)
+            filled = (
+                n for n, pair in enumerate(rest, count + 1) if "".join(filter(None, pair)).strip()
+            )
+            if total := max(filled, default=0):
                 short, long = (self.source, self.target)[:: 1 if source is None else -1]
                 raise InputError(
-                    f"{short} has {count} lines but {long} has "
-                    f"{count + 1 + sum(1 for _ in lines)}; "
+                    f"{short} has {count} lines but {long} has {total}; "
                     "each line of one must translate the same line of the other"
                 )
-            yield clean(source), clean(target)
 
 
-def read_tab_separated(path: Path) -> Iterator[Pair]:
-    for number, line in enumerate(read_lines(path), 1):
-        cells = line.split("\t")
-        if line.strip() and (len(cells) < 2 or "".join(cells[2:]).strip()):
-            raise InputError(f"{path}:{number}: write one pair a line, as source, a tab, target")
-        yield (clean(cells[0]), clean(cells[1])) if line.strip() else ("", "")
+def find_file(folder: Path, name: str) -> Path | None:
+    """In any letter case, plain or gzipped, and with the .txt that an editor may have added."""
+    files = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
+    names = (f"{name.lower()}{ending}" for ending in ("", ".gz", ".txt", ".txt.gz"))
+    return next((files[own] for own in names if own in files), None)

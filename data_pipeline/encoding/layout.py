@@ -63,7 +63,8 @@ def lay_out(
         _joined(list(map(vocabulary.encode_phrase, hint.spellings)), vocabulary.or_id)
         for hint in hints
     ]
-    text, listed = vocabulary.encode(source), _joined(spelled, vocabulary.between_terms_id)
+    text = vocabulary.opening_ids + vocabulary.encode(source)
+    listed = _joined(spelled, vocabulary.between_terms_id)
     separator, end = [vocabulary.separator_id] * bool(hints), [vocabulary.end_id]
     if layout.integration == "factors":
         runs = [*_inline(vocabulary, source, hints, spelled), (end, TEXT_ROLE)]
@@ -89,11 +90,9 @@ def _inline(
 ) -> list[_Run]:
     places = [hint.source_words or range(0) for hint in hints]
     after = {place[-1]: pieces for place, pieces in zip(places, spelled, strict=True)}
-    runs: list[_Run] = []
-    for index, word in enumerate(split_words(clean(source))):
+    runs: list[_Run] = [(vocabulary.opening_ids, TEXT_ROLE)]
+    words = ((word.text, word.spaced) for word in split_words(clean(source)))
+    for index, pieces in enumerate(vocabulary.encode_source_words(words)):
         role = SOURCE_TERM_ROLE if any(index in place for place in places) else TEXT_ROLE
-        runs += [
-            (vocabulary.encode_word(word.text, spaced=word.spaced), role),
-            (after.get(index, []), TERM_ROLE),
-        ]
+        runs += [(pieces, role), (after.get(index, []), TERM_ROLE)]
     return runs

@@ -24,6 +24,7 @@ class Vocabulary:
         self.between_terms_id: int = self._processor.piece_to_id("<c>")
         # Bytes spell everything, which leaves the unknown piece free to stand for <or>.
         self.or_id: int = self._processor.unk_id()
+        self.opening_ids: list[int] = []
 
     @classmethod
     def train(cls, sentences: Iterable[str], size: int, algorithm: str) -> "Vocabulary":
@@ -60,9 +61,19 @@ class Vocabulary:
         return cls(model.getvalue())
 
     def encode(self, text: str) -> list[int]:
+        """A source sentence."""
         return self._processor.encode(" " + clean(text)) if clean(text) else []
 
+    def encode_by_words(self, text: str) -> list[int]:
+        """A source sentence in which no piece spans two words."""
+        words = ((word.text, word.spaced) for word in split_words(clean(text)))
+        return [id_ for pieces in self.encode_source_words(words) for id_ in pieces]
+
+    def encode_source_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
+        return [self.encode_word(word, spaced=spaced) for word, spaced in words]
+
     def encode_word(self, word: str, *, spaced: bool) -> list[int]:
+        """A word of a term or a target."""
         return self._encode_word(" " * spaced + word)
 
     def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:

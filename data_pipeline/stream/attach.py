@@ -50,15 +50,16 @@ def attach(
 ) -> tuple[Side, Side]:
     terms = spell_terms(shard, spans, settings, vocabulary.or_id, seed)
     words = spell_words(shard, spans.source_words)
+    text = _sentences(words, shard.source_lengths)
+    text = join(_tags(tf.ones_like(text[1], tf.bool), vocabulary), text)
     if settings.integration == "factors":
         pieces, roles = _inline(shard, words, terms, vocabulary)
     else:
-        text = _sentences(words, shard.source_lengths)
         pieces, roles = _listed(text, terms, vocabulary, settings.integration)
     lengths = pieces[1]
     positions = indices_within(lengths)
     if settings.integration == "suffix" and settings.shift:
-        shifts = tf.repeat(POSITION_SHIFT - _sentences(words, shard.source_lengths)[1], lengths)
+        shifts = tf.repeat(POSITION_SHIFT - text[1], lengths)
         positions += tf.where(roles[0] == TERM_ROLE, shifts, 0)
     arrays = {"source": pieces[0], "source_positions": positions, "source_roles": roles[0]}
     return Side(lengths, arrays), _targets(shard, spans, vocabulary, settings)
@@ -98,11 +99,18 @@ def _inline(
     lengths = shard.source_lengths
     ends_sentence = indices_within(lengths) == tf.repeat(lengths - 1, lengths)
     pieces, roles = _joined(
+        _Marked(_tags(indices_within(lengths) == 0, vocabulary), TEXT_ROLE),
         _Marked(words, tf.where(own_terms > 0, SOURCE_TERM_ROLE, TEXT_ROLE)),
         _Marked(take(rows, tf.where(is_last, own_terms, 0)), TERM_ROLE),
         _Marked(one_where(ends_sentence, vocabulary.end_id), TEXT_ROLE),
     )
     return _sentences(pieces, lengths), _sentences(roles, lengths)
+
+
+def _tags(opens: tf.Tensor, vocabulary: Vocabulary) -> Rows:
+    """The language tag wherever a sentence opens, if the model has one."""
+    [tag] = vocabulary.opening_ids or [0]
+    return one_where(opens & bool(vocabulary.opening_ids), tag)
 
 
 def _ends(texts: Rows, vocabulary: Vocabulary) -> Rows:

@@ -1,4 +1,4 @@
-"""Cuts a line that is too long for the model into parts, and gives each term to one of them."""
+"""Cuts a line into sentences and parts that fit the model, and gives each term to one."""
 
 import bisect
 import difflib
@@ -6,30 +6,40 @@ import itertools
 from collections.abc import Callable, Sequence
 
 import regex
+import sentencex
 
+from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.positions import source_positions
 from data_pipeline.terminology.terms import Term
 
-# A full stop after a short capitalised word or a single letter is likely an abbreviation's.
-_SENTENCE_END = regex.compile(r"([!?…]|(?<!\b(\p{Lu}\p{Ll}{1,2}|\p{L}))\.)[\"'”“»)]* (?!\p{Ll})")
+_MAY_END_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\W*\s")
 _LESSER_BREAKS = [regex.compile(cut) for cut in (r"[,;:.!?—–] ", " ", "(?s).(?=.)")]
 
 
+def split_sentences(text: str, language: str) -> list[str]:
+    """Never within a word like `.NET`, nor before a lower-case letter."""
+    if not _MAY_END_SENTENCE.search(text):
+        return [text]
+    found = sentencex.segment(base_language(language), text)
+    ends = itertools.accumulate(found, lambda end, own: text.index(own, end) + len(own), initial=0)
+    cuts = [
+        e
+        for e in ends
+        if 0 < e < len(text)
+        and " " in text[e - 1 : e + 1]
+        and not text[e : e + 2].lstrip()[:1].islower()
+    ]
+    return [text[start:end].strip() for start, end in itertools.pairwise([0, *cuts, len(text)])]
+
+
 def split_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
-    """Cuts at every sentence end, then at the best break near the middle, until all parts fit."""
+    """Cuts at the best break near the middle, until all parts fit."""
     if fits(text) or len(text) < 2:
         return [text]
-    cuts = [match.end() for match in _SENTENCE_END.finditer(text)]
-    if not cuts:
-        breaks = ([match.end() for match in pattern.finditer(text)] for pattern in _LESSER_BREAKS)
-        cuts = [min(next(filter(None, breaks)), key=lambda cut: abs(2 * cut - len(text)))]
-    spans = itertools.pairwise([0, *cuts, len(text)])
-    return [part for start, end in spans for part in split_to_fit(text[start:end].strip(), fits)]
-
-
-def ends_sentence(part: str) -> bool:
-    return any(match.end() > len(part) for match in _SENTENCE_END.finditer(part + " "))
+    breaks = ([match.end() for match in pattern.finditer(text)] for pattern in _LESSER_BREAKS)
+    cut = min(next(filter(None, breaks)), key=lambda cut: abs(2 * cut - len(text)))
+    return [part for half in (text[:cut], text[cut:]) for part in split_to_fit(half.strip(), fits)]
 
 
 def share_terms(

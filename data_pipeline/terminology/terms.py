@@ -49,6 +49,8 @@ class Request:
     avoid: tuple[str, ...] = ()
     place: str = "the sentence"
     """Where it came from, for messages: `input.txt:3`."""
+    stand_ins: tuple[str, ...] = ()
+    """Words that stand for the source's placeholders. Every mode enforces them."""
 
     def __post_init__(self) -> None:
         for name, items in (("terms", self.terms), ("bans", self.avoid)):

@@ -10,13 +10,24 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from data_pipeline.errors import InputError
-from lcmt_jax.commands import errors, evaluate, terms, test_set, train, translate
+from lcmt_jax.commands import (
+    errors,
+    evaluate,
+    import_marian,
+    pairs,
+    terms,
+    test_set,
+    train,
+    translate,
+)
 
 COMMANDS = {
     "train": train,
     "translate": translate,
     "evaluate": evaluate,
     "terms": terms,
+    "import-marian": import_marian,
+    "pairs": pairs,
     "test-set": test_set,
     "errors": errors,
 }

@@ -3,9 +3,13 @@
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
 from data_pipeline.terminology.terms import Request
+
+if TYPE_CHECKING:
+    from data_pipeline.morphology.lemmatizers import Lemmatizer
 
 
 def _encoding(name: str) -> str:
@@ -31,6 +35,15 @@ def add_language_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
 
 
+def lemmatizers_of(arguments: argparse.Namespace) -> tuple["Lemmatizer", "Lemmatizer"]:
+    from data_pipeline.morphology.lemmatizers import load_lemmatizer
+
+    return (
+        load_lemmatizer(arguments.source_lang, arguments.source_udpipe),
+        load_lemmatizer(arguments.target_lang, arguments.target_udpipe),
+    )
+
+
 def add_test_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--test",
@@ -51,7 +64,12 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_input_arguments(parser: argparse.ArgumentParser, *, glossary_required: bool) -> None:
+def add_input_arguments(
+    parser: argparse.ArgumentParser,
+    *,
+    glossary_required: bool,
+    formats: tuple[str, ...] = INPUT_FORMATS,
+) -> None:
     parser.add_argument(
         "--glossary",
         type=Path,
@@ -61,7 +79,7 @@ def add_input_arguments(parser: argparse.ArgumentParser, *, glossary_required: b
     )
     parser.add_argument(
         "--input-format",
-        choices=INPUT_FORMATS,
+        choices=formats,
         help="default: by INPUT's ending, or else text and JSON lines",
     )
     parser.add_argument(
@@ -75,7 +93,10 @@ def add_input_arguments(parser: argparse.ArgumentParser, *, glossary_required: b
     )
 
 
+def input_path(arguments: argparse.Namespace) -> Path | None:
+    return None if arguments.input in (None, Path("-")) else arguments.input
+
+
 def input_requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iterator[Request]:
-    path = None if arguments.input in (None, Path("-")) else arguments.input
     encoding = arguments.input_encoding or (None if arguments.glossary else arguments.encoding)
-    return read_requests(path, languages, arguments.input_format, encoding)
+    return read_requests(input_path(arguments), languages, arguments.input_format, encoding)

@@ -4,7 +4,12 @@ import argparse
 from pathlib import Path
 
 from data_pipeline.terminology.requests import json_line, request_as_json
-from lcmt_jax.commands.options import add_input_arguments, add_language_arguments, input_requests
+from lcmt_jax.commands.options import (
+    add_input_arguments,
+    add_language_arguments,
+    input_requests,
+    lemmatizers_of,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,13 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
 
     from data_pipeline.morphology.inflector import Inflector
-    from data_pipeline.morphology.lemmatizers import load_lemmatizer
     from data_pipeline.terminology.glossary.matching import Matcher
     from data_pipeline.terminology.phrases import Phrases
 
-    source, target = map(
-        load_lemmatizer, languages, (arguments.source_udpipe, arguments.target_udpipe)
-    )
+    source, target = lemmatizers_of(arguments)
     matcher = Matcher(glossary, source, target, Phrases(Inflector(target, {})))
     for request in input_requests(arguments, languages):
         print(json_line(request_as_json(matcher.apply(request))))

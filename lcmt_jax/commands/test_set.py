@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from data_pipeline.corpora.parallel import Pair, ParallelFiles, read_tab_separated
+from data_pipeline.charsets import likely_encodings
+from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines, write_atomically
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.requests import json_line
-from lcmt_jax.commands.options import add_language_arguments, positive
+from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of, positive
 
 if TYPE_CHECKING:
     from data_pipeline.terminology.pairs import PairFinder
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             type=Path,
             nargs="+",
             metavar="TEXT",
-            help="a source file and a target file, or one file of tab-separated pairs",
+            help="a source file and a target file, or a TSV, TMX, XLIFF or PO file",
         )
         kind.add_argument("--output", type=Path, required=True, metavar="FILE.jsonl")
         kind.add_argument(
@@ -78,6 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from data_pipeline.corpora.memory import Memory
     from lcmt_jax.evaluation.builders import is_inflected, oracle
 
     if len(arguments.text) > 2:
@@ -86,7 +88,13 @@ def run(arguments: argparse.Namespace) -> int:
     if output.suffix != ".jsonl":
         raise InputError(f"{output}: a test set is JSON lines; end it in .jsonl")
     first, *second = arguments.text
-    pairs = ParallelFiles(first, *second) if second else read_tab_separated(first)
+    languages = (arguments.source_lang, arguments.target_lang)
+    pairs: Iterable[Pair]
+    if second:
+        pairs = ParallelFiles(first, second[0], likely_encodings(languages))
+    else:
+        pairs, report = Memory(first, languages).read()
+        logger.info("%s", "\n".join(report))
     if arguments.kind == "oracle":
         records = list(oracle(pairs, _finder(arguments.dictionary, arguments)))
     else:
@@ -106,13 +114,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _finder(path: Path, arguments: argparse.Namespace) -> "PairFinder":
-    from data_pipeline.morphology.lemmatizers import load_lemmatizer
     from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.pairs import PairFinder
 
-    languages = (arguments.source_lang, arguments.target_lang)
-    models = (arguments.source_udpipe, arguments.target_udpipe)
-    return PairFinder(Glossary.load(path, *languages), *map(load_lemmatizer, languages, models))
+    dictionary = Glossary.load(path, arguments.source_lang, arguments.target_lang)
+    return PairFinder(dictionary, *lemmatizers_of(arguments))
 
 
 def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:

@@ -1,20 +1,32 @@
-"""Translate a file or standard input, writing one line for each line."""
+"""Translate lines of text, one for one, or fill the empty targets of an XLIFF or PO file."""
 
 import argparse
+import functools
 import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 from data_pipeline.errors import InputError
-from data_pipeline.files import name_of
-from data_pipeline.terminology.requests import json_line
-from lcmt_jax.commands.options import add_input_arguments, input_requests
+from data_pipeline.files import name_of, replacing
+from data_pipeline.localisation.formats import DOCUMENT_FORMATS, format_of, read_whole
+from data_pipeline.terminology.requests import INPUT_FORMATS, json_line
+from data_pipeline.terminology.terms import Request
+from lcmt_jax.commands.options import add_input_arguments, input_path, input_requests
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.decoding.settings import MODES, TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
 
+if TYPE_CHECKING:
+    from lcmt_jax.translation import Translation
+
 logger = logging.getLogger(__name__)
 
 TERMS_UNMET = 1
+
+Translate = Callable[[Iterable[Request]], Iterator["Translation"]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "input", nargs="?", type=Path, metavar="INPUT", help="default: standard input"
     )
     parser.add_argument("--model", type=Path, required=True, metavar="DIR", help="a model folder")
-    add_input_arguments(parser, glossary_required=False)
+    add_input_arguments(
+        parser, glossary_required=False, formats=(*INPUT_FORMATS, *DOCUMENT_FORMATS)
+    )
     parser.add_argument(
         "--mode", choices=MODES, default="hybrid", help="how terms are used (default: hybrid)"
     )
@@ -31,9 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=TERM_FORMS,
         help="how the model reads the terms (default: as it did in training)",
     )
+    parser.add_argument(
+        "--verbatim",
+        action="store_true",
+        help="do not split lines into sentences or protect their placeholders",
+    )
+    parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument("--output-format", choices=("text", "jsonl"), default="text")
     parser.add_argument(
-        "--strict", action="store_true", help=f"exit with status {TERMS_UNMET} if any term is unmet"
+        "--strict", action="store_true", help=f"exit with status {TERMS_UNMET} if anything is unmet"
     )
     parser.add_argument("--dtype", choices=DTYPES, help="default: the one used in training")
     parser.add_argument("--beam", type=int, metavar="N", help="default: the model's")
@@ -47,6 +67,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    kind = arguments.input_format or (arguments.input and format_of(arguments.input))
+    if kind == "tmx":
+        raise InputError(f"{arguments.input}: is a memory; translate an XLIFF, PO or text file")
+    if kind in DOCUMENT_FORMATS and (arguments.output_format != "text" or arguments.verbatim):
+        raise InputError(f"{kind} is written as it came; leave out --output-format and --verbatim")
     if arguments.n_best > 1 and arguments.output_format != "jsonl":
         raise InputError(
             "text output has one translation a line; add --output-format jsonl to --n-best"
@@ -65,21 +90,58 @@ def run(arguments: argparse.Namespace) -> int:
     glossary = arguments.glossary and Glossary.load(
         arguments.glossary, *translator.languages, arguments.encoding
     )
-    results = translator.stream(
-        input_requests(arguments, translator.languages),
-        glossary=glossary,
-        mode=arguments.mode,
-        beam=arguments.beam,
-        batch_size=arguments.batch_size,
-        n_best=arguments.n_best,
-        term_form=arguments.term_form,
+    options = ("mode", "beam", "batch_size", "n_best", "term_form", "verbatim")
+    translate = functools.partial(
+        translator.stream, glossary=glossary, **{name: vars(arguments)[name] for name in options}
     )
-    all_met = True
-    for number, result in enumerate(results, 1):
-        print(json_line(result.as_json()) if arguments.output_format == "jsonl" else result.text)
-        if result.unmet:
-            all_met = False
-            logger.warning(
-                "%s:%d: unmet: %s", name_of(arguments.input), number, ", ".join(result.unmet)
+    with (
+        replacing(arguments.output)
+        if arguments.output
+        else nullcontext(sys.stdout.buffer) as output
+    ):
+        if kind in DOCUMENT_FORMATS:
+            all_met = _fill(translate, input_path(arguments), kind, translator.languages, output)
+        else:
+            all_met = _print(
+                translate(input_requests(arguments, translator.languages)), arguments, output
             )
     return TERMS_UNMET if arguments.strict and not all_met else 0
+
+
+def _print(
+    results: Iterable["Translation"], arguments: argparse.Namespace, output: IO[bytes]
+) -> bool:
+    all_met = True
+    for number, result in enumerate(results, 1):
+        line = json_line(result.as_json()) if arguments.output_format == "jsonl" else result.text
+        output.write(f"{line}\n".encode())
+        if result.unmet:
+            all_met, what = False, "left untranslated" if result.untranslated else "unmet"
+            logger.warning(
+                "%s:%d: %s: %s", name_of(arguments.input), number, what, ", ".join(result.unmet)
+            )
+    output.flush()
+    return all_met
+
+
+def _fill(
+    translate: Translate,
+    path: Path | None,
+    kind: str,
+    languages: tuple[str, str],
+    output: IO[bytes],
+) -> bool:
+    from data_pipeline.localisation.po import open_po
+    from data_pipeline.localisation.xliff_gaps import open_xliff
+    from lcmt_jax.documents import fill
+
+    document = (open_po if kind == "po" else open_xliff)(
+        read_whole(path), Path(name_of(path)), languages
+    )
+    content, filled, problems = fill(document, translate)
+    output.write(content)
+    output.flush()
+    for problem in problems:
+        logger.warning("%s", problem)
+    logger.info("Filled %d of %d empty targets, marked for review", filled, len(document.gaps))
+    return not problems

@@ -1,10 +1,18 @@
 """Settings of the search; `config.py` explains each."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 MODES = ("none", "learned", "forced", "hybrid")
 TERM_FORMS = ("none", "canonical", "lemma", "stem", "reference")
 MAX_BEAM = 64
+
+
+class OutputLimit(NamedTuple):
+    """At most `factor` pieces for each of the source's, plus `margin`, plus the terms'."""
+
+    factor: int = 2
+    margin: int = 8
 
 
 @dataclass(frozen=True)

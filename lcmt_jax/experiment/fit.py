@@ -10,6 +10,7 @@ import jax
 import numpy as np
 
 from data_pipeline.prepare import PreparedCorpus, prepare
+from lcmt_jax.decoding.settings import OutputLimit
 from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.inputs import Inputs
@@ -30,6 +31,8 @@ def fit(
 ) -> None:
     """`on_start` is called once the data has proved usable, before anything is written."""
     settings, stream = experiment.prepare, experiment.stream
+    if inputs.parent:
+        settings = dataclasses.replace(settings, truecase=inputs.parent.truecase)
     if len(inputs.corpus.training_parts) > 1:  # A block gives every lane at least one shard.
         shard_size = min(settings.shard_size, math.ceil(stream.block_size / stream.lanes))
         settings = dataclasses.replace(settings, shard_size=shard_size)
@@ -55,8 +58,9 @@ def fit(
             jax.default_backend(),
         ),
     )
+    training = experiment.train.for_width(model.settings.width)
     checkpoints = Checkpoints(workdir / "checkpoints")
-    start = checkpoints.restore_or(initial_state(model.transformer, experiment.train, model.params))
+    start = checkpoints.restore_or(initial_state(model.transformer, training, model.params))
     batches = Stream(
         prepared.shards, model.vocabulary, stream, prepared.backtranslated_shards
     ).batches(start[1].position)
@@ -68,8 +72,8 @@ def fit(
         checkpoint=checkpoints.save,
         curves=workdir / "tensorboard",
     )
-    step = make_train_step(model.transformer, experiment.train, experiment.stream.seed)
-    train(step, start, batches, experiment.train, hooks)
+    step = make_train_step(model.transformer, training, stream.seed)
+    train(step, start, batches, training, hooks)
 
 
 def _initial_model(
@@ -96,11 +100,12 @@ def _initial_model(
         target_lemmatizer=inputs.target_lemmatizer,
         forms=forms,
         term_form="none" if constraints.source == "none" else constraints.form,
-        truecase=experiment.prepare.truecase,
-        max_length=experiment.prepare.max_length,
+        truecase=parent.truecase if parent else experiment.prepare.truecase,
+        max_length=max(experiment.prepare.max_length, parent.max_length if parent else 0),
         decode=experiment.decode,
         generated=inputs.corpus.generated,
         layout=constraints.layout,
+        output_limit=parent.output_limit if parent else OutputLimit(),
     )
     params = initial_params(model.transformer, experiment.stream.seed) | (
         parent.params if parent else {}
@@ -118,7 +123,7 @@ def _check_tests(translator: Translator, experiment: Experiment, inputs: Inputs)
     checks = [(inputs.valid, _validation_row(translator.model))]
     for test, row in checks + [(test, row) for test in inputs.tests.values() for row in rows]:
         requests = (example.request for example in test.examples)
-        list(translator.checked(requests, mode=row.mode, term_form=row.term_form))
+        translator.check(requests, *row)
 
 
 def _validator(
@@ -131,7 +136,7 @@ def _validator(
 
     def validate(params: Params) -> dict[str, float]:
         results = translator.with_params(params).stream(
-            (e.request for e in valid.examples), mode=mode, beam=1
+            (e.request for e in valid.examples), mode=mode, beam=1, verbatim=True
         )
         scores = scorer.compare({mode: [result.text for result in results]})["systems"][mode]
         return {name: scores[name] for name in ("bleu", "cvg", "cvg_l") if scores[name] is not None}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from data_pipeline.corpora.corpus import Corpus, open_corpus
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
+from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.glossary.loading import Glossary
@@ -57,6 +58,13 @@ def open_inputs(experiment: Experiment) -> Inputs:
     dictionary = finder if learns_dictionary else None
     tests = {split: load_split(corpus, split, target, finder), **_more_tests(experiment, corpus)}
     parent = load_model(Path(experiment.init_from)) if experiment.init_from else None
+    if parent:
+        known = (parent.source_lemmatizer.language, parent.target_lemmatizer.language)
+        if list(map(base_language, known)) != list(map(base_language, languages)):
+            logger.warning(
+                "%s: translates %s to %s, but data.source_lang and data.target_lang say %s to %s",
+                *(experiment.init_from, *known, *languages),
+            )
     checksums = {
         "training text": corpus.training_signature,
         "validation text": list(corpus.checksums("valid").values()),

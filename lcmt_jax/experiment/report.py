@@ -91,7 +91,7 @@ def _translate(
     for row in rows:
         logger.info("Translating %s as %s", test.name, row.name)
         results[row.name] = list(
-            translator.stream(requests, mode=row.mode, term_form=row.term_form)
+            translator.stream(requests, mode=row.mode, term_form=row.term_form, verbatim=True)
         )
     return results
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from lcmt_jax.model.settings import ModelSettings
@@ -13,15 +14,21 @@ KeysValues = tuple[Array, Array]
 
 # Finite, so that a row of padding attends evenly instead of giving NaN.
 MASKED = -1e9
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": nn.relu,
+    "swish": nn.swish,
+    "gelu": lambda x: nn.gelu(x, approximate=False),
+    "sigmoid_gelu": lambda x: x * nn.sigmoid(1.702 * x),
+}
 
 
 def attention_bias(allowed_BxTxL: Array) -> Array:
     return jnp.where(allowed_BxTxL, 0.0, MASKED)[:, None]
 
 
-def sinusoids(positions: Array, width: int) -> Array:
+def sinusoids(positions: Array | np.ndarray, width: int, *, marian: bool = False) -> Array:
     """Position vectors: sines in the first half of the width, cosines in the second."""
-    rates = 10_000.0 ** (-jnp.arange(width // 2) / (width // 2))
+    rates = 10_000.0 ** (-jnp.arange(width // 2) / (width // 2 - marian))
     angles = positions[..., None] * rates
     return jnp.concatenate([jnp.sin(angles), jnp.cos(angles)], axis=-1)
 
@@ -84,7 +91,7 @@ class FeedForward(nn.Module):
         self.contract = _dense(self.settings.width, self.settings)
 
     def __call__(self, x_BxLxD: Array) -> Array:
-        return self.contract(nn.relu(self.expand(x_BxLxD)))
+        return self.contract(ACTIVATIONS[self.settings.activation](self.expand(x_BxLxD)))
 
 
 class Residual(nn.Module):
@@ -94,7 +101,7 @@ class Residual(nn.Module):
 
     @nn.compact
     def __call__(self, x_BxLxD: Array, sublayer: Callable[[Array], Array]) -> Array:
-        norm = nn.LayerNorm(dtype=self.settings.dtype, name="norm")
+        norm = nn.LayerNorm(self.settings.norm_epsilon, self.settings.dtype, name="norm")
         drop = Dropout(self.settings.dropout)
         if self.settings.norm == "pre":
             return x_BxLxD + drop(sublayer(norm(x_BxLxD)))
@@ -111,10 +118,13 @@ class EncoderBlock(nn.Module):
         self.feed_forward_residual = Residual(self.settings)
 
     def __call__(self, x_BxSxD: Array, bias_Bx1xSxS: Array) -> Array:
-        x_BxSxD = self.attention_residual(
-            x_BxSxD, lambda x: self.attention(x, self.attention.keys_values(x), bias_Bx1xSxS)
+        def attend(x: Array) -> Array:
+            keys_values = self.attention.keys_values(x_BxSxD if self.settings.raw_keys else x)
+            return self.attention(x, keys_values, bias_Bx1xSxS)
+
+        return self.feed_forward_residual(
+            self.attention_residual(x_BxSxD, attend), self.feed_forward
         )
-        return self.feed_forward_residual(x_BxSxD, self.feed_forward)
 
 
 class DecoderBlock(nn.Module):
@@ -137,11 +147,13 @@ class DecoderBlock(nn.Module):
     ) -> Array:
         """`biases` are for the target and the source; `with_history` adds cached positions."""
         target_bias, source_bias = biases
-        x_BxTxD = self.attention_residual(
-            x_BxTxD,
-            lambda x: self.attention(x, with_history(self.attention.keys_values(x)), target_bias),
+
+        def attend(x: Array) -> Array:
+            keys_values = self.attention.keys_values(x_BxTxD if self.settings.raw_keys else x)
+            return self.attention(x, with_history(keys_values), target_bias)
+
+        y_BxTxD = self.cross_attention_residual(
+            self.attention_residual(x_BxTxD, attend),
+            lambda x: self.cross_attention(x, source, source_bias),
         )
-        x_BxTxD = self.cross_attention_residual(
-            x_BxTxD, lambda x: self.cross_attention(x, source, source_bias)
-        )
-        return self.feed_forward_residual(x_BxTxD, self.feed_forward)
+        return self.feed_forward_residual(y_BxTxD, self.feed_forward)

@@ -23,3 +23,12 @@ class ModelSettings:
     dtype: str
     factors: bool = False
     """An embedding of each source piece's role is added to the piece's own."""
+    # The rest describe imported models.
+    activation: str = "relu"
+    norm_epsilon: float = 1e-6
+    marian_positions: bool = False
+    """The slowest sinusoid has a rate of exactly 1/10,000, which transformers stops short of."""
+    raw_keys: bool = False
+    """Pre-norm as early Marian had it: self-attention normalises only its queries."""
+    top_norm: bool = True
+    """Pre-norm ends each stack with a normalisation."""

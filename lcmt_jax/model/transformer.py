@@ -74,9 +74,9 @@ class Transformer(nn.Module):
         if settings.copy_head:
             self.cue_biases = [CueBias(settings.heads) for _ in range(settings.decoder_layers)]
             self.copy_head = CopyHead(settings)
-        if settings.norm == "pre":
-            self.encoder_norm = nn.LayerNorm(dtype=settings.dtype)
-            self.decoder_norm = nn.LayerNorm(dtype=settings.dtype)
+        if settings.norm == "pre" and settings.top_norm:
+            self.encoder_norm = nn.LayerNorm(settings.norm_epsilon, settings.dtype)
+            self.decoder_norm = nn.LayerNorm(settings.norm_epsilon, settings.dtype)
 
     def embed(
         self, pieces_BxL: Array, positions_BxL: Array, roles_BxL: Array | None = None
@@ -86,7 +86,8 @@ class Transformer(nn.Module):
             x_BxLxD += (roles_BxL == TERM_ROLE)[..., None] * self.segment
         if roles_BxL is not None and self.settings.factors:
             x_BxLxD += self.factors[roles_BxL]
-        x_BxLxD = x_BxLxD * self.settings.width**0.5 + sinusoids(positions_BxL, self.settings.width)
+        width, marian = self.settings.width, self.settings.marian_positions
+        x_BxLxD = x_BxLxD * width**0.5 + sinusoids(positions_BxL, width, marian=marian)
         return self.dropout(x_BxLxD.astype(self.settings.dtype))
 
     def encode(self, batch: Batch) -> Memory:
@@ -94,7 +95,7 @@ class Transformer(nn.Module):
         bias = attention_bias(same_example(batch["source_examples"], batch["source_examples"]))
         for block in self.encoder:
             x_BxSxD = block(x_BxSxD, bias)
-        if self.settings.norm == "pre":
+        if self.settings.norm == "pre" and self.settings.top_norm:
             x_BxSxD = self.encoder_norm(x_BxSxD)
         return Memory(
             [block.cross_attention.keys_values(x_BxSxD) for block in self.decoder],
@@ -119,7 +120,7 @@ class Transformer(nn.Module):
             x_BxTxD = block(
                 x_BxTxD, memory.layers[layer], biases, functools.partial(with_history, layer)
             )
-        if self.settings.norm == "pre":
+        if self.settings.norm == "pre" and self.settings.top_norm:
             x_BxTxD = self.decoder_norm(x_BxTxD)
         if memory.copy_keys_BxSxD is None:
             return Prediction(x_BxTxD, None)

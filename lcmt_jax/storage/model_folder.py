@@ -2,7 +2,7 @@
 
 settings.json         format version, languages, the model's shape, search defaults
 weights.safetensors   float32, named by their path in the Flax module
-vocabulary.model      SentencePiece
+vocabulary.model      SentencePiece or, for an imported model, JSON
 forms.json            the forms of each target lemma in the training text
 source.udpipe, target.udpipe    only for a model that was trained with them
 """
@@ -16,17 +16,18 @@ import jax
 import safetensors.numpy
 from flax import traverse_util
 
+from data_pipeline.encoding.imported import load_vocabulary
 from data_pipeline.encoding.layout import Layout
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
 from data_pipeline.files import write_atomically
 from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
-from lcmt_jax.decoding.settings import DecodeSettings
+from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Params, Transformer, initial_params
 
 FORMAT_VERSION = 2
-"""Format 1 has no `layout` and no `factors`; their defaults describe it."""
+"""Format 1 lacks every setting that has a default, and the defaults describe it."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class TrainedModel:
     generated: bool
     """It was trained on the demo's generated text."""
     layout: Layout = Layout()
+    output_limit: OutputLimit = OutputLimit()
 
     @property
     def transformer(self) -> Transformer:
@@ -61,6 +63,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         "layout": dataclasses.asdict(model.layout),
         "truecase": model.truecase,
         "max_length": model.max_length,
+        "output_limit": model.output_limit._asdict(),
         "generated": model.generated,
         "model": dataclasses.asdict(model.settings),
         "decode": dataclasses.asdict(model.decode),
@@ -115,7 +118,7 @@ def _read(folder: Path) -> TrainedModel:
     model = TrainedModel(
         settings=ModelSettings(**settings["model"]),
         params=traverse_util.unflatten_dict(weights, sep="/"),
-        vocabulary=Vocabulary((folder / "vocabulary.model").read_bytes()),
+        vocabulary=load_vocabulary((folder / "vocabulary.model").read_bytes()),
         source_lemmatizer=source_lemmatizer,
         target_lemmatizer=target_lemmatizer,
         forms=json.loads((folder / "forms.json").read_text("utf-8")),
@@ -125,6 +128,7 @@ def _read(folder: Path) -> TrainedModel:
         decode=DecodeSettings(**settings["decode"]),
         generated=settings["generated"],
         layout=Layout(**settings.get("layout", {})),
+        output_limit=OutputLimit(**settings.get("output_limit", {})),
     )
     expected = jax.eval_shape(lambda: initial_params(model.transformer, 0))
     if jax.tree.map(lambda w: w.shape, expected) != jax.tree.map(lambda w: w.shape, model.params):

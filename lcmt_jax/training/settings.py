@@ -1,6 +1,6 @@
 """Settings of training; `config.py` explains each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -19,3 +19,9 @@ class TrainSettings:
     checkpoint_every: int
     validate_every: int
     validation_sentences: int
+    rate_width: int = 0
+
+    def for_width(self, width: int) -> "TrainSettings":
+        """A step of a wider layer sums more terms, so the same rate moves its output further."""
+        rate = self.learning_rate * (self.rate_width or width) / width
+        return replace(self, learning_rate=rate, rate_width=0)

@@ -1,0 +1,129 @@
+"""The vocabulary of an imported model: a segmenter for each language, and one table of pieces.
+
+The model's own pieces keep their ids. After them come a start symbol, `<sep>`, `<c>`, `<or>` and
+256 bytes, which spell whatever a term has that the pieces cannot.
+"""
+
+import base64
+import functools
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import sentencepiece
+
+from data_pipeline.encoding.vocabulary import SPACE_MARK, Vocabulary
+from data_pipeline.morphology.words import clean
+
+ADDED_SYMBOLS, BYTES = 4, 256
+_BYTE = re.compile("<0x([0-9A-F]{2})>")
+
+
+class PieceTable(NamedTuple):
+    pieces: Sequence[str]
+    """By id. A symbol that writes nothing, such as the padding or a language tag, is empty."""
+    end_id: int
+    unknown_id: int
+    opening_ids: Sequence[int]
+    """The language tag that starts every source, if the model needs one."""
+
+
+class ImportedVocabulary(Vocabulary):
+    def __init__(self, serialized: bytes) -> None:
+        self.serialized = serialized
+        fields = json.loads(serialized)
+        self._source, self._target = (
+            sentencepiece.SentencePieceProcessor(model_proto=base64.b64decode(fields.pop(side)))
+            for side in ("source", "target")
+        )
+        table = PieceTable(**fields)
+        self._ids = {piece: id_ for id_, piece in enumerate(table.pieces) if piece}
+        self.end_id, self.unknown_id = table.end_id, table.unknown_id
+        self.opening_ids = list(table.opening_ids)
+        self.start_id, self.separator_id, self.between_terms_id, self.or_id = range(
+            len(table.pieces), len(table.pieces) + ADDED_SYMBOLS
+        )
+        self._bytes = [
+            *map(_bytes_of, table.pieces),
+            *[b""] * ADDED_SYMBOLS,
+            *(bytes([byte]) for byte in range(BYTES)),
+        ]
+        self.size = len(self._bytes)
+        self._encode_word = functools.lru_cache(2**17)(self._encode_target)
+
+    @classmethod
+    def assemble(
+        cls, table: PieceTable, source: bytes | None, target: bytes | None
+    ) -> "ImportedVocabulary":
+        """From SentencePiece models. Without them, every piece is a word between spaces."""
+        segmenters = {
+            "source": _adapted(source, table.pieces, normalises=True),
+            "target": _adapted(target, table.pieces, normalises=False),
+        }
+        encoded = {side: base64.b64encode(model).decode() for side, model in segmenters.items()}
+        return cls(json.dumps({**table._asdict(), **encoded}).encode())
+
+    def encode(self, text: str) -> list[int]:
+        return self._encode_source(" " + clean(text)) if clean(text) else []
+
+    def encode_source_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
+        return [self._encode_source(" " * spaced + word) for word, spaced in words]
+
+    def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
+        return [self.encode_word(word, spaced=spaced) for word, spaced in words]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return clean(b"".join(self._bytes[id_] for id_ in ids).decode(errors="replace"))
+
+    def piece_bytes(self) -> list[bytes]:
+        return self._bytes
+
+    def _encode_source(self, text: str) -> list[int]:
+        pieces = self._source.encode(text, out_type=str)
+        return [self._ids.get(piece, self.unknown_id) for piece in pieces]
+
+    def _encode_target(self, text: str) -> list[int]:
+        return [
+            id_ for piece in self._target.encode(text, out_type=str) for id_ in self._spell(piece)
+        ]
+
+    def _spell(self, piece: str) -> list[int]:
+        """A piece that the table lacks goes letter by letter, and such a letter byte by byte."""
+        if piece in self._ids:
+            return [self._ids[piece]]
+        if len(piece) > 1 and not _BYTE.fullmatch(piece):
+            return [id_ for letter in piece for id_ in self._spell(letter)]
+        return [self.size - BYTES + byte for byte in _bytes_of(piece)]
+
+
+def load_vocabulary(serialized: bytes) -> Vocabulary:
+    """Either kind: a SentencePiece model never starts like JSON."""
+    return (ImportedVocabulary if serialized.startswith(b"{") else Vocabulary)(serialized)
+
+
+def _bytes_of(piece: str) -> bytes:
+    if byte := _BYTE.fullmatch(piece):
+        return bytes.fromhex(byte[1])
+    return piece.replace(SPACE_MARK, " ").encode()
+
+
+def _adapted(model: bytes | None, pieces: Sequence[str], *, normalises: bool) -> bytes:
+    """Leaves the leading space to the caller. A target is not normalised, so m² stays m²."""
+    from sentencepiece import sentencepiece_model_pb2
+
+    proto = vars(sentencepiece_model_pb2)["ModelProto"]()
+    if model:
+        proto.ParseFromString(model)
+    else:
+        proto.trainer_spec.model_type = proto.trainer_spec.WORD
+        proto.pieces.add(piece="<unk>", type=proto.SentencePiece.UNKNOWN)
+        for piece in filter(None, pieces):
+            proto.pieces.add(piece=piece)
+    proto.normalizer_spec.add_dummy_prefix = False
+    proto.normalizer_spec.remove_extra_whitespaces = False
+    if not normalises:
+        proto.normalizer_spec.name = "identity"
+        proto.normalizer_spec.ClearField("precompiled_charsmap")
+    proto.DiscardUnknownFields()  # Its self-test would no longer pass.
+    return proto.SerializeToString()

@@ -1,0 +1,29 @@
+"""Which kind of localisation file a path is, and reading it within a limit."""
+
+from pathlib import Path
+
+from data_pipeline.errors import InputError
+from data_pipeline.files import open_bytes
+
+MAX_BYTES = 500 * 2**20
+FORMATS = {
+    **dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"), "xliff"),
+    **dict.fromkeys((".po", ".pot"), "po"),
+    **dict.fromkeys((".tsv", ".tab", ".csv", ".xlsx"), "table"),
+    ".tmx": "tmx",
+}
+DOCUMENT_FORMATS = ("xliff", "po")
+
+
+def format_of(path: Path) -> str | None:
+    return FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+
+
+def read_whole(path: Path | None) -> bytes:
+    with open_bytes(path) as stream:
+        data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(
+            f"{path or 'standard input'}: is over {MAX_BYTES >> 20} MB; split it into several files"
+        )
+    return data

@@ -1,0 +1,67 @@
+"""Sentence pairs in the columns of a TSV, CSV or XLSX file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from data_pipeline.charsets import likely_encodings
+from data_pipeline.errors import InputError
+from data_pipeline.localisation.units import OTHER_LANGUAGES, Unit
+from data_pipeline.morphology.words import clean
+from data_pipeline.sheets.delimited import Row
+from data_pipeline.sheets.reading import read_tables
+from data_pipeline.terminology.glossary.columns import columns_named
+from data_pipeline.terminology.glossary.labels import read_heading
+
+HEADER_ROWS = 20
+ROWS_SAMPLED = 500
+
+
+def read_pair_tables(
+    data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
+) -> Iterator[Unit]:
+    """Adds the languages of a header to `seen`."""
+    for name, rows in read_tables(data, path, likely_encodings(pair)).items():
+        filled = [
+            (number, list(map(clean, cells))) for number, cells in rows if "".join(cells).strip()
+        ]
+        yield from _units(filled, name, pair, seen)
+
+
+def _units(rows: list[Row], name: str, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
+    full = [
+        index for index, (_, cells) in enumerate(rows[:ROWS_SAMPLED]) if sum(map(bool, cells)) > 1
+    ]
+    for index in full[:HEADER_ROWS]:
+        header = rows[index][1]
+        languages = {tag for cell in header if (tag := read_heading(cell, pair).language)}
+        columns = columns_named(header, pair)
+        # Further down, `Source` and `Target` may be a pair like any other.
+        if (columns and (index in full[:3] or len(languages) > 1)) or (
+            index == full[0] and len(languages) > 1
+        ):
+            seen.update(languages)
+            for _, cells in rows[index + 1 :]:
+                if not columns:
+                    yield Unit("", "", OTHER_LANGUAGES)
+                elif cells != header:
+                    yield _unit(cells, columns.source[0], columns.target[0])
+            return
+    worded = sorted(
+        {
+            i
+            for index in full
+            for i, cell in enumerate(rows[index][1])
+            if any(map(str.isalpha, cell))
+        }
+    )
+    for number, cells in rows:
+        if len(worded) < 2 or any(map(str.isalpha, "".join(cells[worded[1] + 1 :]))):
+            raise InputError(
+                f"{name}:{number}: is not one pair; write the source, a tab and the target, "
+                f"or name the columns in a header of {pair[0]} and {pair[1]}"
+            )
+        yield _unit(cells, *worded[:2])
+
+
+def _unit(cells: list[str], source: int, target: int) -> Unit:
+    return Unit("".join(cells[source : source + 1]), "".join(cells[target : target + 1]))

@@ -1,0 +1,129 @@
+"""Gettext's PO files: their pairs, and the edits that fill their empty translations."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from translate.storage import pypo
+
+from data_pipeline.charsets import choose_encoding, likely_encodings
+from data_pipeline.errors import InputError
+from data_pipeline.localisation.units import (
+    FUZZY,
+    NOT_FOR_USE,
+    OTHER_LANGUAGES,
+    Document,
+    Edit,
+    Gap,
+    Unit,
+    fits,
+)
+
+_CHARSET = re.compile(r"(?<=text/plain; charset=)(?!CHARSET|ASCII)[\w-]+", re.IGNORECASE)
+_MSGID = re.compile(r'[ \t\ufeff]*msgid[\s"]')
+_MSGSTR = re.compile(r"[ \t]*(msgstr(\[(\d+)\])?)")
+_BEFORE_MSGID = re.compile(r'[ \t\ufeff]*(msgctxt|"|#\|)')
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, str]:
+    """The catalogue, the file's text and its encoding. A template declares none."""
+    declared = _CHARSET.search(data.decode("latin-1"))
+    encoding = declared[0] if declared else choose_encoding(data, likely_encodings(pair), path)
+    try:
+        text = data.decode(encoding := encoding or "utf-8")
+        in_utf8 = _CHARSET.sub("UTF-8", text.removeprefix("\ufeff"), count=1).encode()
+        return pypo.pofile.parsestring(in_utf8), text, encoding
+    except (ValueError, LookupError) as error:
+        raise InputError(
+            f"{path}: is not a readable PO file ({error!s:.120}); mend that, or its charset"
+        ) from None
+
+
+def _strings(text: Any) -> list[str]:
+    return list(map(str, getattr(text, "strings", [text])))
+
+
+def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
+    """A plural source goes with the first plural form. Adds the file's language to `seen`."""
+    catalog, _, _ = _parse(data, path, pair)
+    language = catalog.parseheader().get("Language")
+    seen.update([language] if language else [])
+    for entry in catalog.units:
+        if entry.source:
+            flaws = {
+                OTHER_LANGUAGES: not fits([language], pair[1:]),
+                NOT_FOR_USE: entry.isobsolete(),
+                FUZZY: entry.isfuzzy(),
+            }
+            flaw = next(filter(flaws.__getitem__, flaws), "")
+            texts = zip(_strings(entry.source), _strings(entry.target), strict=False)
+            yield from (Unit(source, target, flaw) for source, target in texts)
+
+
+def open_po(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
+    catalog, text, encoding = _parse(data, path, pair)
+    if not fits([language := catalog.parseheader().get("Language")], pair[1:]):
+        raise InputError(
+            f"{path}: is for {language}, and the model translates into {pair[1]}; "
+            "use a model for this file's language"
+        )
+    lines = _LINE.findall(text)
+    offsets = list(itertools.accumulate(map(len, lines), initial=0))
+    numbers = [number for number, line in enumerate(lines) if _MSGID.match(line)]
+    entries = [entry for entry in catalog.units if entry.msgid and not entry.isobsolete()]
+    if len(entries) != len(numbers):
+        raise InputError(f"{path}: has a msgid that does not start a line; tidy it with msgcat")
+    gaps = [
+        Gap(
+            _strings(entry.source),
+            f"{path}:{number + 1}",
+            functools.partial(_edits, lines, offsets, number),
+        )
+        for entry, number in zip(entries, numbers, strict=True)
+        if entry.source.strip() and not any(_strings(entry.target))
+    ]
+    return Document(text, encoding, gaps)
+
+
+def _edits(
+    lines: list[str], offsets: list[int], msgid: int, translations: Sequence[str]
+) -> list[Edit]:
+    """Every plural form gets the translation of the plural."""
+    newline = lines[msgid][len(lines[msgid].rstrip("\r\n")) :] or "\n"
+    first = end = next(n for n in range(msgid, len(lines)) if _MSGSTR.match(lines[n]))
+    filled = []
+    while end < len(lines) and (
+        (key := _MSGSTR.match(lines[end])) or lines[end].lstrip()[:1] == '"'
+    ):
+        if key:
+            translation = translations[-1 if int(key[3] or 0) else 0]
+            filled.append(f'{key[1]} "{pypo.escapeforpo(translation)}"')
+        end += 1
+    stop = offsets[end - 1] + len(lines[end - 1].rstrip("\r\n"))
+    return [
+        _marked_fuzzy(lines, offsets, msgid, newline),
+        Edit(offsets[first], stop, newline.join(filled)),
+    ]
+
+
+def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str) -> Edit:
+    """Flags come after the other comments, and before the previous source and the context."""
+    start = msgid
+    for number in range(msgid - 1, -1, -1):
+        if not _BEFORE_MSGID.match(lines[number]):
+            break
+        if lines[number].lstrip()[:1] != '"':  # Or it may end the entry before.
+            start = number
+    above = itertools.takewhile(
+        lambda n: lines[n].lstrip("\ufeff").startswith("#"), range(start - 1, -1, -1)
+    )
+    for number in above:
+        if lines[number].lstrip("\ufeff").startswith("#,"):
+            at = offsets[number] + lines[number].index(",") + 1
+            return Edit(at, at, " fuzzy," * ("fuzzy" not in lines[number]))
+    at = offsets[start] + lines[start].startswith("\ufeff")
+    return Edit(at, at, f"#, fuzzy{newline}")

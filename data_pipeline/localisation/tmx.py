@@ -1,0 +1,28 @@
+"""TMX 1.1 to 1.4."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from data_pipeline.localisation.units import OTHER_LANGUAGES, UNTRANSLATED, Unit
+from data_pipeline.localisation.xml_text import parse_xml, plain_text
+from data_pipeline.terminology.glossary.labels import same_language, standard_tag
+
+_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+
+def read_tmx(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
+    """Adds the languages that it meets to `seen`."""
+    for unit in parse_xml(data, path, "tmx").iter("{*}tu"):
+        texts: dict[str, list[str]] = {}
+        for variant in unit.iterfind("{*}tuv"):
+            tag = standard_tag(variant.get(_LANG) or variant.get("lang") or "unnamed")
+            texts.setdefault(tag, []).append(plain_text(variant.find("{*}seg")))
+        seen.update(texts)
+        sources, targets = (
+            [text for tag in sorted(same_language(texts, wanted)) for text in texts[tag]]
+            for wanted in pair
+        )
+        if sources and targets:
+            yield from (Unit(sources[0], target) for target in targets)
+        else:
+            yield Unit("", "", UNTRANSLATED if sources and len(texts) == 1 else OTHER_LANGUAGES)

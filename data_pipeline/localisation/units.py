@@ -1,0 +1,68 @@
+"""What every kind of memory is read into, and what every kind of document offers to fill."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from data_pipeline.morphology.language_rules import base_language
+from data_pipeline.terminology.glossary.labels import standard_tag
+
+UNTRANSLATED, FUZZY, OTHER_LANGUAGES = "untranslated", "fuzzy", "in other languages"
+NOT_FOR_USE = "obsolete or not to be translated"
+
+
+class Unit(NamedTuple):
+    source: str
+    target: str
+    flaw: str = ""
+    """Why it is no use for training."""
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Gap(NamedTuple):
+    """An empty target."""
+
+    sources: Sequence[str]
+    """One, or a singular and a plural."""
+    place: str
+    edits: Callable[[Sequence[str]], list[Edit]]
+    """The changes to the file's text that put in the translations and mark them for review."""
+    tags: Mapping[str, str] = MappingProxyType({})
+    """What the file has for each tag that stands in `sources` for an inline element."""
+
+    def describe(self, message: str) -> str:
+        """With the file's own tags."""
+        return re.sub("<[^<>]*>", lambda tag: self.tags.get(tag[0], tag[0]), message)
+
+
+class Document(NamedTuple):
+    text: str
+    encoding: str
+    gaps: list[Gap]
+    is_xml: bool = False
+
+    def can_hold(self, text: str) -> bool:
+        """XML can spell any character in any encoding."""
+        return self.is_xml or text.encode(self.encoding, "ignore").decode(self.encoding) == text
+
+    def edited(self, edits: Iterable[Edit]) -> bytes:
+        parts, done = [], 0
+        for start, end, text in sorted(set(edits)):
+            parts += [self.text[done:start], text]
+            done = end
+        return "".join([*parts, self.text[done:]]).encode(self.encoding, "xmlcharrefreplace")
+
+
+def fits(found: Sequence[str | None], wanted: Sequence[str]) -> bool:
+    """Whether a file's languages are the wanted ones, as far as it names them."""
+    return all(
+        not tag
+        or base_language(standard_tag(tag.partition("@")[0])) == base_language(standard_tag(own))
+        for tag, own in zip(found, wanted, strict=True)
+    )

@@ -1,0 +1,25 @@
+"""Show the sentence pairs that training would take from translation memories, as TSV."""
+
+import argparse
+import logging
+from pathlib import Path
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "memory", type=Path, metavar="MEMORY", help="a TMX, XLIFF, PO or TSV file, or a folder"
+    )
+    parser.add_argument("--source-lang", required=True, metavar="CODE")
+    parser.add_argument("--target-lang", required=True, metavar="CODE")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from data_pipeline.corpora.memory import Memory
+
+    pairs, report = Memory(arguments.memory, (arguments.source_lang, arguments.target_lang)).read()
+    for source, target in pairs:
+        print(source, target, sep="\t")
+    logger.info("%s", "\n".join(report))
+    return 0

@@ -1,0 +1,119 @@
+"""From a user's lines to pieces of text that suit the model, and back."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from data_pipeline.localisation.masking import Masked
+from data_pipeline.morphology.casing import with_opening_capital
+from data_pipeline.morphology.words import clean, split_words
+from data_pipeline.terminology.parts import share_terms, split_sentences, split_to_fit
+from data_pipeline.terminology.terms import Request
+from lcmt_jax.modes import Modes
+from lcmt_jax.searcher import Candidate
+from lcmt_jax.storage.model_folder import TrainedModel
+from lcmt_jax.translation import Translation
+
+
+class Line(NamedTuple):
+    request: Request
+    """With stand-ins for the placeholders in its source."""
+    masked: Masked
+
+    @classmethod
+    def of(cls, request: Request, *, verbatim: bool) -> "Line":
+        terms = [target for term in request.terms for target in term.targets]
+        source = request.source
+        masked = Masked(source, source) if verbatim else Masked.of(source, terms)
+        return cls(dataclasses.replace(request, source=masked.text), masked)
+
+
+class _Part(NamedTuple):
+    request: Request
+    opens_sentence: bool
+    is_copied: bool
+    """It has no word to translate."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Lines:
+    model: TrainedModel
+    modes: Modes
+    verbatim: bool
+
+    def translate(self, mode: str, lines: Sequence[Line]) -> list[Translation]:
+        parts = list(map(self._parts, lines))
+        searched = [part.request for part in itertools.chain(*parts) if not part.is_copied]
+        found = iter(self.modes.run(mode, searched))
+
+        def candidates(part: _Part) -> list[Candidate]:
+            if part.is_copied:
+                return [Candidate(part.request.source, 0.0)] * self.modes.n_best
+            return self._recased(part, next(found))
+
+        return [
+            self._assemble(line, list(map(candidates, own)))
+            for line, own in zip(lines, parts, strict=True)
+        ]
+
+    def _fits(self, text: str) -> bool:
+        return len(self.model.vocabulary.encode(text)) <= self.model.max_length
+
+    def _parts(self, line: Line) -> list[_Part]:
+        request, source = line.request, clean(line.request.source)
+        if not source:
+            return []
+        whole = self.verbatim and self._fits(source)
+        sentences = (
+            [source] if whole else split_sentences(source, self.model.source_lemmatizer.language)
+        )
+        cut = [
+            (text, index == 0)
+            for own in sentences
+            for index, text in enumerate(split_to_fit(own, self._fits))
+        ]
+        texts = [text for text, _ in cut]
+
+        def drafts() -> list[str]:
+            plain = dataclasses.replace(self.modes, n_best=1)
+            return [best.text for best, *_ in plain.run("none", [Request(text) for text in texts])]
+
+        shares = (
+            share_terms(request.terms, source, texts, drafts)
+            if texts[1:]
+            else [list(request.terms)]
+        )
+        parts = []
+        for (text, opens), terms in zip(cut, shares, strict=True):
+            words = [word.text for word in split_words(text)]
+            stand_ins = tuple(word for word in words if word in line.masked.stand_ins)
+            has_words = any(
+                letter.isalpha() for word in words if word not in stand_ins for letter in word
+            )
+            own = dataclasses.replace(request, source=text, terms=tuple(terms), stand_ins=stand_ins)
+            parts.append(_Part(own, opens, not (has_words or terms or self.verbatim)))
+        return parts
+
+    def _recased(self, part: _Part, candidates: list[Candidate]) -> list[Candidate]:
+        if not (self.model.truecase and part.opens_sentence):
+            return candidates
+        best_scores: dict[str, float] = {}
+        for text, score in candidates:
+            best_scores.setdefault(with_opening_capital(text, part.request.source), score)
+        return [Candidate(*item) for item in best_scores.items()]
+
+    def _assemble(self, line: Line, parts: Sequence[list[Candidate]]) -> Translation:
+        request = dataclasses.replace(line.request, source=line.masked.source)
+        constraints = self.modes.phrases.constraints(request, inflected=True)
+        ranked: dict[str, Translation] = {}
+        for rank in range(min(map(len, parts), default=1)):
+            text, faults = line.masked.restore(" ".join(own[rank].text for own in parts))
+            score = sum(own[rank].score for own in parts) / max(1, len(parts))
+            result = Translation.checked(request, constraints, " ".join(text.splitlines()), score)
+            unmet = [*(f"placeholder: {fault}" for fault in faults), *result.unmet]
+            ranked.setdefault(
+                text, dataclasses.replace(result, unmet=unmet, untranslated=bool(faults))
+            )
+        best, *others = sorted(ranked.values(), key=lambda result: result.untranslated)
+        return dataclasses.replace(best, runners_up=others)

@@ -1,0 +1,141 @@
+"""Turns a Marian model into one of ours."""
+
+import dataclasses
+import logging
+import re
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import jax
+import numpy as np
+import safetensors
+import yaml
+from flax import traverse_util
+from google.protobuf.message import DecodeError
+
+from data_pipeline.encoding.imported import BYTES, ImportedVocabulary, PieceTable
+from data_pipeline.errors import InputError
+from data_pipeline.morphology.language_rules import base_language
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.terminology.glossary.labels import standard_tag
+from lcmt_jax.decoding.settings import MAX_BEAM, DecodeSettings, OutputLimit
+from lcmt_jax.model.transformer import initial_params
+from lcmt_jax.storage.marian import hugging_face, native
+from lcmt_jax.storage.marian.foreign import ForeignModel
+from lcmt_jax.storage.model_folder import TrainedModel
+
+logger = logging.getLogger(__name__)
+
+MAX_LENGTH = 128
+MARIANS_LIMIT = OutputLimit(factor=3, margin=0)
+SYMBOL_BIAS, BYTE_PENALTY = -50.0, 20.0
+"""Added pieces are too unlikely to change what the model writes, unless a term needs them."""
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_TAG = re.compile(r"▁?>>(\w+)<<")
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, RuntimeError, EOFError),
+    *(zipfile.BadZipFile, yaml.YAMLError, safetensors.SafetensorError, DecodeError),
+)
+
+
+def import_marian(
+    source: str,
+    lemmatizers: tuple[Lemmatizer, Lemmatizer],
+    decode: DecodeSettings,
+    language_tag: str | None = None,
+    raw_keys: bool | None = None,
+) -> TrainedModel:
+    """`source` is a folder, an `.npz` file or a hub name. Its own beam overrides `decode`'s."""
+    try:
+        foreign = _read(source, raw_keys)
+        tag = _tag_ids(foreign.pieces, lemmatizers[1].language, language_tag, source)
+        silent = foreign.silent_ids | {i for i, p in enumerate(foreign.pieces) if _TAG.fullmatch(p)}
+        pieces = ["" if id_ in silent else piece for id_, piece in enumerate(foreign.pieces)]
+        table = PieceTable(pieces, foreign.end_id, foreign.unknown_id, tag)
+        given = {name: value for name, value in foreign.search.items() if value is not None}
+        decode = dataclasses.replace(decode, **given)
+        model = TrainedModel(
+            settings=foreign.settings,
+            params=traverse_util.unflatten_dict(_with_added_pieces(foreign), sep="/"),
+            vocabulary=ImportedVocabulary.assemble(table, *foreign.segmenters),
+            source_lemmatizer=lemmatizers[0],
+            target_lemmatizer=lemmatizers[1],
+            forms={},
+            term_form="none",
+            truecase=False,
+            max_length=MAX_LENGTH,
+            decode=dataclasses.replace(decode, beam=min(decode.beam, MAX_BEAM)),
+            generated=False,
+            output_limit=MARIANS_LIMIT,
+        )
+        _check_shapes(model, source)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"{source}: is damaged ({error!r:.200}); copy the model again") from error
+    return model
+
+
+def _read(source: str, raw_keys: bool | None) -> ForeignModel:
+    path = Path(source).expanduser()
+    if path.is_file() and path.suffix == ".npz":
+        return native.read_native(path, raw_keys)
+    if not path.exists() and _HUB_NAME.fullmatch(source) and not path.parent.is_dir():
+        path = hugging_face.download(source)
+    if (path / "config.json").is_file():
+        return hugging_face.read_hugging_face(path)
+    if path.is_dir() and (file := native.find_model(path)):
+        return native.read_native(file, raw_keys)
+    raise InputError(
+        f"{source}: is no Marian model; give an unpacked folder with an .npz file or a "
+        "config.json, or a hub name like Helsinki-NLP/opus-mt-en-cs"
+    )
+
+
+def _tag_ids(pieces: Sequence[str], language: str, wanted: str | None, source: str) -> list[int]:
+    """A model with several target languages needs a tag such as `>>ces<<` before each source."""
+    tags = {tag[1]: id_ for id_, piece in enumerate(pieces) if (tag := _TAG.fullmatch(piece))}
+    if not tags and not wanted:
+        return []
+    fitting = [
+        tag
+        for tag in tags
+        if (tag == wanted.strip("<>") if wanted else _language(tag) == _language(language))
+    ]
+    if len(fitting) != 1:
+        raise InputError(
+            f"{source}: has {'several tags' if fitting else 'no tag'} for {wanted or language}; "
+            f"give --language-tag with one of: {' '.join(fitting or tags) or 'none'}"
+        )
+    logger.info("Every source will start with >>%s<<", fitting[0])
+    return [tags[fitting[0]]]
+
+
+def _language(tag: str) -> str:
+    return base_language(standard_tag(tag))
+
+
+def _with_added_pieces(foreign: ForeignModel) -> dict[str, np.ndarray]:
+    """Rows for what `ImportedVocabulary` appends. A byte starts as the unknown piece."""
+    embedding, bias = foreign.weights["embedding"], foreign.weights["output_bias"]
+    markers = np.random.default_rng(0).normal(0, embedding.std(), (3, embedding.shape[1]))
+    rows = [embedding, [foreign.start_vector], markers, embedding[[foreign.unknown_id] * BYTES]]
+    biases = [bias, [SYMBOL_BIAS] * 4, [bias[foreign.unknown_id] - BYTE_PENALTY] * BYTES]
+    weights = foreign.weights | {
+        "embedding": np.concatenate(rows, dtype=np.float32),
+        "output_bias": np.concatenate(biases, dtype=np.float32),
+    }
+    return {name: np.ascontiguousarray(array) for name, array in weights.items()}
+
+
+def _check_shapes(model: TrainedModel, source: str) -> None:
+    expected = jax.eval_shape(lambda: initial_params(model.transformer, 0))
+    found = traverse_util.flatten_dict(model.params, sep="/")
+    for name, wanted in traverse_util.flatten_dict(expected, sep="/").items():
+        if found[name].shape != wanted.shape:
+            raise InputError(
+                f"{source}: the tensor for {name} is {found[name].shape}, but its settings say "
+                f"{wanted.shape}; copy the model again"
+            )

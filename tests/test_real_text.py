@@ -1,0 +1,219 @@
+"""Paragraphs, placeholders, and filling XLIFF and PO files."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from translate.storage import pypo, xliff, xliff2
+
+from data_pipeline.localisation.masking import Masked
+from data_pipeline.localisation.po import open_po
+from data_pipeline.localisation.xliff_gaps import open_xliff
+from data_pipeline.terminology.parts import split_sentences
+from lcmt_jax.documents import fill
+from lcmt_jax.translation import Translation
+
+PLACEHOLDERS = [
+    "%s",
+    "%1$d",
+    "%(n).2f",
+    "%@",
+    "%1",
+    "{name}",
+    "{0}",
+    "{{ a }}",
+    "${x}",
+    "<br/>",
+    "&amp;",
+]
+
+
+def test_sentences_end_where_a_reader_ends_them():
+    sentences = [
+        "Dr. Brown met Tom.",
+        "See Art. III, e.g. its end!",
+        "Use .NET 2.0.",
+        "“Why?”",
+        "No.",
+    ]
+    assert split_sentences(" ".join(sentences), "en-GB") == sentences
+
+
+@given(st.lists(st.sampled_from([*PLACEHOLDERS, "<b>", "</b>", "X1", " ", " ", "word", ".", "("])))
+def test_a_model_that_copies_gives_back_the_text(parts):
+    source = " ".join("".join(parts).split())
+    masked = Masked.of(source)
+    assert masked.restore(" ".join(masked.text.split())) == (source, [])
+
+
+@pytest.mark.parametrize(
+    "placeholder", [*PLACEHOLDERS, "https://a.example/b?c=d", '<a href="x y">']
+)
+def test_the_model_never_sees_a_placeholder(placeholder):
+    assert (
+        Masked.of(f"Save 5%off {placeholder}, now 100% sure.").text
+        == "Save 5%off X1, now 100% sure."
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("a <b>big</b> cat", "X1 velká X2 kočka", "<b>velká</b> kočka"),
+        ("<b>Big</b> cat", "Velká X1 kočka", "<b>Velká</b> kočka"),
+        ("{a} of {b}", "X2 z X1 X1 X7", "{b} z {a}"),
+        ("%1$s of %2$d", "X2 z X1", "%2$d z %1$s"),
+        ("%dpx", "X1 bodů", "%dbodů"),
+        ("%s of %d", "X2 z X1", ["%s out of order", "%d out of order"]),
+        ("a <b>big</b> cat", "X2 velká X1", ["<b> out of order", "</b> out of order"]),
+        ("a <b>b <i>c</i></b> d", "X1 X2 c X3 X4", "<b><i>c</i></b>"),
+        ("a <b>b <i>c</i></b> d", "X1 X2 c X4 X3", ["<i> out of order", "</i> out of order"]),
+        ("Hello {name}", "Ahoj X12", ["{name}"]),
+        ("{n, plural, one {# file} other {# files}}", "", ["an ICU plural message"]),
+    ],
+)
+def test_placeholders_come_back_whole_or_not_at_all(source, output, expected):
+    restored = Masked.of(source).restore(output)
+    assert restored == ((expected, []) if isinstance(expected, str) else (source, expected))
+
+
+def test_a_paragraph_is_translated_sentence_by_sentence_with_its_terms(translator, write):
+    paragraph = "He buys a book. She comes with a helmet."
+    glossary = write("g.csv", "helmet,přilba\nname,jméno")
+    options = {"glossary": glossary, "batch_size": 5}
+    split, code, named = translator.translate(
+        [paragraph, " %d / %d", "He buys a {name}."], **options
+    )
+    assert split.text == "Kupuje knihu. Přichází s přilbou."
+    assert split.text[slice(*split.terms[0].span)] == "přilbou"
+    assert code.text == "%d / %d"
+    assert (named.text.count("{name}"), named.terms, named.unmet) == (1, [], [])
+    assert translator.translate([paragraph] * 2, verbatim=True, **options)[0].text != split.text
+
+
+@pytest.mark.parametrize("mode", ["none", "learned", "forced"])
+def test_every_mode_keeps_placeholders(translator, mode):
+    for result in translator.translate(["He buys a %s."] * 2, mode=mode, batch_size=5):
+        assert (result.text.count("%s"), result.untranslated) == (1, False)
+
+
+def shout(requests):
+    """Translates into capitals, and loses the placeholders of any text with `lose` in it."""
+    for request in requests:
+        masked = Masked.of(request.source)
+        text, faults = masked.restore("" if "lose" in masked.text else masked.text.upper())
+        yield Translation(request.source, text, [], faults, 0, untranslated=bool(faults))
+
+
+def before_and_after(template):
+    """`⟦old¦new⟧` marks a change."""
+    parts = [part.split("¦") for part in template.replace("⟧", "⟦").split("⟦")]
+    return "".join(part[0] for part in parts), "".join(part[-1] for part in parts)
+
+
+REVIEW = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
+XLIFF_1 = f"""<?xml version='1.0' encoding='ENCODING' ?>
+<!-- <target/> --><xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version='1.2'>
+<file source-language="en" original="a>b"  datatype="x"><body>
+  <trans-unit id='1'>
+    <source>a <g id='1'>č</g> &amp; <x id="2" /> &#x1F600; %s
+ next</source>⟦¦
+    <target {REVIEW}>A <g id='1'>Č</g> &amp; <x id="2" /> SMILE %s
+ NEXT</target>⟧
+    <note></note></trans-unit>
+  <trans-unit id='2'><source><![CDATA[<b>a</b> < b]]></source>⟦<target state='new' x='1'/>¦<target x='1' {REVIEW}>&lt;b&gt;A&lt;/b&gt; &lt; B</target>⟧</trans-unit>
+  <trans-unit id='3'><source>kept</source><target>as &#105;t was</target></trans-unit>
+  <trans-unit id='4' translate="no"><source>kept</source></trans-unit>
+  <trans-unit id='5'><source>lose <ph id="1">%s</ph></source><target> </target></trans-unit>
+  <trans-unit id='6'><source>a <bpt id="1">{{</bpt>b<ept id="1">}}</ept></source>⟦<target></target>¦<target {REVIEW}>A <bpt id="1">{{</bpt>B<ept id="1">}}</ept></target>⟧</trans-unit>
+</body></file></xliff>
+"""
+XLIFF_2 = """<x:xliff xmlns:x="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en"⟦¦ trgLang="cs"⟧>
+<x:file id="f"><x:unit id="u"><x:segment⟦ state="initial"¦ state="translated" subState="lcmt:needs-review"⟧><x:source xml:space="preserve"> a <x:pc id="1">b</x:pc>
+</x:source>⟦¦<x:target xml:space="preserve"> A <x:pc id="1">B</x:pc>
+</x:target>⟧</x:segment><x:segment⟦¦ state="translated" subState="lcmt:needs-review"⟧><x:source>c</x:source>⟦¦<x:target>C</x:target>⟧</x:segment></x:unit></x:file></x:xliff>"""
+PO = r'''msgid ""
+msgstr ""
+"Content-Type: text/plain; charset=ENCODING\n"
+⟦¦#, fuzzy
+⟧msgid "say \"č\"\n"
+msgstr "⟦¦SAY \"Č\"\n⟧"
+
+
+#: a.c:1
+#,⟦¦ fuzzy,⟧ c-format
+msgctxt ""
+"long"
+msgid   "%d file"
+msgid_plural "%d files"
+msgstr[0] "⟦¦%d FILE⟧"
+msgstr[1] "⟦¦%d FILES⟧"
+msgstr[2] "⟦¦%d FILES⟧"
+
+msgid "lose %s"
+msgstr ""
+
+msgid "kept"
+msgstr "as "
+  "it was"
+
+#~ msgid "old"
+#~ msgstr ""
+
+# note
+⟦¦#, fuzzy
+⟧#| msgid "first"
+msgid "last"
+msgstr "⟦"
+"¦LAST⟧"'''
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16", "windows-1250"])
+def test_filling_xliff_changes_nothing_else(encoding, newline, tmp_path):
+    smile = "&#128512;" if encoding == "windows-1250" else "😀"
+    text = XLIFF_1.replace("ENCODING", encoding).replace("SMILE", smile).replace("\n", newline)
+    before, after = (version.encode(encoding) for version in before_and_after(text))
+    content, filled, [problem] = fill(open_xliff(before, tmp_path / "a", ("en", "cs")), shout)
+    assert (content, filled) == (after, 3)
+    assert problem.endswith('a:11: left untranslated: <ph id="1">%s</ph>')
+    assert xliff.xlifffile.parsestring(content).units[1].target == "<b>A</b> < B"
+
+
+def test_filling_xliff_2(tmp_path):
+    before, after = (version.encode() for version in before_and_after(XLIFF_2))
+    assert fill(open_xliff(before, tmp_path, ("en", "cs")), shout) == (after, 2, [])
+    assert [unit.target.strip() for unit in xliff2.Xliff2File.parsestring(after).units][-1] == "C"
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("UTF-8", "\n"), ("CP1250", "\r\n")])
+def test_filling_po_changes_nothing_else(encoding, newline, tmp_path):
+    text = PO.replace("ENCODING", encoding).replace("\n", newline)
+    before, after = (version.encode(encoding) for version in before_and_after(text))
+    content, filled, [problem] = fill(open_po(before, tmp_path / "a", ("en", "cs")), shout)
+    assert (content, filled) == (after, 3)
+    assert problem.endswith("a:18: left untranslated: %s")
+    as_utf8 = content.decode(encoding).replace(encoding, "UTF-8").encode()
+    fuzzy = [unit.target for unit in pypo.pofile.parsestring(as_utf8).units if unit.isfuzzy()]
+    assert fuzzy == ['SAY "Č"\n', "%d FILE", "LAST"]
+
+
+def test_the_command_fills_a_file_in_place_with_the_glossary(lcmt, model_folder, write):
+    entries = ["She comes with a helmet.", "{n, plural, other {#}}"]
+    path = write("a.po", "".join(f'msgid "{text}"\nmsgstr ""\n\n' for text in entries))
+    flags = (
+        "--model",
+        model_folder,
+        "--batch-size=5",
+        "--glossary",
+        write("g.csv", "helmet,přilba"),
+    )
+    status, out, err = lcmt("translate", *flags, path, "--output", path, "--strict")
+    assert (status, out) == (1, "")
+    assert [u.target for u in pypo.pofile.parsefile(str(path)).units] == ["Přichází s přilbou.", ""]
+    assert "a.po:4: left untranslated: placeholder: an ICU plural message" in err
+    assert "Filled 1 of 2" in err
+
+    german = write("de.xlf", before_and_after(XLIFF_2)[1].replace('"cs"', '"de"'))
+    before = german.read_bytes()
+    status, _, err = lcmt("translate", *flags, german, "--output", german)
+    assert (status, "de.xlf:2: is from en to de" in err, german.read_bytes()) == (2, True, before)
