@@ -20,6 +20,7 @@ from lcmt_jax.model.transformer import Params, initial_params
 from lcmt_jax.storage.checkpoints import Checkpoints
 from lcmt_jax.storage.model_folder import TrainedModel, save_model
 from lcmt_jax.training.loop import Hooks, train
+from lcmt_jax.training.spelling import spelling_groups
 from lcmt_jax.training.step import initial_state, make_train_step
 from lcmt_jax.translator import Translator
 
@@ -58,7 +59,10 @@ def fit(
             jax.default_backend(),
         ),
     )
-    training = experiment.train.for_width(model.settings.width)
+    training = dataclasses.replace(
+        experiment.train.for_width(model.settings.width),
+        spelling_groups=spelling_groups(model.vocabulary.piece_bytes()),
+    )
     checkpoints = Checkpoints(workdir / "checkpoints")
     start = checkpoints.restore_or(initial_state(model.transformer, training, model.params))
     batches = Stream(

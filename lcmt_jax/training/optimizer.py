@@ -6,6 +6,7 @@ import optax
 
 from lcmt_jax.model.transformer import Params
 from lcmt_jax.training.settings import TrainSettings
+from lcmt_jax.training.spelling import share_by_spelling
 
 
 def learning_rate(settings: TrainSettings) -> optax.Schedule:
@@ -50,6 +51,8 @@ def _muon() -> optax.GradientTransformation:
 
 def make_optimizer(settings: TrainSettings) -> optax.GradientTransformation:
     direction = optax.scale_by_adam(b1=0.9, b2=0.98, eps=1e-9)
+    if settings.spelling_share and settings.spelling_groups:
+        direction = share_by_spelling(direction, settings.spelling_groups, settings.spelling_share)
     if settings.optimizer == "muon":
         direction = optax.partition({"kernel": _muon(), "other": direction}, _labels)
     return optax.chain(

@@ -19,6 +19,9 @@ class TrainSettings:
     checkpoint_every: int
     validate_every: int
     validation_sentences: int
+    spelling_share: float = 0.0
+    spelling_groups: tuple[tuple[int, ...], ...] = ()
+    """From the vocabulary, once there is one."""
     rate_width: int = 0
 
     def for_width(self, width: int) -> "TrainSettings":
