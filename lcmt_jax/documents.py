@@ -1,16 +1,20 @@
 """Fills the empty targets of an XLIFF or PO file."""
 
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+import regex
+
+from data_pipeline.localisation.access_keys import take_access_key
+from data_pipeline.localisation.markup import BLOCK_TAG, BRANCHING_MESSAGE, PLACEHOLDER
 from data_pipeline.localisation.units import Document, Edit
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.translation import Translation
 
-# Line breaks, tabs and the space around a text are its layout, and stay as they are.
-_LAYOUT = re.compile(r"(^\s+|\s+\Z|[ ]*[\t\r\n]\s*)")
+# Line breaks, tabs, block tags and the space around a text are its layout, and stay as they are.
+_BREAK = rf"[\t\r\n]|(?i:{BLOCK_TAG.pattern.removeprefix('(?i)')})"
+_LAYOUT = regex.compile(rf"(?P<layout>^\s+|\s+\Z| *(({_BREAK})\s*)+)|{PLACEHOLDER.pattern}")
 
 
 class Filled(NamedTuple):
@@ -20,11 +24,21 @@ class Filled(NamedTuple):
     """A line for each unit that misses a term or was left untranslated."""
 
 
+def _lines_and_layout(text: str) -> list[str]:
+    """In turns, starting and ending with a line. No placeholder or ICU message is cut."""
+    matches = () if BRANCHING_MESSAGE.search(text) else _LAYOUT.finditer(text)
+    cuts = [cut for match in matches if match["layout"] for cut in match.span()]
+    return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
+
+
 def fill(
     document: Document, translate: Callable[[Iterable[Request]], Iterator[Translation]]
 ) -> Filled:
     """`translate` is `Translator.stream`, with its options."""
-    cut = [[_LAYOUT.split(source) for source in gap.sources] for gap in document.gaps]
+    cut = [
+        [_lines_and_layout(take_access_key(text)[0]) for text in gap.sources]
+        for gap in document.gaps
+    ]
     results = translate(
         Request(line, place=gap.place)
         for gap, sources in zip(document.gaps, cut, strict=True)
@@ -38,7 +52,9 @@ def fill(
             own = list(itertools.islice(results, len(parts[::2])))
             parts[::2] = [line.text for line in own]
             lines += own
-        texts = list(map("".join, sources))
+        keys = [take_access_key(source)[1] for source in gap.sources]
+        texts = ["".join(parts) for parts in sources]
+        texts = [key.put_into(text) if key else text for key, text in zip(keys, texts, strict=True)]
         unmet = ", ".join(dict.fromkeys(item for line in lines for item in line.unmet))
         if any(line.untranslated for line in lines):
             problems.append(f"{gap.place}: left untranslated: {gap.describe(unmet)}")

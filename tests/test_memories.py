@@ -14,7 +14,7 @@ from data_pipeline.errors import InputError
 PAIRS = [("Open the file, please.", "Otevřete soubor, prosím."), ('"Save" it', "„Uložit“ to")]
 TMX = """<?xml version="1.0"?><!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx version="1.4"><body>
 <tu><tuv xml:lang="CS-cz"><seg>Otevřete <hi>soubor</hi>, prosím.</seg></tuv>
-<tuv lang="en"><seg>Open<ph>&lt;br></ph>the <bpt i="1">&lt;a title="<sub>no</sub>"></bpt>file<ept i="1">&lt;/a></ept>,
+<tuv lang="en"><seg>Op&#x1F;en<ph>&lt;br></ph>the <bpt i="1">&lt;a title="<sub>no</sub>"></bpt>file<ept i="1">&lt;/a></ept>,
  please.</seg></tuv></tu>
 <tu><tuv lang="en"><seg>"&lt;b0>Save&lt;/b0>" it</seg></tuv><tuv lang="cs"><seg>„Uložit“ to&lt;x1/></seg></tuv></tu>
 <tu><tuv lang="en"><seg>"Save" it</seg></tuv><tuv lang="cs"><seg>„Uložit“  to</seg></tuv></tu>
@@ -106,19 +106,40 @@ def test_quotation_marks_never_join_two_lines_of_a_plain_tsv(write):
     ]
 
 
+def test_trados_sentences_statuses_and_access_keys(write):
+    sides = (
+        ["&amp;Open", "Draft", "Empty"],
+        ['O<mrk mtype="x-sdl-deleted">no</mrk>te&amp;vřít', "Náčrt", ""],
+    )
+    source, target = (
+        "".join(f'<mrk mtype="seg" mid="{n}">{t}</mrk>' for n, t in enumerate(s)) for s in sides
+    )
+    text = f"""<xliff><file><trans-unit><source/><seg-source>{source}</seg-source><target>{target}</target>
+    <seg-defs><seg id="0" conf="Translated"/><seg id="1" conf="Draft"/></seg-defs></trans-unit></file></xliff>"""
+    pairs, [report] = Memory(write("a.sdlxliff", text), ("en", "cs")).read()
+    assert (pairs, report.endswith("1 fuzzy, 1 untranslated")) == ([("Open", "Otevřít")], True)
+
+
+def test_words_that_look_like_languages_are_pairs(write):
+    pairs = [("No", "Ne"), ("R&D", "V&V"), ("One", "Jedna"), ("English", "Čeština")]
+    assert Memory(write("a.tsv", "\n".join(map("\t".join, pairs))), ("en", "cs")).read()[0] == pairs
+
+
 def test_a_folder_is_read_whole_and_a_change_is_noticed(write, tmp_path, caplog):
     caplog.set_level("INFO", "data_pipeline")
     write("a/b.tmx", TMX)
     write("c.xlf", XLIFF_1)
     write("de.po", 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "Cut"\nmsgstr "Schnitt"\n')
     write(".git/x.tsv", "hidden\tskrytý\n")
-    write("NOTES.EN", "Yes\nNo\n\n\n")
+    write("README.en.txt", "Read me")
+    write("NOTES.EN-us", "Yes\nNo\n\n\n")
     for word in ("Ne", "Žádný"):
         write("notes.cs.txt", f"Ano\r\n{word}", "cp1250")
         corpus = open_corpus(str(tmp_path), "en", "cs")
         pairs = [pair for split in SPLITS for pair in corpus.pairs(split)]
         assert sorted(pairs) == sorted([*PAIRS, ("Yes", "Ano"), ("No", word)])
     assert "c.xlf: kept 0 of 5 units; dropped 2 repeated" in caplog.text
+    assert "or pair of files: README.en.txt" in caplog.text
     assert "Pairs: 2 train, 1 valid, 1 test" in caplog.text
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from translate.storage import pypo, xliff, xliff2
 
-from data_pipeline.localisation.masking import Masked
+from data_pipeline.localisation.masking import Masked, masked_alike
 from data_pipeline.localisation.po import open_po
 from data_pipeline.localisation.xliff_gaps import open_xliff
 from data_pipeline.terminology.parts import split_sentences
@@ -24,6 +24,22 @@ PLACEHOLDERS = [
     "${x}",
     "<br/>",
     "&amp;",
+]
+
+
+RARER = [
+    "%Ln",
+    "%1$S",
+    "%'d",
+    "$1",
+    "%Y",
+    "%2$#@n@",
+    "%<PRIu64>",
+    "%<n>s",
+    "%1!s!",
+    "{{{a}}}",
+    "[b]",
+    "%NAME%",
 ]
 
 
@@ -46,7 +62,7 @@ def test_a_model_that_copies_gives_back_the_text(parts):
 
 
 @pytest.mark.parametrize(
-    "placeholder", [*PLACEHOLDERS, "https://a.example/b?c=d", '<a href="x y">']
+    "placeholder", [*PLACEHOLDERS, *RARER, "https://a.example/b?c=d", '<a href="x y">']
 )
 def test_the_model_never_sees_a_placeholder(placeholder):
     assert (
@@ -59,14 +75,19 @@ def test_the_model_never_sees_a_placeholder(placeholder):
     ("source", "output", "expected"),
     [
         ("a <b>big</b> cat", "X1 velká X2 kočka", "<b>velká</b> kočka"),
-        ("<b>Big</b> cat", "Velká X1 kočka", "<b>Velká</b> kočka"),
+        ("<i><b>Big</b> cat</i>", "Kočka X1 velká X2", "<i>Kočka <b>velká</b></i>"),
+        ("Click <b>Save</b>", "Na X1 X2 Uložit", ["<b> out of place", "</b> out of place"]),
+        ("%s invited %s", "X2 byl pozván X1", ["%s out of place"] * 2),
+        ("%d%% done", "X1 hotovo", ["%%"]),
+        ("Page %1", "Strana %d X1", ["%d"]),
+        ("%dpx", "X1 px", "%dpx"),
         ("{a} of {b}", "X2 z X1 X1 X7", "{b} z {a}"),
         ("%1$s of %2$d", "X2 z X1", "%2$d z %1$s"),
-        ("%dpx", "X1 bodů", "%dbodů"),
-        ("%s of %d", "X2 z X1", ["%s out of order", "%d out of order"]),
-        ("a <b>big</b> cat", "X2 velká X1", ["<b> out of order", "</b> out of order"]),
+        ("%dpx", "X1 bodů", "%d bodů"),
+        ("%s of %d", "X2 z X1", ["%s out of place", "%d out of place"]),
+        ("a <b>big</b> cat", "X2 velká X1", ["<b> out of place", "</b> out of place"]),
         ("a <b>b <i>c</i></b> d", "X1 X2 c X3 X4", "<b><i>c</i></b>"),
-        ("a <b>b <i>c</i></b> d", "X1 X2 c X4 X3", ["<i> out of order", "</i> out of order"]),
+        ("a <b>b <i>c</i></b> d", "X1 X2 c X4 X3", ["<i> out of place", "</i> out of place"]),
         ("Hello {name}", "Ahoj X12", ["{name}"]),
         ("{n, plural, one {# file} other {# files}}", "", ["an ICU plural message"]),
     ],
@@ -177,6 +198,40 @@ def test_filling_xliff_changes_nothing_else(encoding, newline, tmp_path):
     assert (content, filled) == (after, 3)
     assert problem.endswith('a:11: left untranslated: <ph id="1">%s</ph>')
     assert xliff.xlifffile.parsestring(content).units[1].target == "<b>A</b> < B"
+
+
+TRADOS = f"""<xliff xmlns:sdl="sdl"><file><body><trans-unit id="1"><source>a. b. c.</source>
+<seg-source><mrk mtype="seg" mid="1">a.</mrk> <mrk mtype="seg" mid="2">b.</mrk><mrk mtype="seg" mid="3">c.</mrk></seg-source>
+<target⟦¦ {REVIEW}⟧><mrk mtype="seg" mid="1">x</mrk> <mrk mtype="seg" mid="2"⟦/>¦>B.</mrk>⟧<mrk mtype="seg" mid="3"/></target>
+<sdl:seg-defs><sdl:seg id="3" locked="true"/></sdl:seg-defs></trans-unit>
+<trans-unit id="2"><source>a. b</source><seg-source><x id="1"/><mrk mtype="seg" mid="1">a.</mrk> <mrk mtype="seg" mid="2">b
+    c</mrk></seg-source>⟦¦<target {REVIEW}><x id="1"/><mrk mtype="seg" mid="1">A.</mrk> <mrk mtype="seg" mid="2">B C</mrk></target>⟧</trans-unit>
+<trans-unit id="3"><source>e&amp;xit &lt;br&gt; &lt;a
+href="b"&gt;c&lt;/a&gt;</source>⟦¦<target {REVIEW}>E&amp;XIT &lt;br&gt; &lt;a
+href="b"&gt;C&lt;/a&gt;</target>⟧</trans-unit>
+<trans-unit id="4"><source>copy</source><target state="new">copy</target></trans-unit></body></file></xliff>"""
+
+
+def test_marked_sentences_are_filled_one_by_one_and_access_keys_return(tmp_path):
+    before, after = (version.encode() for version in before_and_after(TRADOS))
+    document = open_xliff(before, tmp_path / "a", ("en", "cs"))
+    assert fill(document, shout) == (after, 3, [])
+    assert document.passed_over == [f"{tmp_path}/a:9"]
+
+
+def test_a_template_gets_its_charset_and_the_languages_plural_forms(tmp_path):
+    before, after = before_and_after(
+        'msgid ""\nmsgstr "Content-Type: text/plain;charset=⟦CHARSET¦UTF-8⟧\\nPlural-Forms: nplurals=3;\\n"\n\n'
+        '⟦¦#, fuzzy\n⟧msgid "ž"\nmsgid_plural "b"\nmsgstr[0] "⟦¦Ž⟧"\nmsgstr[1] "⟦¦B"\nmsgstr[2] "B⟧"\n\n'
+        'msgid "bell\\a"\nmsgstr ""\n'
+    )
+    document = open_po(before.encode(), tmp_path, ("en", "cs"))
+    assert (fill(document, shout).content.decode(), len(document.passed_over)) == (after, 1)
+
+
+def test_training_pairs_get_the_stand_ins_that_translation_uses():
+    assert masked_alike("%1$s of {n}px", "{n}px z %1$s") == ("X1 of X2 px", "X2 px z X1")
+    assert masked_alike("%s of %d", "z %d") == ("%s of %d", "z %d")
 
 
 def test_filling_xliff_2(tmp_path):

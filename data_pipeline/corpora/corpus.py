@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import itertools
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from data_pipeline.corpora.parallel import ParallelFiles, find_file
 from data_pipeline.corpora.weights import with_weights
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
+from data_pipeline.localisation.masking import masked_alike
 
 logger = logging.getLogger(__name__)
 
@@ -136,7 +138,7 @@ def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:
 
 def _write_splits(memory: Memory, folder: Path) -> None:
     pairs, report = memory.read()
-    splits = split_pairs(pairs, memory.path)
+    splits = split_pairs(list(dict.fromkeys(itertools.starmap(masked_alike, pairs))), memory.path)
     for split, own in splits.items():
         for side, language in enumerate(memory.languages):
             text = "".join(f"{pair[side]}\n" for pair in own)

@@ -2,14 +2,15 @@
 
 import collections
 import hashlib
-import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from data_pipeline.charsets import likely_encodings
-from data_pipeline.corpora.parallel import Pair, ParallelFiles, find_file
+from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.errors import InputError
+from data_pipeline.localisation.access_keys import take_access_key
 from data_pipeline.localisation.formats import format_of, read_whole
 from data_pipeline.localisation.markup import without_markup
 from data_pipeline.localisation.pair_tables import read_pair_tables
@@ -17,9 +18,8 @@ from data_pipeline.localisation.po import read_po
 from data_pipeline.localisation.tmx import read_tmx
 from data_pipeline.localisation.units import OTHER_LANGUAGES, UNTRANSLATED, Unit
 from data_pipeline.localisation.xliff import read_xliff
+from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.words import clean
-
-logger = logging.getLogger(__name__)
 
 MAX_HELD_OUT, HELD_OUT_SHARE = 1000, 0.05
 """Pairs set aside for validation, and as many for testing."""
@@ -32,24 +32,30 @@ class Memory:
     path: Path
     languages: tuple[str, str]
 
+    def _all_files(self) -> list[Path]:
+        paths = sorted(filter(Path.is_file, self.path.rglob("*")))
+        return [
+            path
+            for path in paths
+            if not any(part.startswith((".", "~$")) for part in path.relative_to(self.path).parts)
+        ]
+
     def files(self) -> list[tuple[Path, ...]]:
-        """Each is a file of pairs, or a source and a target file. Hidden ones are skipped."""
+        """Each is a file of pairs, or a source and a target file like `a.en` and `a.cs`."""
         if not self.path.is_dir():
             return [(self.path,)]
-        found: list[tuple[Path, ...]] = []
-        for path in sorted(filter(Path.is_file, self.path.rglob("*"))):
-            if any(part.startswith((".", "~$")) for part in path.relative_to(self.path).parts):
-                continue
-            parts = path.name.lower().removesuffix(".gz").removesuffix(".txt").split(".")
-            if format_of(path):
-                found.append((path,))
-            elif parts[-1] == self.languages[0].lower():
-                name = ".".join([*parts[:-1], self.languages[1]])
-                if not (target := find_file(path.parent, name)):
-                    raise InputError(
-                        f"{path.with_name(name)}: is missing; it must translate {path}"
-                    )
-                found.append((path, target))
+        paths = self._all_files()
+        found: list[tuple[Path, ...]] = [(path,) for path in paths if format_of(path)]
+        sources, targets = (
+            {(path.parent, name): path for path in paths if (name := _name_before(code, path))}
+            for code in self.languages
+        )
+        found += [(path, targets[key]) for key, path in sources.items() if key in targets]
+        if (key := (self.path, "train.")) in sources and key not in targets:
+            raise InputError(
+                f"{self.path / 'train'}.{self.languages[1]}: is missing; "
+                f"it must translate {sources[key]}"
+            )
         if not found:
             raise InputError(
                 f"{self.path}: holds no TMX, XLIFF, PO or TSV file, and no files like "
@@ -61,10 +67,12 @@ class Memory:
         """The distinct, usable pairs, and for each file a line on what was kept and dropped."""
         kept: dict[Pair, None] = {}
         report, seen, all_fates = [], set[str](), collections.Counter[str]()
-        for paths in self.files():
+        for paths in (files := self.files()):
             fates = collections.Counter[str]()
             for unit in self._units(paths, seen):
                 source, target = (clean(without_markup(text)) for text in unit[:2])
+                if take_access_key(source)[1]:
+                    source, target = (take_access_key(text)[0] for text in (source, target))
                 fate = unit.flaw or _fate(source, target, (source, target) in kept)
                 fates[fate] += 1
                 if fate == "kept":
@@ -81,6 +89,9 @@ class Memory:
                 f"{self.path}: has no pair from {' to '.join(self.languages)} "
                 f"({_summary(all_fates)}{languages}); check the file and the languages"
             )
+        if unread := sorted(set(self._all_files()).difference(*files)):
+            names = ", ".join(path.name for path in unread)
+            report.append(f"Not read, as no memory or pair of files: {names:.300}")
         return list(kept), report
 
     def _units(self, paths: Sequence[Path], seen: set[str]) -> Iterator[Unit]:
@@ -89,6 +100,13 @@ class Memory:
             return (Unit(*pair) for pair in pairs if any(pair))
         read = _READERS.get(format_of(paths[0]) or "", read_pair_tables)
         return read(read_whole(paths[0]), paths[0], self.languages, seen)
+
+
+def _name_before(language: str, path: Path) -> str | None:
+    """`a_` for `A_en-US.txt`."""
+    code = re.escape(base_language(language))
+    match = re.fullmatch(rf"(.*[._-]){code}([-_][a-z]{{2}})??(\.txt)?(\.gz)?", path.name.lower())
+    return match[1] if match else None
 
 
 def _fate(source: str, target: str, is_known: bool) -> str:

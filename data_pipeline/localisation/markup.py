@@ -5,24 +5,26 @@ from collections.abc import Sequence
 import regex
 
 TAG = regex.compile(
-    r"<(?P<closes>/)?(?P<name>[A-Za-z0-9][\w:.-]*)(\s+[\w:.-]+\s*=[^<>]{1,2000}?)?\s*(?P<alone>/)?>"
+    r"<(?P<closes>/)?(?P<name>[A-Za-z0-9][\w:.-]*)(\s+[\w:.\s-]+=[^<>]{1,2000}?)?\s*(?P<alone>/)?>"
 )
+BLOCK_TAG = regex.compile(r"(?i)</?(br|hr|p|li|[uod]l|d[dt]|div|h[1-6]|t[dhr]|table)(\s[^<>]*)?/?>")
 PRINTF = regex.compile(
-    r"%(?P<named>\d+\$|\(\w+\))?[-+0#]*(\d+|\*)?(\.(\d+|\*))?(hh|ll|[hlqLzjt])?[diouxXeEfFgGcsp@]"
+    r"%(?P<named>\d+\$|\(\w+\))?(#@\w+@|[-+0#']*(\d+|\*)?(\.(\d+|\*))?"
+    r"(<\w+>[a-z]?\b|<\w+>|(hh|ll|[hlqLzjt])[diouxXfgsn]|[A-Za-z@]))"
 )
-PLACEHOLDER = regex.compile(
-    "|".join(
-        [
-            TAG.pattern,
-            r"<[a-z]+://[^\s<>]+>|\b[a-z]{2,10}://[^\s<>\"]*[\w/]",
-            r"%%|%#@\w+@|%\w+%(?!\w)|%[A-Z][A-Z_]{2,}\b",
-            # The sign in 5%off is only a percentage.
-            rf"(?<!\d){PRINTF.pattern}|%L?\d+",
-            r"\{\{[^{}]{1,200}\}\}|[$%#]?\{[^{}]{0,200}\}|\$\(\w+\)|\$[A-Za-z_]\w*\$?",
-            r"&(#\d+|#x[0-9A-Fa-f]+|[A-Za-z]{2,10});",
-        ]
-    )
-)
+_KINDS = {
+    "tag": TAG.pattern,
+    "address": r"<[a-z]+://[^\s<>]+>|\b[a-z]{2,10}://[^\s<>\"\]]*[\w/]",
+    "BBCode": r"\[/?([bius]|url|img|color|size|code|quote)(=[^]]*)?\]",
+    "variable between or after percent signs": r"%%|%[A-Za-z_]\w+%(?![\w%])|%[A-Z][A-Z_]{2,}\b",
+    "Windows or Qt argument": r"%\d+!\w+!|%L?\d+(?![\w$.])",
+    # The sign in 5%off is only a percentage.
+    "printf": rf"(?!(?<=\d)%[a-z]{{2}}){PRINTF.pattern}|%L?\d+",
+    "braces": r"\{\{\{[^{}]{1,200}\}\}\}|\{\{[^{}]{1,200}\}\}|[$%#]?\{[^{}]{0,200}\}",
+    "dollar": r"\$\(\w+\)|\$[A-Za-z_]\w*\$?|\$\d(?![.,]?\d)",
+    "entity or escape": r"&(#\d+|#x[0-9A-Fa-f]+|[A-Za-z]{2,10});|(?<![\\:])\\n",
+}
+PLACEHOLDER = regex.compile("|".join(_KINDS.values()))
 BRANCHING_MESSAGE = regex.compile(r"\{\s*\w+\s*,\s*(plural|select|selectordinal)\s*,")
 """ICU's messages hold text inside their code, and need the target's own plural forms."""
 
@@ -30,6 +32,10 @@ BRANCHING_MESSAGE = regex.compile(r"\{\s*\w+\s*,\s*(plural|select|selectordinal)
 _SURE_TAG = regex.compile(r"[a-z]{1,2}\d+")
 GAP = "\ufffc"
 """Stands where an image or a variable was, until `without_markup` closes up the text."""
+
+
+def placeholders_in(text: str) -> list[str]:
+    return [match[0] for match in PLACEHOLDER.finditer(text)]
 
 
 def tag_pairs(placeholders: Sequence[str]) -> dict[int, int]:
@@ -48,10 +54,12 @@ def tag_pairs(placeholders: Sequence[str]) -> dict[int, int]:
 
 def without_markup(text: str) -> str:
     """Drops tags that are written as text. A lone `<file>` is a word, and stays."""
+    if "<" not in text and GAP not in text:
+        return text
     closed = {tag["name"] for tag in TAG.finditer(text) if tag["closes"]}
 
     def replacement(tag: regex.Match[str]) -> str:
-        if tag["alone"] or tag["name"].lower() in ("br", "hr", "img", "p", "li"):
+        if tag["alone"] or BLOCK_TAG.fullmatch(tag[0]):
             return GAP
         is_markup = tag["name"] in closed or "=" in tag[0] or _SURE_TAG.fullmatch(tag["name"])
         return "" if is_markup else tag[0]

@@ -3,6 +3,7 @@
 Hello, <b>%s</b>!      Hello, X1 X2 X3!      Ahoj, X1 X2 X3!      Ahoj, <b>%s</b>!
 """
 
+import collections
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,18 +11,31 @@ from typing import NamedTuple
 
 import regex
 
-from data_pipeline.localisation.markup import BRANCHING_MESSAGE, PLACEHOLDER, PRINTF, TAG, tag_pairs
+from data_pipeline.localisation.markup import (
+    BRANCHING_MESSAGE,
+    PLACEHOLDER,
+    PRINTF,
+    TAG,
+    placeholders_in,
+    tag_pairs,
+)
 
 MAX_PLACEHOLDERS = 50
-_WORD_CHARACTER = regex.compile(r"\w")
+_BEFORE, _AFTER = regex.compile(r"(?r)(\w+|[.!?])\Z"), regex.compile(r"\w+")
 
 
 class Placeholder(NamedTuple):
     text: str
     stand_in: str
-    joins_left: bool
-    joins_right: bool
-    """It touched what is beside it, and only its stand-in has a space there."""
+    left: str
+    right: str
+    """The word that it touched on each side, where only its stand-in has a space."""
+
+    def joins(self, touched: str, neighbour: regex.Match[str] | None) -> bool:
+        """A tag clings to whatever is there. `%dpx` stays one word only while `px` does."""
+        return bool(
+            touched and (TAG.fullmatch(self.text) or (neighbour and neighbour[0] == touched))
+        )
 
 
 class Restored(NamedTuple):
@@ -36,9 +50,9 @@ class Masked:
     text: str
     placeholders: Sequence[Placeholder] = ()
     """Those in `text`."""
-    before: Sequence[str] = ()
-    after: Sequence[str] = ()
-    """Tags around the whole text, with their spaces, which the model need not see."""
+    before: str = ""
+    after: str = ""
+    """Pairs of tags around the whole text, which the model need not see."""
     fault: str = ""
     """Why the text cannot be translated at all."""
 
@@ -50,32 +64,23 @@ class Masked:
             return cls(source, "", fault=f"an ICU {branching[1]} message")
         if len(found) > MAX_PLACEHOLDERS:
             return cls(source, "", fault=f"over {MAX_PLACEHOLDERS} of them")
-        start, end, before, after = 0, len(source), list[str](), list[str]()
+        first, end = 0, len(source)
         while (
-            found
-            and _is_markup(found[0][0], source)
-            and not source[start : found[0].start()].strip()
+            tag_pairs([match[0] for match in found]).get(0) == len(found) - 1
+            and not (source[first : found[0].start()] + source[found[-1].end() : end]).strip()
         ):
-            stop = len(source) - len(source[found.pop(0).end() :].lstrip())
-            before.append(source[start:stop])
-            start = stop
-        while (
-            found and _is_markup(found[-1][0], source) and not source[found[-1].end() : end].strip()
-        ):
-            stop = len(source[: found.pop().start()].rstrip())
-            after.insert(0, source[stop:end])
-            end = stop
+            first, end, found = found[0].end(), found[-1].start(), found[1:-1]
 
         letter = _unused_letter(" ".join([source, *terms])) if found else ""
-        text, placeholders = "", []
+        text, start, placeholders = "", first, []
         for number, match in enumerate(found, 1):
             text += source[start : match.start()]
-            touched = (text[-1:], source[match.end() : end][:1])
-            joins = [bool(_WORD_CHARACTER.match(side)) for side in touched]
-            placeholders.append(Placeholder(match[0], f"{letter}{number}", *joins))
-            text += " " * joins[0] + placeholders[-1].stand_in + " " * joins[1]
             start = match.end()
-        return cls(source, text + source[start:end], placeholders, before, after)
+            touched = (_BEFORE.search(text), _AFTER.match(source, start, end))
+            left, right = (side[0] if side else "" for side in touched)
+            placeholders.append(Placeholder(match[0], f"{letter}{number}", left, right))
+            text += " " * bool(left) + placeholders[-1].stand_in + " " * bool(right)
+        return cls(source, text + source[start:end], placeholders, source[:first], source[end:])
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
@@ -84,51 +89,76 @@ class Masked:
     def restore(self, output: str) -> Restored:
         if self.fault:
             return Restored(self.source, [self.fault])
-        waiting, order = dict(zip(self.stand_ins, self.placeholders, strict=True)), []
-        text, joined = "", False
+        if not self.placeholders:
+            return Restored(self.before + output + self.after, [])
+        waiting = dict(zip(self.stand_ins, self.placeholders, strict=True))
         # Every second part looks like a stand-in. One that is repeated or made up is dropped.
-        parts = regex.split(rf"\b({self.stand_ins[0][0]}\d+)\b", output) if waiting else [output]
-        for index, part in enumerate(parts):
-            if index % 2 == 0:
-                text += part.lstrip() if joined else part
-            elif own := waiting.pop(part, None):
-                text = (text.rstrip() if own.joins_left else text) + own.text
+        parts, order = regex.split(rf"\b({self.stand_ins[0][0]}\d+)\b", output), []
+        text = said = parts[0]
+        for word, following in zip(parts[1::2], parts[2::2], strict=True):
+            if own := waiting.pop(word, None):
                 order.append(self.placeholders.index(own))
-                joined = own.joins_right
+                # Stand-ins may have touched each other.
+                if own.joins(own.left, _BEFORE.search(said.rstrip())):
+                    text = text.rstrip()
+                joins = own.joins(own.right, _AFTER.match(following.lstrip()))
+                text += own.text + (following.lstrip() if joins else following)
             else:
-                text, joined = text.rstrip(), False
-        faults = [placeholder.text for placeholder in waiting.values()] or self._misordered(order)
-        return Restored(
-            self.source if faults else "".join([*self.before, text.strip(), *self.after]), faults
-        )
+                text = text.rstrip() + following
+            said += word + following
+        text = self.before + text.strip() + self.after
+        faults = [own.text for own in waiting.values()] or self._misplaced(order, output)
+        faults = faults or _changed(self.source, text)
+        return Restored(self.source if faults else text, faults)
 
-    def _misordered(self, order: list[int]) -> list[str]:
-        """Tags must nest as they did, and arguments that go by position must keep theirs."""
-        edges = [[tag.strip() for tag in side] for side in (self.before, self.after)]
-        texts = [*edges[0], *(placeholder.text for placeholder in self.placeholders), *edges[1]]
-        first, last = len(edges[0]), len(edges[0]) + len(order)
-        moved = [*range(first), *(first + index for index in order), *range(last, len(texts))]
-        pairs = {moved[a]: moved[b] for a, b in tag_pairs([texts[i] for i in moved]).items()}
+    def _misplaced(self, order: list[int], output: str) -> list[str]:
+        """Tags must nest and hold something as they did, and code that goes by position stay so."""
+        texts = [placeholder.text for placeholder in self.placeholders]
         wanted = tag_pairs(texts)
+        pairs = {order[a]: order[b] for a, b in tag_pairs([texts[i] for i in order]).items()}
+
+        def is_empty(opening: int, closing: int, text: str) -> bool:
+            pattern = rf"\b{self.stand_ins[opening]}\s*{self.stand_ins[closing]}\b"
+            return bool(regex.search(pattern, text))
+
         # Tags of one name may pair up differently, as long as all of them still pair up.
-        unpaired = {*wanted, *wanted.values()} - {*pairs, *pairs.values()}
-        positional = [index for index in moved if _goes_by_position(texts[index])]
-        if [texts[i] for i in positional] != [texts[i] for i in sorted(positional)]:
-            unpaired.update(positional)
-        return [f"{texts[index]} out of order" for index in sorted(unpaired)]
+        wrong = {*wanted, *wanted.values()} - {*pairs, *pairs.values()}
+        for pair in pairs.items():
+            wrong.update(pair if is_empty(*pair, output) and not is_empty(*pair, self.text) else ())
+        positional = [index for index in order if _goes_by_position(texts[index])]
+        wrong.update(positional if positional != sorted(positional) else ())
+        return [f"{texts[index]} out of place" for index in sorted(wrong)]
 
 
-def _is_markup(placeholder: str, source: str) -> bool:
-    """A tag that stands alone may be a variable, whose place in the sentence matters."""
-    tag = TAG.fullmatch(placeholder)
-    return bool(tag and f"</{tag['name']}>" in source and not tag["alone"])
+def masked_alike(source: str, target: str) -> tuple[str, str]:
+    """A training pair with the stand-ins that translation will use, if both sides agree on them."""
+    masked = Masked.of(source)
+    if not masked.placeholders or masked.before or _changed(source, target):
+        return source, target
+    waiting = list(masked.placeholders)
+
+    def stand_in(match: regex.Match[str]) -> str:
+        waiting.remove(own := next(own for own in waiting if own.text == match[0]))
+        touched = (_BEFORE.search(target, 0, match.start()), _AFTER.match(target, match.end()))
+        follows_code = match.start() in ends
+        ends.add(match.end())
+        return " " * bool(touched[0] or follows_code) + own.stand_in + " " * bool(touched[1])
+
+    ends = set[int]()
+    return masked.text, PLACEHOLDER.sub(stand_in, target)
+
+
+def _changed(source: str, text: str) -> list[str]:
+    """Placeholders that only one of them has, as when a neighbour has turned `%1` into `%12`."""
+    before, after = (collections.Counter(placeholders_in(own)) for own in (source, text))
+    return list((before - after) + (after - before))
 
 
 def _goes_by_position(placeholder: str) -> bool:
     printf = PRINTF.fullmatch(placeholder)
-    return not printf["named"] if printf else placeholder == "{}" or placeholder.startswith("{:")
+    return not printf["named"] if printf else placeholder.startswith(("{}", "{:", "{%", "["))
 
 
 def _unused_letter(text: str) -> str:
-    used = set(regex.findall(r"\b([A-Z])\d+\b", text))
+    used = set(regex.findall(r"\b([A-Z])\d+\b", PLACEHOLDER.sub(" ", text) + " " + text))
     return next((letter for letter in "XYZ" + string.ascii_uppercase if letter not in used), "Ω")

@@ -10,9 +10,10 @@ from data_pipeline.morphology.words import clean
 from data_pipeline.sheets.delimited import Row
 from data_pipeline.sheets.reading import read_tables
 from data_pipeline.terminology.glossary.columns import columns_named
-from data_pipeline.terminology.glossary.labels import read_heading
+from data_pipeline.terminology.glossary.labels import read_heading, same_language
 
-HEADER_ROWS = 20
+HEADER_ROWS = 3
+"""After this many rows of two cells, `English`, `Czech` is a pair like any other."""
 ROWS_SAMPLED = 500
 
 
@@ -31,15 +32,15 @@ def _units(rows: list[Row], name: str, pair: tuple[str, str], seen: set[str]) ->
     full = [
         index for index, (_, cells) in enumerate(rows[:ROWS_SAMPLED]) if sum(map(bool, cells)) > 1
     ]
-    for index in full[:HEADER_ROWS]:
+    for above, index in enumerate(full[:HEADER_ROWS]):
         header = rows[index][1]
         languages = {tag for cell in header if (tag := read_heading(cell, pair).language)}
         columns = columns_named(header, pair)
-        # Further down, `Source` and `Target` may be a pair like any other.
-        if (columns and (index in full[:3] or len(languages) > 1)) or (
-            index == full[0] and len(languages) > 1
-        ):
+        # `No`, `Ne` is a pair, though both are language codes.
+        is_for_others = not above and len(languages) > 1 and same_language(languages, pair[0])
+        if columns or is_for_others:
             seen.update(languages)
+            yield from [Unit("", "", "above the header")] * above
             for _, cells in rows[index + 1 :]:
                 if not columns:
                     yield Unit("", "", OTHER_LANGUAGES)

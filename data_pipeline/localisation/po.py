@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import regex
 from translate.storage import pypo
 
 from data_pipeline.charsets import choose_encoding, likely_encodings
@@ -22,9 +23,13 @@ from data_pipeline.localisation.units import (
     fits,
 )
 
-_CHARSET = re.compile(r"(?<=text/plain; charset=)(?!CHARSET|ASCII)[\w-]+", re.IGNORECASE)
+_CHARSET = regex.compile(r"(?i)(?<=text/plain; *charset=)[\w-]+")
+_NO_CHARSET = ("CHARSET", "ASCII", "US-ASCII")
+_RARE_ESCAPE = re.compile(r'(?<!\\)(\\\\)*\\[^ntr"\\]')
+"""The parser does not read these."""
+_CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
 _MSGID = re.compile(r'[ \t\ufeff]*msgid[\s"]')
-_MSGSTR = re.compile(r"[ \t]*(msgstr(\[(\d+)\])?)")
+_MSGSTR = re.compile(r"[ \t]*msgstr")
 _BEFORE_MSGID = re.compile(r'[ \t\ufeff]*(msgctxt|"|#\|)')
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
@@ -32,7 +37,12 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, str]:
     """The catalogue, the file's text and its encoding. A template declares none."""
     declared = _CHARSET.search(data.decode("latin-1"))
-    encoding = declared[0] if declared else choose_encoding(data, likely_encodings(pair), path)
+    is_named = declared and declared[0].upper() not in _NO_CHARSET
+    encoding = (
+        declared[0]
+        if declared and is_named
+        else choose_encoding(data, likely_encodings(pair), path)
+    )
     try:
         text = data.decode(encoding := encoding or "utf-8")
         in_utf8 = _CHARSET.sub("UTF-8", text.removeprefix("\ufeff"), count=1).encode()
@@ -47,6 +57,11 @@ def _strings(text: Any) -> list[str]:
     return list(map(str, getattr(text, "strings", [text])))
 
 
+def _is_text(entry: Any) -> bool:
+    lines = (*entry.msgid, *entry.msgid_plural)
+    return entry.source not in _CREDITS and not any(map(_RARE_ESCAPE.search, lines))
+
+
 def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
     """A plural source goes with the first plural form. Adds the file's language to `seen`."""
     catalog, _, _ = _parse(data, path, pair)
@@ -56,7 +71,7 @@ def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> I
         if entry.source:
             flaws = {
                 OTHER_LANGUAGES: not fits([language], pair[1:]),
-                NOT_FOR_USE: entry.isobsolete(),
+                NOT_FOR_USE: entry.isobsolete() or not _is_text(entry),
                 FUZZY: entry.isfuzzy(),
             }
             flaw = next(filter(flaws.__getitem__, flaws), "")
@@ -77,32 +92,46 @@ def open_po(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
     entries = [entry for entry in catalog.units if entry.msgid and not entry.isobsolete()]
     if len(entries) != len(numbers):
         raise InputError(f"{path}: has a msgid that does not start a line; tidy it with msgcat")
-    gaps = [
-        Gap(
-            _strings(entry.source),
-            f"{path}:{number + 1}",
-            functools.partial(_edits, lines, offsets, number),
-        )
-        for entry, number in zip(entries, numbers, strict=True)
-        if entry.source.strip() and not any(_strings(entry.target))
-    ]
-    return Document(text, encoding, gaps)
+    plurals = re.search(r"nplurals=\s*(\d)", catalog.parseheader().get("Plural-Forms", ""))
+    charset = _CHARSET.search(text)
+    is_template = charset and charset[0].upper() in _NO_CHARSET
+    header = (
+        [Edit(*charset.span(), encoding.upper().replace("_", "-"))]
+        if charset and is_template
+        else []
+    )
+
+    def edits(msgid: int, translations: Sequence[str]) -> list[Edit]:
+        forms = int(plurals[1]) if plurals else None
+        return [*header, *_edits(lines, offsets, msgid, forms, translations)]
+
+    gaps, passed_over = [], []
+    for entry, number in zip(entries, numbers, strict=True):
+        place, targets = f"{path}:{number + 1}", _strings(entry.target)
+        if entry.source.strip() and not all(targets):
+            if any(targets) or not _is_text(entry):
+                passed_over.append(place)
+            else:
+                gaps.append(Gap(_strings(entry.source), place, functools.partial(edits, number)))
+    return Document(text, encoding, gaps, passed_over)
 
 
 def _edits(
-    lines: list[str], offsets: list[int], msgid: int, translations: Sequence[str]
+    lines: list[str], offsets: list[int], msgid: int, forms: int | None, translations: Sequence[str]
 ) -> list[Edit]:
-    """Every plural form gets the translation of the plural."""
+    """Every plural form but the first, or the only one, gets the translation of the plural."""
     newline = lines[msgid][len(lines[msgid].rstrip("\r\n")) :] or "\n"
     first = end = next(n for n in range(msgid, len(lines)) if _MSGSTR.match(lines[n]))
-    filled = []
-    while end < len(lines) and (
-        (key := _MSGSTR.match(lines[end])) or lines[end].lstrip()[:1] == '"'
-    ):
-        if key:
-            translation = translations[-1 if int(key[3] or 0) else 0]
-            filled.append(f'{key[1]} "{pypo.escapeforpo(translation)}"')
+    while end < len(lines) and (_MSGSTR.match(lines[end]) or lines[end].lstrip()[:1] == '"'):
         end += 1
+    singular, *plural = map(pypo.escapeforpo, translations)
+    forms = forms or sum(map(bool, map(_MSGSTR.match, lines[first:end])))
+    texts = [singular, *plural * (forms - 1)] if forms > 1 else plural
+    filled = (
+        [f'msgstr[{n}] "{text}"' for n, text in enumerate(texts)]
+        if plural
+        else [f'msgstr "{singular}"']
+    )
     stop = offsets[end - 1] + len(lines[end - 1].rstrip("\r\n"))
     return [
         _marked_fuzzy(lines, offsets, msgid, newline),

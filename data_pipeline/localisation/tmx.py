@@ -1,5 +1,7 @@
 """TMX 1.1 to 1.4."""
 
+import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,11 +10,12 @@ from data_pipeline.localisation.xml_text import parse_xml, plain_text
 from data_pipeline.terminology.glossary.labels import same_language, standard_tag
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_CONTROL = re.compile(r"&#(x0*([0-8BCEF]|1[0-9A-F])|0*([0-8]|1[124-9]|2\d|3[01]));", re.IGNORECASE)
 
 
 def read_tmx(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
     """Adds the languages that it meets to `seen`."""
-    for unit in parse_xml(data, path, "tmx").iter("{*}tu"):
+    for unit in parse_xml(_without_illegal_references(data), path, "tmx").iter("{*}tu"):
         texts: dict[str, list[str]] = {}
         for variant in unit.iterfind("{*}tuv"):
             tag = standard_tag(variant.get(_LANG) or variant.get("lang") or "unnamed")
@@ -26,3 +29,12 @@ def read_tmx(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> 
             yield from (Unit(sources[0], target) for target in targets)
         else:
             yield Unit("", "", UNTRANSLATED if sources and len(texts) == 1 else OTHER_LANGUAGES)
+
+
+def _without_illegal_references(data: bytes) -> bytes:
+    """Tools export Word's special hyphens and HTML's space in ways that XML forbids."""
+    encoding = (
+        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "latin-1"
+    )
+    text = data.decode(encoding, "replace").replace("&#x1E;", "-").replace("&nbsp;", " ")
+    return _CONTROL.sub("", text).encode(encoding)

@@ -29,7 +29,7 @@ class Gap(NamedTuple):
     """An empty target."""
 
     sources: Sequence[str]
-    """One, or a singular and a plural."""
+    """One, or a singular and a plural, or a unit's marked sentences."""
     place: str
     edits: Callable[[Sequence[str]], list[Edit]]
     """The changes to the file's text that put in the translations and mark them for review."""
@@ -45,6 +45,8 @@ class Document(NamedTuple):
     text: str
     encoding: str
     gaps: list[Gap]
+    passed_over: list[str]
+    """The places of targets that look unfinished, but are not empty."""
     is_xml: bool = False
 
     def can_hold(self, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The segments of XLIFF 1.2 and 2."""
+"""The segments of XLIFF 1.2 and 2, with the status marks of Trados and memoQ."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,12 +7,16 @@ from typing import NamedTuple
 from data_pipeline.localisation.units import FUZZY, NOT_FOR_USE, OTHER_LANGUAGES, Unit, fits
 from data_pipeline.localisation.xml_text import Element, name_of, parse_xml, plain_text
 
+_GUESSES = ("fuzzy-match", "mt-suggestion", "leveraged-mt")
+_UNCONFIRMED = {"Draft", "RejectedTranslation", "NotStarted", "PreTranslated", "MachineTranslated"}
+
 
 class Segment(NamedTuple):
     element: Element
     """A `trans-unit` of version 1, or a `segment` of version 2."""
     source: Element
     target: Element | None
+    """In a unit that marks its sentences on both sides, these are one sentence's `mrk` elements."""
     languages: tuple[str | None, str | None]
 
     @property
@@ -26,12 +30,37 @@ class Segment(NamedTuple):
         return next(filter(None, answers), "yes") != "no" and not is_header
 
     @property
+    def is_locked(self) -> bool:
+        return self._tool_marks().get("locked") in ("true", "locked", "yes")
+
+    @property
     def is_fuzzy(self) -> bool:
         if self.is_version_2:
             detail = self.element.get("subState", "")
             return self.element.get("state") == "initial" or "needs" in detail or "fuzzy" in detail
-        state = "" if self.target is None else self.target.get("state", "")
-        return state.startswith(("new", "needs-")) and self.element.get("approved") != "yes"
+        marks, target = self._tool_marks(), self.element.find("{*}target")
+        state, qualifier = (
+            "" if target is None else target.get(n, "") for n in ("state", "state-qualifier")
+        )
+        return marks.get("approved") != "yes" and (
+            state.startswith(("new", "needs-"))
+            or (not state and qualifier in _GUESSES)
+            or not _UNCONFIRMED.isdisjoint(map(marks.get, ("conf", "status")))
+        )
+
+    def _tool_marks(self) -> dict[str, str]:
+        """The attributes of the unit and of Trados's record of the sentence, by local name."""
+        records = self.element.iterfind("{*}seg-defs/{*}seg")
+        owners = [
+            self.element,
+            *(own for own in records if own.get("id") == self.source.get("mid")),
+        ]
+        return {name.rpartition("}")[2]: value for own in owners for name, value in own.items()}
+
+
+def sentence_marks(element: Element | None) -> list[Element]:
+    marks = () if element is None else element.iter("{*}mrk")
+    return [mark for mark in marks if mark.get("mtype") == "seg"]
 
 
 def segments(root: Element) -> Iterator[Segment]:
@@ -41,8 +70,13 @@ def segments(root: Element) -> Iterator[Segment]:
             file.get("target-language") or root.get("trgLang"),
         )
         for element in file.iter("{*}trans-unit", "{*}segment"):
-            if (source := element.find("{*}source")) is not None:
-                yield Segment(element, source, element.find("{*}target"), languages)
+            source, target = element.find("{*}source"), element.find("{*}target")
+            marks = sentence_marks(element.find("{*}seg-source"))
+            targets = {mark.get("mid"): mark for mark in sentence_marks(target)}
+            if marks and all(mark.get("mid") in targets for mark in marks):
+                yield from (Segment(element, m, targets[m.get("mid")], languages) for m in marks)
+            elif source is not None:
+                yield Segment(element, source, target, languages)
 
 
 def read_xliff(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:

@@ -13,8 +13,14 @@ from xml.sax.saxutils import escape, quoteattr
 
 from data_pipeline.errors import InputError
 from data_pipeline.localisation.units import Document, Edit, Gap, fits
-from data_pipeline.localisation.xliff import Segment, segments
-from data_pipeline.localisation.xml_text import Element, encloses_text, name_of, parse_xml
+from data_pipeline.localisation.xliff import Segment, segments, sentence_marks
+from data_pipeline.localisation.xml_text import (
+    Element,
+    encloses_text,
+    name_of,
+    parse_xml,
+    plain_text,
+)
 
 REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 REVIEW_2 = {"state": "translated", "subState": "lcmt:needs-review"}
@@ -26,6 +32,8 @@ _TOKEN = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_INDENT = re.compile(r"(?<=\S) *\n[ \t]{2,}(?=\S)")
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
 
 
@@ -50,7 +58,7 @@ def open_xliff(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
         raise InputError(
             f"{path}: has entities that hold tags, or a rare encoding; export it again as UTF-8"
         ) from None
-    gaps = []
+    gaps, passed_over = [], []
     for segment in segments(root):
         place = f"{path}:{segment.source.sourceline}"
         if not fits(segment.languages, pair):
@@ -58,9 +66,13 @@ def open_xliff(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
                 f"{place}: is from {' to '.join(str(tag) for tag in segment.languages)}, and the "
                 f"model from {' to '.join(pair)}; use a model for this file's languages"
             )
-        if segment.is_translatable and _is_empty(segment.target) and not _is_empty(segment.source):
+        if not segment.is_translatable or segment.is_locked or _is_empty(segment.source):
+            continue
+        if _is_empty(segment.target):
             gaps.append(file.gap(segment, place))
-    return Document(file.text, encoding, gaps, is_xml=True)
+        elif segment.is_fuzzy and plain_text(segment.source) == plain_text(segment.target):
+            passed_over.append(place)
+    return Document(file.text, encoding, gaps, passed_over, is_xml=True)
 
 
 def _is_empty(element: Element | None) -> bool:
@@ -79,9 +91,19 @@ def _with_attributes(tag: str, attributes: dict[str, str]) -> str:
     return f"{kept[:-1].removesuffix('/').rstrip()}{added}>"
 
 
+def _paired_tag(element: Element, prefix: str) -> str | None:
+    """For an element that opens or closes a span. Angular says so only in its id."""
+    link = element.get("startRef") or element.get("rid") or element.get("id") or ""
+    name = f"{prefix}-{re.sub('^(START|CLOSE)_', '', link).encode().hex()}"
+    if name_of(element) in _OPENING or link.startswith("START_"):
+        return f"<{name}>"
+    return f"</{name}>" if name_of(element) in _CLOSING or link.startswith("CLOSE_") else None
+
+
 class _File:
     def __init__(self, text: str, root: Element, target_lang: str) -> None:
         self.text, self._root, self._target_lang = text, root, target_lang
+        self._newline = "\r\n" if "\r\n" in text[:2000] else "\n"
         places, still_open = list[_Place](), list[_Place]()
         for token in _TOKEN.finditer(text):
             if (token["tag"] or "").startswith("</"):
@@ -93,20 +115,25 @@ class _File:
         self._places = dict(zip(root.iter("*"), places, strict=True))
 
     def gap(self, segment: Segment, place: str) -> Gap:
-        """The target follows the segmented source, and mirrors it, if there is one."""
-        source = next(segment.element.iterfind("{*}seg-source"), segment.source)
+        """A whole target follows the segmented source, and mirrors it, if there is one."""
+        source = segment.source
+        if name_of(source) == "source":
+            source = next(segment.element.iterfind("{*}seg-source"), source)
         prefix = "lcmt"
         while prefix in "".join(source.itertext()):
             prefix += "x"
         tags: dict[str, str] = {}
-        text = self._with_simple_tags(source, prefix, tags)
-        return Gap([text], place, functools.partial(self._edits, segment, source, tags), tags)
+        sentences = sentence_marks(source) or [source]
+        texts = [self._with_simple_tags(sentence, prefix, tags) for sentence in sentences]
+        if all(own.get(_SPACE) != "preserve" for own in (source, *source.iterancestors())):
+            texts = [_INDENT.sub(" ", text) for text in texts]
+        return Gap(texts, place, functools.partial(self._edits, segment, source, tags), tags)
 
     def _with_simple_tags(self, element: Element, prefix: str, tags: dict[str, str]) -> str:
         """Writes inline elements as tags that masking knows, and notes in `tags` what each was."""
         parts = [element.text or ""]
         for child in element:
-            if kind := name_of(child):
+            if name_of(child):
                 place, name = self._places[child], f"{prefix}{len(tags)}"
                 if encloses_text(child) and place.inner < place.end:
                     tags[f"<{name}>"] = self.text[place.start : place.inner]
@@ -117,23 +144,31 @@ class _File:
                         f"</{name}>",
                     ]
                 else:
-                    link = child.get("startRef") or child.get("rid") or child.get("id") or ""
-                    paired = f"{prefix}-{link.encode().hex()}"
-                    tag = f"<{paired}>" if kind in _OPENING else f"</{paired}>"
-                    if kind not in (*_OPENING, *_CLOSING) or tag in tags:
+                    raw, tag = self.text[place.start : place.end], _paired_tag(child, prefix)
+                    if not tag or tags.get(tag, raw) != raw:
                         tag = f"<{name}/>"
-                    tags[tag] = self.text[place.start : place.end]
+                    tags[tag] = raw
                     parts.append(tag)
             parts.append(child.tail or "")
         return "".join(parts)
 
+    def _content(self, source: Element, tags: dict[str, str], translations: Sequence[str]) -> str:
+        """The source's own content, with each sentence replaced."""
+        content, done = "", self._places[source].inner
+        for sentence, text in zip(sentence_marks(source) or [source], translations, strict=True):
+            place = self._places[sentence]
+            content += self.text[done : place.inner] + "".join(
+                tags.get(part)
+                or escape(_NOT_XML.sub("", part), {"\r": "&#13;", "\n": self._newline})
+                for part in re.split(r"(<[^<>]*>)", text)
+            )
+            done = place.closing
+        return content + self.text[done : self._places[source].closing]
+
     def _edits(
         self, segment: Segment, source: Element, tags: dict[str, str], translations: Sequence[str]
     ) -> list[Edit]:
-        content = "".join(
-            tags.get(part) or escape(_NOT_XML.sub("", part), {"\r": "&#13;"})
-            for part in re.split(r"(<[^<>]*>)", translations[0])
-        ).replace("\n", "\r\n" if "\r\n" in self.text[:2000] else "\n")
+        content, is_mark = self._content(source, tags, translations), name_of(source) == "mrk"
         name = f"{source.prefix}:target" if source.prefix else "target"
         if segment.target is None:
             before = self.text[
@@ -141,15 +176,17 @@ class _File:
             ]
             indent = re.findall(r"(?:\r?\n)?[ \t]*\Z", before)[0]
             start = end = self._places[source].end
-            space = source.get("{http://www.w3.org/XML/1998/namespace}space")
+            space = source.get(_SPACE)
             opening = _with_attributes(f"<{name}>", {"xml:space": space} if space else {})
         else:
             place = self._places[segment.target]
             indent, start, end = "", place.start, place.end
             opening = self.text[start : place.inner]
             name = re.findall(r"[^\s</>]+", opening)[0]
-        opening = _with_attributes(opening, {} if segment.is_version_2 else REVIEW_1)
+        opening = _with_attributes(opening, {} if segment.is_version_2 or is_mark else REVIEW_1)
         edits = [Edit(start, end, f"{indent}{opening}{content}</{name}>")]
+        if is_mark:
+            edits.append(self._retagged(segment.element.find("{*}target"), REVIEW_1))
         if segment.is_version_2:
             edits.append(self._retagged(segment.element, REVIEW_2))
             if not segment.languages[1]:  # Version 2 demands it of a file that has targets.

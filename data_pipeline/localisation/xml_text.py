@@ -37,11 +37,13 @@ def name_of(element: Element) -> str:
 
 
 def encloses_text(element: Element) -> bool:
-    return name_of(element) in _ENCLOSING and element.get("mtype") != "protected"
+    return name_of(element) in _ENCLOSING and not (
+        element.get("mtype") == "protected" or element.get("translate") == "no"
+    )
 
 
 def plain_text(element: Element | None) -> str:
-    if element is None:
+    if element is None or element.get("mtype") == "x-sdl-deleted":
         return ""
     parts = [element.text or ""]
     for child in element:

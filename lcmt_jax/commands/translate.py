@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING
 from data_pipeline.errors import InputError
 from data_pipeline.files import name_of, replacing
 from data_pipeline.localisation.formats import DOCUMENT_FORMATS, format_of, read_whole
+from data_pipeline.terminology.glossary.concepts import warn_about
 from data_pipeline.terminology.requests import INPUT_FORMATS, json_line
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.commands.options import add_input_arguments, input_path, input_requests
@@ -143,5 +144,8 @@ def _fill(
     output.flush()
     for problem in problems:
         logger.warning("%s", problem)
+    warn_about(
+        document.passed_over, "looks unfinished, but is not a plain empty target; left alone"
+    )
     logger.info("Filled %d of %d empty targets, marked for review", filled, len(document.gaps))
     return not problems

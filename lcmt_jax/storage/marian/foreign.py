@@ -26,6 +26,10 @@ class ForeignModel(NamedTuple):
     """The SentencePiece models of the source and the target."""
     search: dict[str, Any]
     """Those of our search settings that its files give."""
+    length_factor: float = 3
+    """Marian writes at most this many pieces for each of the source's."""
+    languages: Sequence[str] = ()
+    """As its files name the source's and the target's: a code, several, or a family."""
 
 
 class Tensors:

@@ -38,7 +38,7 @@ def download(name: str) -> Path:
 
     try:
         for weights in WEIGHTS:
-            wanted = ["config.json", "generation_config.json", "vocab.json", "*.spm", weights]
+            wanted = ["config.json", "*_config.json", "vocab.json", "*.spm", weights]
             folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=wanted))
             if (folder / weights).is_file():
                 break
@@ -62,8 +62,11 @@ def read_hugging_face(folder: Path) -> ForeignModel:
     if missing := [file for file in (table, *segmenters) if not file.is_file()]:
         raise InputError(f"{missing[0]}: is missing; save the tokenizer beside the model")
     ids = json.loads(table.read_bytes())
-    generation = folder / "generation_config.json"
-    search = config | (json.loads(generation.read_bytes()) if generation.is_file() else {})
+    generation, tokenizer = (
+        json.loads(file.read_bytes()) if file.is_file() else {}
+        for file in (folder / "generation_config.json", folder / "tokenizer_config.json")
+    )
+    search = config | generation
     end_id = int(np.ravel(config.get("eos_token_id", 0))[0])
     return ForeignModel(
         settings,
@@ -75,6 +78,7 @@ def read_hugging_face(folder: Path) -> ForeignModel:
         unknown_id=ids["<unk>"],
         segmenters=(segmenters[0].read_bytes(), segmenters[1].read_bytes()),
         search={"beam": search.get("num_beams"), "length_penalty": search.get("length_penalty", 1)},
+        languages=[tokenizer.get(f"{side}_lang") or "" for side in ("source", "target")],
     )
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 import re
 import zipfile
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import safetensors
+import sentencepiece
 import yaml
 from flax import traverse_util
 from google.protobuf.message import DecodeError
@@ -28,7 +30,6 @@ from lcmt_jax.storage.model_folder import TrainedModel
 logger = logging.getLogger(__name__)
 
 MAX_LENGTH = 128
-MARIANS_LIMIT = OutputLimit(factor=3, margin=0)
 SYMBOL_BIAS, BYTE_PENALTY = -50.0, 20.0
 """Added pieces are too unlikely to change what the model writes, unless a term needs them."""
 
@@ -68,9 +69,10 @@ def import_marian(
             max_length=MAX_LENGTH,
             decode=dataclasses.replace(decode, beam=min(decode.beam, MAX_BEAM)),
             generated=False,
-            output_limit=MARIANS_LIMIT,
+            output_limit=OutputLimit(math.ceil(foreign.length_factor), margin=0),
         )
         _check_shapes(model, source)
+        _check_text(foreign, model, source)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -104,6 +106,8 @@ def _tag_ids(pieces: Sequence[str], language: str, wanted: str | None, source: s
         for tag in tags
         if (tag == wanted.strip("<>") if wanted else _language(tag) == _language(language))
     ]
+    if not wanted:  # Of fr, fr_BE and fr_CA, the one that was asked for.
+        fitting = [tag for tag in fitting if standard_tag(tag) == standard_tag(language)] or fitting
     if len(fitting) != 1:
         raise InputError(
             f"{source}: has {'several tags' if fitting else 'no tag'} for {wanted or language}; "
@@ -139,3 +143,22 @@ def _check_shapes(model: TrainedModel, source: str) -> None:
                 f"{source}: the tensor for {name} is {found[name].shape}, but its settings say "
                 f"{wanted.shape}; copy the model again"
             )
+
+
+def _check_text(foreign: ForeignModel, model: TrainedModel, source: str) -> None:
+    """Either of these mistakes would import without complaint and translate into nonsense."""
+    table, sides = set(foreign.pieces), ("source", "target")
+    for side, segmenter in zip(sides, foreign.segmenters, strict=True):
+        if segmenter:
+            processor = sentencepiece.SentencePieceProcessor(model_proto=segmenter)
+            pieces = set(map(processor.id_to_piece, range(processor.get_piece_size())))
+            if len(pieces & table) < len(pieces) / 2:
+                raise InputError(
+                    f"{source}: its vocabulary lacks most pieces of {side}.spm; "
+                    "only a model whose languages share one vocabulary is supported"
+                )
+    given = (model.source_lemmatizer.language, model.target_lemmatizer.language)
+    for side, named, own in zip(sides, foreign.languages, given, strict=False):
+        # A longer code may be a family of languages.
+        if len(code := _language(named)) == 2 and code != _language(own):
+            logger.warning("%s: its %s language is %s, not %s", source, side, named, own)
