@@ -13,4 +13,5 @@ def get_config(preset: str) -> ConfigDict:
     config.name = "surface_suffix"
     config.constraints.form = "surface"
     config.test.term_forms = "lemma,reference"
+    config.test.move_terms = True
     return config

@@ -29,7 +29,7 @@ from data_pipeline.terminology.pairs import PairFinder
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 3
+FORMAT = 4
 """Part of the cache key: raise it when the same input would give other shards."""
 VOCABULARY_SAMPLE_PAIRS = 1_000_000
 DEALT_AT_ONCE = 100_000

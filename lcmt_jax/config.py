@@ -132,7 +132,7 @@ KEYS = {
     "test.sets": _list("", "more test sets to score"),
     "test.modes": _list(",".join(MODES), "rows of the table", MODES),
     "test.term_forms": _list("", "more rows, of mode learned with these forms", TERM_FORMS),
-    "test.move_terms": Key(False, "one more row: mode learned with its terms moved at random"),
+    "test.move_terms": Key(False, "repeat each learned row with its terms moved at random"),
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -271,8 +271,6 @@ def validate(config: ConfigDict) -> None:
         != "finetune"
         or config.init_from,
         "test.modes must name a mode": listed(config.test.modes),
-        "test.move_terms needs the row learned": not config.test.move_terms
-        or ("learned" in listed(config.test.modes) and constraints.source != "none"),
         "train.accumulate must be at most batch.rows": config.train.accumulate <= batch.rows,
         "the preset paper lemmatises with UDPipe; set data.source_udpipe and data.target_udpipe "
         "to models from hdl.handle.net/11234/1-3131": config.preset != "paper"

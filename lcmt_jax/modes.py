@@ -93,6 +93,8 @@ class Modes:
                 dataclasses.replace(
                     term, targets=(next((t for t in used if t in term.targets), term.targets[0]),)
                 )
+                if self.hints.needs_choosing(term)
+                else term
                 for term in requests[index].terms
             )
             chosen[index] = dataclasses.replace(requests[index], terms=terms)

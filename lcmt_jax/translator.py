@@ -160,7 +160,7 @@ class Translator:
         """Raises the error that translating the requests in this way would."""
         hints = self._hints(mode, term_form)
         for request in requests:
-            self._checked(request, hints, mode)
+            hints.of(self._checked(request, hints, mode))
 
     def _checked(self, request: Request, hints: Hints, mode: str) -> Request:
         return hints.checked(self._phrases.checked(request), enforced=mode == "hybrid")

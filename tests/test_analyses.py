@@ -83,8 +83,8 @@ def test_wmt_metrics_worked_by_hand(scores):
     [wmt] = [system["wmt"] for system in scores(rows, outputs)]
     assert wmt["success_rate"] == 50
     # The first line keeps muž, rychle and běží of 4 neighbours, and starý too of 6.
-    assert wmt["window_overlap_2"] == pytest.approx(100 * (3 / 4 + 1) / 6)
-    assert wmt["window_overlap_3"] == pytest.approx(100 * (4 / 6 + 1) / 6)
+    assert wmt["window_overlap_2"] == pytest.approx(100 * (3 / 4 + 2) / 6)
+    assert wmt["window_overlap_3"] == pytest.approx(100 * (4 / 6 + 2) / 6)
     assert wmt["consistency"] == 60
 
 

@@ -83,6 +83,11 @@ def test_a_finished_run_only_reprints(lcmt, corpus, finished):
     systems = json.loads((finished / "metrics.json").read_text())["systems"]
     assert list(systems) == ["none", "learned", "forced", "hybrid"]
     assert systems["forced"]["cvg_l"] == 100
+    saved = [finished / "translations" / f"test.{name}" for name in ("terms.jsonl", "forced.txt")]
+    again = lcmt(
+        "evaluate", "--test", saved[0], "--hypotheses", saved[1], "--target-lang=cs", "--json"
+    )
+    assert json.loads(again[1])["systems"][str(saved[1])]["diff"] == systems["forced"]["diff"]
     curves = b"".join(contents(finished / "tensorboard").values())
     assert b"train/loss" in curves
     assert b"valid/bleu" in curves
@@ -252,6 +257,7 @@ def test_the_preset_paper_is_the_papers_recipe():
     remedies = (
         constraints.swap_rate,
         constraints.rare_bias,
+        paper.train.spelling_share,
         constraints.loss_weight - 1,
         model.segment_vector,
         model.copy_head,

@@ -14,6 +14,7 @@ from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Transformer, initial_params
 from lcmt_jax.training.loss import piece_losses
 from lcmt_jax.training.optimizer import learning_rate
+from lcmt_jax.training.spelling import share_by_spelling, spelling_groups
 from lcmt_jax.training.step import (
     INITIAL_LOSS_SCALE,
     initial_state,
@@ -193,3 +194,27 @@ def test_the_rate_warms_up_and_decays(schedule, rates):
         TRAIN, schedule=schedule, learning_rate=1.0, warmup_steps=4, steps=25
     )
     assert [learning_rate(settings)(done) for done in (0, 3, 15, 24)] == pytest.approx(rates)
+
+
+def test_pieces_that_are_spelled_alike_learn_as_if_they_shared_vectors():
+    groups = spelling_groups([b" ba", b"ba", b"ka", b"xy", b"", b""])
+    assert [len(set(groups[0]) & set(other)) for other in groups] == [4, 2, 1, 0, 0, 0]
+    assert not set(groups[4]) & set(groups[5])
+
+    def loss(embedding):
+        return jnp.sum((embedding[:2] - 1) ** 2)
+
+    def summed(parts):
+        return parts[0] + 0.4 * parts[1][np.array(groups)].sum(axis=1)
+
+    adam, zeros = optax.adam(0.1), jnp.zeros((6, 3))
+    sharing = share_by_spelling(adam, groups, 0.4)
+    params, parts = {"embedding": zeros}, (zeros, jnp.zeros((np.max(groups) + 1, 3)))
+    state, parts_state = sharing.init(params), adam.init(parts)
+    for _ in range(3):
+        updates, state = sharing.update({"embedding": jax.grad(loss)(params["embedding"])}, state)
+        params = optax.apply_updates(params, updates)
+        updates, parts_state = adam.update(jax.grad(lambda p: loss(summed(p)))(parts), parts_state)
+        parts = optax.apply_updates(parts, updates)
+    np.testing.assert_allclose(params["embedding"], summed(parts), atol=1e-5)
+    assert params["embedding"][2, 0] > params["embedding"][3, 0] == 0

@@ -374,3 +374,18 @@ def test_blocks_take_turns_with_their_weights_and_resume_in_the_middle(write, cz
         assert weights == pytest.approx([int(number) / 1000 if kind == "b" else 1] * len(weights))
     for (batch, _), (again, _) in zip(batches[14:], source.batches(batches[13][1]), strict=False):
         np.testing.assert_equal(again, batch)
+
+
+def test_a_swapped_word_is_never_offered_among_alternatives(prepared, pairs):
+    vocabulary, kinds = prepared.vocabulary, collections.Counter()
+    changes = {"form": "surface", "end_rate": 1.0, "swap_rate": 0.5, "alternatives_rate": 1.0}
+    for example in itertools.islice(examples(stream(prepared, **changes).batches()), 400):
+        source, *terms = split(
+            example["source"], (vocabulary.separator_id, vocabulary.between_terms_id)
+        )
+        original = pairs[int(vocabulary.decode(source).split()[0])][1]
+        for term in terms:
+            options = map(vocabulary.decode, split(term, [vocabulary.or_id]))
+            kinds[vocabulary.or_id in term, any(option in original for option in options)] += 1
+    assert not kinds[True, False]
+    assert min(kinds[True, True], kinds[False, False]) > 30

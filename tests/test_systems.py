@@ -135,7 +135,7 @@ def test_a_baseline_reads_terms_only_on_request_and_does_not_obey_them(translate
 
 def test_the_form_at_test_time_adds_rows_to_the_table(run_of):
     for name, rows in (
-        ("surface_suffix", ["none", "learned", "learned-lemma", "learned-reference"]),
+        ("dict_surface", ["none", "learned", "learned-lemma", "learned-reference"]),
         ("baseline_suffix", ["none", "learned-reference"]),
     ):
         assert list(json.loads((run_of(name) / "metrics.json").read_text())["systems"]) == rows

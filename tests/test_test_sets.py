@@ -20,6 +20,7 @@ DICTIONARY = """en,cs
 tenant,nájemce
 tenant,nájemník
 sign,podepisovat
+contracts,smlouvy
 contract,smlouva
 contract,kontrakt
 ice,led

@@ -17,6 +17,7 @@ def with_weights(files: ParallelFiles, path: Path | None) -> Iterator[tuple[Pair
     if path is None:
         yield from zip(files, itertools.repeat(1.0))
         return
+    total = 0.0
     for number, (pair, line) in enumerate(itertools.zip_longest(files, read_lines(path)), 1):
         if pair is None and not line.strip():
             continue
@@ -25,7 +26,10 @@ def with_weights(files: ParallelFiles, path: Path | None) -> Iterator[tuple[Pair
                 f"{path}:{number}: has {'fewer' if line is None else 'more'} lines than "
                 f"{files.source}; give one weight for each pair"
             )
-        yield pair, _weight(line, f"{path}:{number}") if all(pair) else 0.0
+        total += (weight := _weight(line, f"{path}:{number}") if all(pair) else 0.0)
+        yield pair, weight
+    if not total:
+        raise InputError(f"{path}: has no weight above 0; correct it or remove it")
 
 
 def _weight(text: str, place: str) -> float:

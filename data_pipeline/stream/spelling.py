@@ -53,7 +53,10 @@ def spell_terms(
     if not settings.alternatives_rate:
         return Terms(_spell_phrases(shard, phrases, forms), sentences, rank, matches)
 
-    decoys, decoy_owners = _decoys(shard, matches, settings, decoy_seed)
+    # Among real translations, a swapped word would teach the model to pick the one that fits least.
+    swapped = tf.cast(tf.boolean_mask(spans.words != shard.target_words, spans.inside), tf.int32)
+    genuine = tf.math.unsorted_segment_sum(swapped, owners, count) == 0
+    decoys, decoy_owners = _decoys(shard, matches, genuine, settings, decoy_seed)
     options = tuple(tf.concat(parts, 0) for parts in zip(phrases, decoys, strict=True))
     owners = tf.concat([tf.range(count), decoy_owners], 0)
     order = shuffled_within(owners, tf.random.stateless_uniform(tf.shape(owners), order_seed))
@@ -75,7 +78,11 @@ def _spell_phrases(shard: Shard[tf.Tensor], phrases: Rows, forms: tf.Tensor) -> 
 
 
 def _decoys(
-    shard: Shard[tf.Tensor], matches: tf.Tensor, settings: ConstraintSettings, seed: tf.Tensor
+    shard: Shard[tf.Tensor],
+    matches: tf.Tensor,
+    allowed: tf.Tensor,
+    settings: ConstraintSettings,
+    seed: tf.Tensor,
 ) -> tuple[Rows, tf.Tensor]:
     """Wrong alternatives, and the constraint that each belongs to.
 
@@ -83,7 +90,7 @@ def _decoys(
     """
     chance, amount, choice = tf.unstack(tf.random.stateless_uniform([3, tf.size(matches)], seed), 3)
     wanted = 1 + tf.cast(amount * (MAX_ALTERNATIVES_READ - 1), tf.int32)
-    wanted = tf.where(chance < settings.alternatives_rate, wanted, 0)
+    wanted = tf.where(allowed & (chance < settings.alternatives_rate), wanted, 0)
     if settings.source == "dictionary":
         pool = (shard.decoy_words, shard.decoy_lengths)
         firsts = tf.gather(tf.cumsum(shard.decoy_counts, exclusive=True), matches - 1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import occurrences, split_words, text_of
+from data_pipeline.terminology.glossary.entries import Entry
 from data_pipeline.terminology.glossary.index import SourceIndex
 from data_pipeline.terminology.glossary.loading import Glossary
 
@@ -22,7 +23,7 @@ class TermPair(NamedTuple):
     target: str
     """The dictionary's translation that the reference uses."""
     others: tuple[str, ...]
-    """The entry's other translations."""
+    """The entry's translations that are other words, not other forms of this one."""
     source_words: range
     target_words: range
 
@@ -56,12 +57,23 @@ class PairFinder:
                 if target_taken.isdisjoint(place)
             ]
             if options:
-                entry, translation, place = min(options, key=lambda o: (-len(o[2]), o[2].start))
-                others = tuple(other for other in entry.targets if other != translation)
+                entry, translation, place = min(options, key=self._preference)
+                others = self._other_words(entry, translation)
                 pairs.append(TermPair(entry.source, translation, others, hit.words, place))
                 source_taken.update(hit.words)
                 target_taken.update(place)
         return sorted(pairs, key=lambda pair: pair.source_words.start)
+
+    def _other_words(self, entry: Entry, translation: str) -> tuple[str, ...]:
+        by_lemmas = {self._term_spellings(target)[1]: target for target in reversed(entry.targets)}
+        del by_lemmas[self._term_spellings(translation)[1]]
+        return tuple(reversed(by_lemmas.values()))
+
+    def _preference(self, option: tuple[Entry, str, range]) -> tuple[int, int, bool]:
+        """The longest, then the first. Dictionaries list inflected forms too: lemmas come first."""
+        _, translation, place = option
+        typed, lemmas = self._term_spellings(translation)
+        return -len(place), place.start, typed != lemmas
 
     def _places(self, translation: str, reference: Spellings) -> Iterator[range]:
         typed, lemmas = self._term_spellings(translation)

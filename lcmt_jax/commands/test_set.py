@@ -11,6 +11,7 @@ from data_pipeline.charsets import likely_encodings
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines, write_atomically
+from data_pipeline.localisation.formats import format_of
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.requests import json_line
 from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of, positive
@@ -64,7 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     rare = add_kind("rare", "sentences with a dictionary word that is rare in training")
     rare.add_argument(
-        "--train", type=Path, nargs="+", required=True, metavar="FILE", help="training sources"
+        "--train",
+        type=Path,
+        nargs="+",
+        required=True,
+        metavar="FILE",
+        help="training sources, or memories",
     )
     rare.add_argument(
         "--max-count", type=int, default=50, metavar="N", help="most occurrences (default: 50)"
@@ -137,10 +143,16 @@ def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Record
 
 
 def _rare(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:
+    from data_pipeline.corpora.memory import Memory
     from lcmt_jax.evaluation.builders import rare_record, rare_words
 
-    # A file of pairs has its source before the tab.
-    training = (line.partition("\t")[0] for path in arguments.train for line in read_lines(path))
+    def sources(path: Path) -> Iterable[str]:
+        languages = (arguments.source_lang, arguments.target_lang)
+        if format_of(path):
+            return (source for source, _ in Memory(path, languages).read()[0])
+        return read_lines(path, likely_encodings(languages))
+
+    training = (line for path in arguments.train for line in sources(path))
     dictionary = _finder(arguments.dictionary, arguments)
     found = rare_words(pairs, dictionary, map(clean, training), arguments.max_count)
     chooser = random.Random(arguments.seed) if arguments.translation == "random" else None

@@ -88,6 +88,8 @@ def rare_words(
     found = [(pair, terms) for pair in pairs if (terms := dictionary.find(*pair))]
     entries = {term.entry for _, terms in found for term in terms}
     counts = _count_by_lemma(entries, training_sources, dictionary.source_lemmatizer)
+    if entries and sum(map(bool, counts.values())) < len(entries) / 10:
+        logger.warning("hardly any of the terms is in the training text; is it the source side?")
     rare = [(pair, [t for t in terms if counts[t.entry] <= most]) for pair, terms in found]
     return [(pair, terms) for pair, terms in rare if terms]
 

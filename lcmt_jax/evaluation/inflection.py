@@ -10,11 +10,12 @@ import functools
 import hashlib
 import itertools
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.errors import InputError
+from data_pipeline.morphology.lemmatizers import Lemmatizer, Simplemma
 from data_pipeline.morphology.lexicon import Lexicon, change_between
 from data_pipeline.morphology.words import is_punctuation
 from lcmt_jax.evaluation.coverage import Analysed
@@ -45,7 +46,7 @@ class InflectionJudge:
         for text in texts:
             for form, lemma in zip(text.words, text.lemmas, strict=True):
                 seen[lemma].add(form)
-        self._lexicon = Lexicon(lemmatizer.forms_by_lemma(), {k: list(v) for k, v in seen.items()})
+        self._lexicon = Lexicon(_listed_forms(lemmatizer), {k: list(v) for k, v in seen.items()})
         self._rules = lemmatizer.rules
         self._plain_forms = functools.lru_cache(2**16)(self._plain_forms_of)
         self._weights = np.zeros(2**_BITS, np.float32)
@@ -96,6 +97,14 @@ class InflectionJudge:
                 gradient = np.bincount(places, np.repeat(errors.ravel(), slots.shape[-1]))
                 squares[touched] += gradient**2
                 self._weights[touched] -= _RATE * gradient / np.sqrt(squares[touched])
+
+
+def _listed_forms(lemmatizer: Lemmatizer) -> Mapping[str, Sequence[str]]:
+    """UDPipe lists none, and a rare word needs rivals that the text lacks."""
+    try:
+        return lemmatizer.forms_by_lemma() or Simplemma(lemmatizer.language).forms_by_lemma()
+    except InputError:
+        return {}
 
 
 def _slots(candidates_NxFxT: np.ndarray, contexts_NxC: np.ndarray) -> np.ndarray:

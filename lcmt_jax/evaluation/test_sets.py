@@ -10,10 +10,17 @@ from typing import Any
 from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.parallel import Pair
 from data_pipeline.errors import InputError
+from data_pipeline.files import write_atomically
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words
 from data_pipeline.terminology.pairs import PairFinder
-from data_pipeline.terminology.requests import parse_request, parse_term, read_records
+from data_pipeline.terminology.requests import (
+    json_line,
+    parse_request,
+    parse_term,
+    read_records,
+    request_as_json,
+)
 from data_pipeline.terminology.terms import MAX_TERMS, Request, Term
 from lcmt_jax.evaluation.builders import oracle
 
@@ -58,6 +65,24 @@ def read_test_set(path: Path, languages: tuple[str, str]) -> TermTestSet:
     if not any(example.reference for example in examples):
         raise InputError(f"{path}: holds no sentence with a reference; check the path")
     return TermTestSet(str(path), examples, generated=generated)
+
+
+def write_test_set(test_set: TermTestSet, path: Path) -> None:
+    def record(example: Example) -> dict[str, Any]:
+        fields = request_as_json(example.request)
+        for term, given in zip(example.request.terms, fields["terms"], strict=True):
+            given["form"] = term.reference_form
+        expected = [
+            {"source": t.source, "target": t.targets, "form": t.form, "paradigm": t.paradigm}
+            for t in example.expected
+        ]
+        return fields | {
+            "expected": expected,
+            "reference": example.reference,
+            "generated": test_set.generated,
+        }
+
+    write_atomically(path, "".join(json_line(record(e)) + "\n" for e in test_set.examples))
 
 
 def _example(fields: Mapping[str, Any], place: str) -> Example:

@@ -31,7 +31,7 @@ def window_overlap(sentences: Sequence[Judged], size: int) -> float | None:
             if outcome.output_words and outcome.reference_words:
                 wanted = _window(reference.words, outcome.reference_words, size)
                 kept = wanted & _window(output.words, outcome.output_words, size)
-                shares.append(kept.total() / max(1, wanted.total()))
+                shares.append(kept.total() / wanted.total() if wanted else 1)
         if outcomes:
             by_sentence.append(statistics.fmean(shares or [0]))
     return _mean(by_sentence)

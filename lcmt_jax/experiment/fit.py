@@ -117,14 +117,18 @@ def _initial_model(
     return dataclasses.replace(model, params=params)
 
 
-def _validation_row(model: TrainedModel) -> Row:
+def _validation_row(model: TrainedModel, valid: TermTestSet) -> Row:
+    """The terms as the model meets them in training."""
+    terms = (term for example in valid.examples for term in example.request.terms)
+    if model.term_form == "surface" and all(term.reference_form for term in terms):
+        return Row("learned", "reference")
     return Row("none" if model.term_form == "none" else "learned")
 
 
 def _check_tests(translator: Translator, experiment: Experiment, inputs: Inputs) -> None:
     """A term that the model cannot be given must not wait for the end of training to say so."""
     rows = rows_of(experiment.test, translator.model)
-    checks = [(inputs.valid, _validation_row(translator.model))]
+    checks = [(inputs.valid, _validation_row(translator.model, inputs.valid))]
     for test, row in checks + [(test, row) for test in inputs.tests.values() for row in rows]:
         requests = (example.request for example in test.examples)
         translator.check(requests, *row)
@@ -136,11 +140,15 @@ def _validator(
     """Greedy search, with the terms if the model learns them."""
     valid = dataclasses.replace(valid, examples=valid.examples[:limit])
     scorer = Scorer(valid, translator.model.target_lemmatizer)
-    mode = _validation_row(translator.model).mode
+    mode, term_form = _validation_row(translator.model, valid)
 
     def validate(params: Params) -> dict[str, float]:
         results = translator.with_params(params).stream(
-            (e.request for e in valid.examples), mode=mode, beam=1, verbatim=True
+            (e.request for e in valid.examples),
+            mode=mode,
+            term_form=term_form,
+            beam=1,
+            verbatim=True,
         )
         scores = scorer.compare({mode: [result.text for result in results]})["systems"][mode]
         return {name: scores[name] for name in ("bleu", "cvg", "cvg_l") if scores[name] is not None}

@@ -48,7 +48,7 @@ def open_inputs(experiment: Experiment) -> Inputs:
         use_weights=data.sentence_weights,
     )
     learns_dictionary = experiment.stream.constraints.source == "dictionary"
-    path = data.dictionary or (corpus.dictionary_file if learns_dictionary else None)
+    path = data.dictionary or corpus.dictionary_file
     if learns_dictionary and not path:
         raise InputError(
             "config: constraints from a dictionary need one; set data.dictionary to a glossary, "

@@ -12,7 +12,7 @@ from data_pipeline.files import sha256, write_atomically
 from lcmt_jax.evaluation.inflection import InflectionJudge
 from lcmt_jax.evaluation.placement import with_terms_moved
 from lcmt_jax.evaluation.scores import Scorer, Scores
-from lcmt_jax.evaluation.test_sets import TermTestSet
+from lcmt_jax.evaluation.test_sets import TermTestSet, write_test_set
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.settings import Experiment, ReportSettings
 from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
@@ -71,8 +71,10 @@ def report(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
     for name, test in inputs.tests.items():
         results = _translate(translator, test, rows_of(experiment.test, model))
         outputs = {row: [result.text for result in found] for row, found in results.items()}
-        if experiment.test.move_terms:
-            outputs["learned-moved"] = with_terms_moved(test, outputs["learned"], lemmatizer)
+        for row in results if experiment.test.move_terms else ():
+            if row.startswith("learned"):
+                outputs[f"{row}-moved"] = with_terms_moved(test, outputs[row], lemmatizer)
+        write_test_set(test, workdir / "translations" / f"{name}.terms.jsonl")
         for row, lines in outputs.items():
             write_atomically(
                 workdir / "translations" / f"{name}.{row}.txt", "\n".join(lines) + "\n"

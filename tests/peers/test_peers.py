@@ -17,7 +17,7 @@ BASELINE = (
     "--transformer-heads 4 --enc-depth 3 --dec-depth 3 --transformer-dropout 0.1 "
     "--label-smoothing 0.1 --mini-batch 64 --maxi-batch 100 --learn-rate 0.002 --lr-warmup 400 "
     "--lr-decay-inv-sqrt 800 --optimizer-params 0.9 0.98 1e-09 --exponential-smoothing 0.01 "
-    "--after-epochs 6 --beam-size 6 --normalize 0.6 --cpu-threads 2 --workspace 512"
+    "--after-epochs 4 --beam-size 6 --normalize 0.6 --cpu-threads 2 --workspace 512"
 )
 
 
@@ -45,7 +45,7 @@ def training_text(real_data):
 
 
 def test_greedy_output_is_marians(imported, training_text, real_data, tmp_path):
-    """Training takes a quarter of an hour; LCMT_MARIAN_BASELINE names a folder to keep it in."""
+    """Training takes ten minutes; LCMT_MARIAN_BASELINE names a folder to keep it in."""
     folder = Path(os.environ.get("LCMT_MARIAN_BASELINE") or tmp_path / "baseline")
     if not (folder / "model.npz").is_file():
         peer("run_marian.py", "train", folder, *training_text, *BASELINE.split())

@@ -33,6 +33,8 @@ _IDIOM_TRANSLATION = re.compile(r"\s+- ")
 
 
 def is_dictd(path: Path) -> bool:
+    if path.suffix.lower() == ".dict":  # Plain lists of words have this ending too.
+        return path.with_suffix(".index").is_file()
     return path.name.lower().endswith(ENDINGS)
 
 
