@@ -145,7 +145,9 @@ class _Preparation:
                 f"data.dictionary: none of its pairs occurs in {self.corpus.name}; "
                 f"check that its columns are {self.corpus.source_lang}, {self.corpus.target_lang}"
             )
-        (folder / "counts.json").write_text(json.dumps(self._counts))
+        counts = self._counts.copy()
+        del counts["usable"]
+        (folder / "counts.json").write_text(json.dumps(+counts))
         forms = {lemma: sorted(forms) for lemma, forms in sorted(self._forms.items())}
         (folder / "forms.json").write_text(json.dumps(forms))
         (folder / "vocabulary.model").write_bytes(vocabulary.serialized)

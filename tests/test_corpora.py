@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from data_pipeline.alignment import align
 from data_pipeline.corpora import multi30k
-from data_pipeline.corpora.corpus import SPLITS, open_corpus
+from data_pipeline.corpora.corpus import SPLITS, Corpus, open_corpus
 from data_pipeline.corpora.demo.declension import CASES, Noun, decline_adjective
 from data_pipeline.corpora.demo.grammar import nouns_of
 from data_pipeline.errors import InputError
@@ -26,7 +26,7 @@ SETTINGS = PrepareSettings(400, "bpe", True, 30, 100, target_swaps=False, source
 def test_lines_stay_aligned_in_plain_and_gzipped_files(write, tmp_path):
     write("train.en", "one\r\n\r\ntwo\u2028more\r\nthree", "utf-8-sig")
     write("train.cs.gz", gzip.compress("jedna\nnic\ndvě\x85\x0c\ntři\n".encode()))
-    pairs = list(open_corpus(str(tmp_path), "en", "cs").pairs("train"))
+    pairs = list(Corpus("toy", tmp_path, "en", "cs").pairs("train"))
     assert pairs == [("one", "jedna"), ("", "nic"), ("two more", "dvě"), ("three", "tři")]
 
 
@@ -60,9 +60,7 @@ def test_a_single_file_is_split_without_overlap(write):
 def test_preparation_counts_what_it_skips_and_notices_a_changed_corpus(write, tmp_path, czech):
     write("train.en", "A dog.\n\nCats.\n" + "x y " * 40)
     write("train.cs", "Psa.\nNic.\nKočky.\nDlouhá.")
-    run = functools.partial(
-        prepare, open_corpus(str(tmp_path), "en", "cs"), (czech, czech), SETTINGS
-    )
+    run = functools.partial(prepare, Corpus("toy", tmp_path, "en", "cs"), (czech, czech), SETTINGS)
     first = run()
     assert first.counts == {"kept": 2, "empty": 1, "too_long": 1}
     assert first.forms == {"pes": ["psa"], "kočka": ["kočky"]}

@@ -66,9 +66,12 @@ def loss_of(model, pairs):
     return loss
 
 
-def test_greedy_search_writes_what_marian_wrote(imported):
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_greedy_search_writes_what_marian_wrote(imported, is_stored):
+    """The stored import is a model folder of format 2. It must keep opening, so never resave it."""
+    folder = FIXTURES.with_name("model-format-2") if is_stored else imported["post-norm"]
     expected = expected_of("post-norm")["greedy"]
-    results = Translator.load(imported["post-norm"]).translate(list(expected), mode="none", beam=1)
+    results = Translator.load(folder).translate(list(expected), mode="none", beam=1)
     assert [result.text for result in results] == list(expected.values())
 
 

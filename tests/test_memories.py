@@ -164,7 +164,7 @@ def test_a_bad_memory_is_named(write, name, content, message):
 
 
 SENTENCES = st.builds(
-    "{}{}".format, st.text("abcA", min_size=1, max_size=3), st.sampled_from(["", ".", " 1"])
+    "{}{}".format, st.text("abcA", min_size=1, max_size=3), st.sampled_from(["", ".", " !"])
 )
 
 
@@ -175,7 +175,7 @@ def test_no_held_out_sentence_is_in_another_split_and_no_pair_is_lost(pairs):
     assert all(splits)
     assert sorted(itertools.chain(*splits)) == sorted(pairs)
     for side, (one, other) in itertools.product((0, 1), itertools.combinations(splits, 2)):
-        texts = [{pair[side].lower().rstrip(". 1") for pair in split} for split in (one, other)]
+        texts = [{pair[side].lower().rstrip(". !") for pair in split} for split in (one, other)]
         assert not texts[0] & texts[1]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from data_pipeline.corpora.corpus import open_corpus
+from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.demo.grammar import Grammar, nouns_of
 from data_pipeline.encoding.layout import SOURCE_TERM_ROLE, TERM_ROLE, Hint, Layout, lay_out
 from data_pipeline.morphology.lemmatizers import Simplemma
@@ -52,7 +52,7 @@ def corpus(pairs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     for language, lines in zip(("en", "cs"), zip(*pairs, strict=True), strict=True):
         (folder / f"train.{language}").write_text("\n".join(lines), "utf-8")
-    return open_corpus(str(folder), "en", "cs")
+    return Corpus("toy", folder, "en", "cs")
 
 
 @pytest.fixture(scope="module")
@@ -355,8 +355,8 @@ def test_blocks_take_turns_with_their_weights_and_resume_in_the_middle(write, cz
         write(f"{part}.en", "".join(f"{part[0]} {n:03}\n" for n in range(count)))
         write(f"{part}.cs", "Text.\n" * count)
     write("backtranslated.weights", "".join(f"0,{n:03}\n" for n in range(120)))
-    settings = PrepareSettings(270, "bpe", False, 20, 20, False, False)
-    blocks = prepare(open_corpus(str(tmp_path), "en", "cs"), (Simplemma("en"), czech), settings)
+    settings = PrepareSettings(279, "bpe", False, 20, 20, False, False)
+    blocks = prepare(Corpus("toy", tmp_path, "en", "cs"), (Simplemma("en"), czech), settings)
     plain = dataclasses.replace(PAPER, source="none")
     one_a_row = StreamSettings(
         seed=0, rows=4, row_length=9, lanes=2, constraints=plain, block_size=40

@@ -123,7 +123,7 @@ def _summary(fates: collections.Counter[str]) -> str:
 
 
 def split_pairs(pairs: Sequence[Pair], place: object) -> dict[str, list[Pair]]:
-    """No held-out sentence is in another split, even with other capitals, digits or punctuation.
+    """No held-out sentence is in another split, even with other capitals or punctuation.
 
     Pairs that share a sentence form a group, and whole groups are held out, the smallest first.
     Hashes choose among those, so that adding to a memory moves few sentences.
@@ -136,7 +136,7 @@ def split_pairs(pairs: Sequence[Pair], place: object) -> dict[str, list[Pair]]:
         return key
 
     keys = [
-        [(side, "".join(filter(str.isalpha, text.casefold()))) for side, text in enumerate(p)]
+        [(side, "".join(filter(str.isalnum, text.casefold()))) for side, text in enumerate(p)]
         for p in pairs
     ]
     for source, target in keys:

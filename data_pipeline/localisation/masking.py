@@ -55,6 +55,7 @@ class Masked:
     """Pairs of tags around the whole text, which the model need not see."""
     fault: str = ""
     """Why the text cannot be translated at all."""
+    terms: Sequence[str] = ()
 
     @classmethod
     def of(cls, source: str, terms: Sequence[str] = ()) -> "Masked":
@@ -80,7 +81,14 @@ class Masked:
             left, right = (side[0] if side else "" for side in touched)
             placeholders.append(Placeholder(match[0], f"{letter}{number}", left, right))
             text += " " * bool(left) + placeholders[-1].stand_in + " " * bool(right)
-        return cls(source, text + source[start:end], placeholders, source[:first], source[end:])
+        return cls(
+            source,
+            text + source[start:end],
+            placeholders,
+            source[:first],
+            source[end:],
+            terms=terms,
+        )
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
@@ -108,7 +116,8 @@ class Masked:
             said += word + following
         text = self.before + text.strip() + self.after
         faults = [own.text for own in waiting.values()] or self._misplaced(order, output)
-        faults = faults or _changed(self.source, text)
+        changed = _changed(self.source, text)
+        faults = faults or [own for own in changed if not any(own in term for term in self.terms)]
         return Restored(self.source if faults else text, faults)
 
     def _misplaced(self, order: list[int], output: str) -> list[str]:

@@ -96,7 +96,7 @@ def open_po(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
     charset = _CHARSET.search(text)
     is_template = charset and charset[0].upper() in _NO_CHARSET
     header = (
-        [Edit(*charset.span(), encoding.upper().replace("_", "-"))]
+        [Edit(charset.start(), charset.end(), encoding.upper().replace("_", "-"))]
         if charset and is_template
         else []
     )

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -9,7 +10,7 @@ from data_pipeline.errors import InputError
 from data_pipeline.localisation.markup import GAP
 from data_pipeline.morphology.words import clean
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _ENCLOSING = {"g", "hi", "mrk", "pc"}
 """Inline elements that hold text. The others hold the original format's code, or nothing."""

@@ -1,7 +1,6 @@
 """Translate lines of text, one for one, or fill the empty targets of an XLIFF or PO file."""
 
 import argparse
-import functools
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -91,10 +90,12 @@ def run(arguments: argparse.Namespace) -> int:
     glossary = arguments.glossary and Glossary.load(
         arguments.glossary, *translator.languages, arguments.encoding
     )
-    options = ("mode", "beam", "batch_size", "n_best", "term_form", "verbatim")
-    translate = functools.partial(
-        translator.stream, glossary=glossary, **{name: vars(arguments)[name] for name in options}
-    )
+    names = ("mode", "beam", "batch_size", "n_best", "term_form", "verbatim")
+    options = {name: vars(arguments)[name] for name in names}
+
+    def translate(requests: Iterable[Request]) -> Iterator["Translation"]:
+        return translator.stream(requests, glossary=glossary, **options)
+
     with (
         replacing(arguments.output)
         if arguments.output

@@ -43,8 +43,8 @@ def terminology(
     examples: list[tuple[Pair, TermPair]] = []
     used: dict[str, set[str]] = collections.defaultdict(set)
     counts, ignored, total = collections.Counter[str](), set[str](), 0
-    for pair in (pair for pair in pairs if all(pair)):
-        total += 1
+    for pair in pairs:
+        total += all(pair)
         for term in termbase.find(*pair):
             counts[term.entry] += 1
             if term.entry.lower() in trivial or term.entry.lower() == term.target.lower():
@@ -73,7 +73,7 @@ def terminology_record(
 
 def is_inflected(record: Record) -> bool:
     """4.3: whether an example belongs to the split `diff` and not to `same`."""
-    [term] = record.get("expected", record["terms"])
+    [term] = record.get("expected") or record["terms"]
     form, target = ([w.text.lower() for w in split_words(term[key])] for key in ("form", "target"))
     return form != target
 

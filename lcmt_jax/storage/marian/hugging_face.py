@@ -62,11 +62,8 @@ def read_hugging_face(folder: Path) -> ForeignModel:
     if missing := [file for file in (table, *segmenters) if not file.is_file()]:
         raise InputError(f"{missing[0]}: is missing; save the tokenizer beside the model")
     ids = json.loads(table.read_bytes())
-    generation, tokenizer = (
-        json.loads(file.read_bytes()) if file.is_file() else {}
-        for file in (folder / "generation_config.json", folder / "tokenizer_config.json")
-    )
-    search = config | generation
+    search = config | _optional(folder / "generation_config.json")
+    tokenizer = _optional(folder / "tokenizer_config.json")
     end_id = int(np.ravel(config.get("eos_token_id", 0))[0])
     return ForeignModel(
         settings,
@@ -80,6 +77,10 @@ def read_hugging_face(folder: Path) -> ForeignModel:
         search={"beam": search.get("num_beams"), "length_penalty": search.get("length_penalty", 1)},
         languages=[tokenizer.get(f"{side}_lang") or "" for side in ("source", "target")],
     )
+
+
+def _optional(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
 def _settings(config: dict[str, Any], path: Path) -> ModelSettings:

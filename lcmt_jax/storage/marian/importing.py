@@ -16,7 +16,7 @@ import yaml
 from flax import traverse_util
 from google.protobuf.message import DecodeError
 
-from data_pipeline.encoding.imported import BYTES, ImportedVocabulary, PieceTable
+from data_pipeline.encoding.imported import ADDED_SYMBOLS, BYTES, ImportedVocabulary, PieceTable
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.lemmatizers import Lemmatizer
@@ -125,8 +125,12 @@ def _with_added_pieces(foreign: ForeignModel) -> dict[str, np.ndarray]:
     """Rows for what `ImportedVocabulary` appends. A byte starts as the unknown piece."""
     embedding, bias = foreign.weights["embedding"], foreign.weights["output_bias"]
     markers = np.random.default_rng(0).normal(0, embedding.std(), (3, embedding.shape[1]))
-    rows = [embedding, [foreign.start_vector], markers, embedding[[foreign.unknown_id] * BYTES]]
-    biases = [bias, [SYMBOL_BIAS] * 4, [bias[foreign.unknown_id] - BYTE_PENALTY] * BYTES]
+    rows = [embedding, foreign.start_vector[None], markers, embedding[[foreign.unknown_id] * BYTES]]
+    biases = [
+        bias,
+        np.full(ADDED_SYMBOLS, SYMBOL_BIAS),
+        bias[[foreign.unknown_id] * BYTES] - BYTE_PENALTY,
+    ]
     weights = foreign.weights | {
         "embedding": np.concatenate(rows, dtype=np.float32),
         "output_bias": np.concatenate(biases, dtype=np.float32),
