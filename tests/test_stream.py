@@ -12,7 +12,7 @@ from data_pipeline.corpora.demo.grammar import Grammar, nouns_of
 from data_pipeline.encoding.layout import SOURCE_TERM_ROLE, TERM_ROLE, Hint, Layout, lay_out
 from data_pipeline.morphology.lemmatizers import Simplemma
 from data_pipeline.morphology.stemmer import Stemmer
-from data_pipeline.morphology.words import respell, split_words
+from data_pipeline.morphology.words import is_punctuation, respell, split_words
 from data_pipeline.prepare import PrepareSettings, prepare
 from data_pipeline.stream.batches import Stream, read_shard
 from data_pipeline.stream.sampling import sample_spans
@@ -271,7 +271,7 @@ def test_a_mixed_form_gives_each_sentence_lemmas_or_surface_forms(prepared, czec
     mixing = stream(prepared, form="mixed", skip_rate=0.0, start_rate=1.0, end_rate=1.0)
     for example in itertools.islice(examples(mixing.batches()), 1200):
         _, terms, target = read(example, prepared.vocabulary)
-        words = [word.text for word in split_words(target) if word.text[0].isalnum()]
+        words = [word.text for word in split_words(target) if not is_punctuation(word.text)]
         as_lemmas = sorted(terms) == sorted(czech.lemmatize(words, sentence=True))
         kinds[as_lemmas, sorted(terms) == sorted(words)] += bool(terms)
     assert not kinds[False, False]

@@ -55,8 +55,9 @@ def _units(rows: list[Row], name: str, pair: tuple[str, str], seen: set[str]) ->
             if any(map(str.isalpha, cell))
         }
     )
+    is_table = len(worded) > 1 and 2 * len(full) >= len(rows[:ROWS_SAMPLED])
     for number, cells in rows:
-        if len(worded) < 2 or any(map(str.isalpha, "".join(cells[worded[1] + 1 :]))):
+        if not is_table or any(map(str.isalpha, "".join(cells[worded[1] + 1 :]))):
             raise InputError(
                 f"{name}:{number}: is not one pair; write the source, a tab and the target, "
                 f"or name the columns in a header of {pair[0]} and {pair[1]}"

@@ -39,8 +39,10 @@ def _strictly(text: str, separator: str, path: Path) -> list[Row]:
         raise InputError(
             f"{path}:{line}: {error}; close the quotation mark, and double any inside a cell"
         ) from None
-    # Quotation marks that seem to enclose a tab only open one text and close another.
-    if separator == "\t" and any("\t" in cell for _, cells in rows for cell in cells):
+    # Quotation marks that seem to enclose tabs and line ends only open one text and close another.
+    if separator == "\t" and any(
+        "\t" in cell and "\n" in cell for _, cells in rows for cell in cells
+    ):
         return list(_parse(text, separator, quoted=False))
     return rows
 
