@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
+from data_pipeline.terminology.patterns import without_guesses
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.decoding.settings import DecodeSettings
@@ -64,6 +65,9 @@ class Modes:
             constraints = self.phrases.constraints(request, inflected=True)
             sound = [not Translation.checked(request, constraints, *c).unmet for c in found]
             if not all(sound):
+                # A model that has not read a term takes whichever form is cheapest, real or not.
+                if self.hints.form == "none":
+                    constraints = without_guesses(constraints, found[0].text)
                 failed[index] = queries[index]._replace(constraints=constraints)
                 # A sound best stays the best, however many runners-up are asked for.
                 kept[index] = found[:1] if sound[0] else []

@@ -8,6 +8,7 @@ from data_pipeline.morphology.casing import with_opening_capital, without_openin
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.lemmatizers import Simplemma, load_lemmatizer
+from data_pipeline.terminology.patterns import locate, without_guesses
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.translation import Translation
@@ -146,3 +147,17 @@ def test_a_bad_lemmatiser_is_a_clear_error(write):
         load_lemmatizer("cs", write("x.udpipe", "text"))
     with pytest.raises(InputError, match="does not know the language 'zz'"):
         load_lemmatizer("zz")
+
+
+def test_a_guessed_form_of_a_well_known_word_needs_a_draft_that_uses_it(phrases):
+    constraints = phrases.constraints(
+        Request("", (Term("hrana"), Term("podnájemkyně"))), inflected=True
+    )
+
+    def met(text, draft):
+        return [bool(found) for found in locate(without_guesses(constraints, draft).required, text)]
+
+    assert met("Hranou podnájemkyni", draft="") == [False, True]
+    assert (
+        met("Hranou podnájemkyni", draft="s hranou") == met("hrany podnájemkyně", "") == [True] * 2
+    )

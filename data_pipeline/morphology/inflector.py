@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.lexicon import COMPLETE, MIN_STEM, MOST, Lexicon
+from data_pipeline.morphology.lexicon import COMPLETE, MIN_MODEL_FORMS, MIN_STEM, MOST, Lexicon
 from data_pipeline.morphology.words import in_case_of
 
 
@@ -19,6 +19,8 @@ class Paradigm(NamedTuple):
     is_adjective: bool
     is_known_lemma: bool
     """The lexicon has it as a lemma with other forms; an unknown word may be inflected already."""
+    guesses: frozenset[str] = frozenset()
+    """Forms, in lower case, that only analogy gives, of a word whose usual forms are listed."""
 
 
 class Inflector:
@@ -44,8 +46,10 @@ class Inflector:
             return Paradigm(typed, (typed,), False, False)
         word = typed.lower()
         lemma, forms = self._analyse(word, self._lemmatizer.lemmatize([typed])[0].lower())
+        listed = {*self._lexicon.known_forms(lemma), *self._lexicon.known_forms(word)}
         if self._hunspell:
-            forms |= self._hunspell.forms(typed)
+            listed |= (spelt := self._hunspell.forms(typed))
+            forms |= spelt
 
         marks = self.rules.marks(word, lemma)
         forms = {
@@ -61,6 +65,7 @@ class Inflector:
             tuple(spelled),
             self._is_adjective(forms),
             word == lemma and bool(self._lexicon.known_forms(word) - {word}),
+            frozenset(forms - listed - {word, lemma} if len(listed) >= MIN_MODEL_FORMS else ()),
         )
 
     def _analyse(self, word: str, lemma: str) -> tuple[str, set[str]]:

@@ -13,6 +13,8 @@ class WordForms(NamedTuple):
     capitals: tuple[str, ...]
     """Other letter cases that count, but that the search proposes only to open a sentence."""
     spaced: bool
+    guesses: frozenset[str] = frozenset()
+    """Those of the forms that may not be real words, in lower case."""
 
 
 Pattern = tuple[WordForms, ...]
@@ -41,6 +43,19 @@ def find(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
             )
         ):
             yield words[start].start, words[start + len(pattern) - 1].end
+
+
+def without_guesses(constraints: Constraints, draft: str) -> Constraints:
+    """Terms keep only their sure forms, and the guessed ones that the `draft` has used."""
+    used = {word.text.lower() for word in split_words(draft)}
+
+    def sure(slot: WordForms) -> WordForms:
+        doubtful = slot.guesses - used
+        forms, capitals = (tuple(f for f in own if f.lower() not in doubtful) for own in slot[:2])
+        return WordForms(forms, capitals, slot.spaced)
+
+    required = (tuple(tuple(map(sure, p)) for p in term) for term in constraints.required)
+    return constraints._replace(required=tuple(required))
 
 
 def times_within(inner: Sequence[Pattern], outer: Pattern) -> int:

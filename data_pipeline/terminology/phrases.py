@@ -58,7 +58,11 @@ class Phrases:
         for word, forms in zip(words, choices, strict=True):
             capitals = {capitalized(form) for form in forms} if inflected or not pattern else set()
             capitals |= {form.upper() for form in forms if inflected and form.islower()}
-            pattern.append(WordForms(forms, tuple(sorted(capitals - set(forms))), word.spaced))
+            guesses = (
+                self._inflector.paradigm(word.text, len(words) > 1).guesses if forms[1:] else ()
+            )
+            others = tuple(sorted(capitals - set(forms)))
+            pattern.append(WordForms(forms, others, word.spaced, frozenset(guesses)))
         return tuple(pattern)
 
     def _choices(self, words: list[Word]) -> list[tuple[str, ...]]:
