@@ -35,7 +35,11 @@ def test_lines_stay_aligned_in_plain_and_gzipped_files(write, tmp_path):
     [
         ("train.cs", "a\n", r"train\.cs has 1 lines but .*train\.en has 3"),
         ("train.cs", b"a\nb\0\nc\n", r"train\.cs:2: is not utf.8 text"),
-        ("train.cs.gz", gzip.compress(b"a\nb\nc\n")[:-6], r"train\.cs\.gz: cannot be read"),
+        (
+            "train.cs.gz",
+            gzip.compress(b"a\nb\nc\n", mtime=0)[:-6],
+            r"train\.cs\.gz: cannot be read",
+        ),
         ("train.de", "", r"train\.cs: is missing"),
     ],
 )

@@ -74,7 +74,7 @@ QUOTED = '"Otevřete soubor, prosím.",1,"Open the file, please."\r\n„Uložit�
         ),
         ("A.TMX", TMX.replace("?>", ' encoding="UTF-16"?>'), "utf-16", "1 repeated"),
         ("a.xlf", XLIFF_1, "utf-8", "1 fuzzy, 1 obsolete or not to be translated, 1 untranslated"),
-        ("a.xliff.gz", gzip.compress(XLIFF_2.encode()), None, "1 fuzzy, 1 untranslated"),
+        ("a.xliff.gz", gzip.compress(XLIFF_2.encode(), mtime=0), None, "1 fuzzy, 1 untranslated"),
         (
             "a.po",
             PO.replace("ENCODING", "UTF-8"),
