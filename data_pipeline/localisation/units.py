@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from data_pipeline.morphology.language_rules import base_language
-from data_pipeline.terminology.glossary.labels import standard_tag
+from data_pipeline.terminology.glossary.labels import standard_language
 
 UNTRANSLATED, FUZZY, OTHER_LANGUAGES = "untranslated", "fuzzy", "in other languages"
 NOT_FOR_USE = "obsolete or not to be translated"
@@ -64,7 +63,6 @@ class Document(NamedTuple):
 def fits(found: Sequence[str | None], wanted: Sequence[str]) -> bool:
     """Whether a file's languages are the wanted ones, as far as it names them."""
     return all(
-        not tag
-        or base_language(standard_tag(tag.partition("@")[0])) == base_language(standard_tag(own))
+        not tag or standard_language(tag.partition("@")[0]) == standard_language(own)
         for tag, own in zip(found, wanted, strict=True)
     )

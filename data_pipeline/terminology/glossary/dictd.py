@@ -4,17 +4,16 @@ import gzip
 import re
 import string
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import regex
 
 from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines
-from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.glossary.concepts import Concept
-from data_pipeline.terminology.glossary.labels import standard_tag
+from data_pipeline.terminology.glossary.labels import standard_language
 from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS
 
 ENDINGS = (".index", ".dict.dz", ".dict")
@@ -42,7 +41,7 @@ def read_dictd(path: Path, pair: tuple[str, str], max_bytes: int) -> list[Concep
     """`path` is the index or the articles."""
     name = next(path.name[: -len(end)] for end in ENDINGS if path.name.lower().endswith(end))
     named = _NAMED_PAIR.search(name)
-    if named and _languages(named.groups()) != _languages(pair):
+    if named and [*map(standard_language, named.groups())] != [*map(standard_language, pair)]:
         raise InputError(
             f"{path}: translates {' to '.join(named.groups())}; "
             f"use a dictionary from {pair[0]} to {pair[1]}"
@@ -66,10 +65,6 @@ def read_dictd(path: Path, pair: tuple[str, str], max_bytes: int) -> list[Concep
         _concept(articles[start : start + length].decode(errors="replace"), place)
         for (start, length), place in places.items()
     ]
-
-
-def _languages(codes: Iterable[str]) -> list[str]:
-    return [base_language(standard_tag(code)) for code in codes]
 
 
 def _articles(path: Path, max_bytes: int) -> bytes:

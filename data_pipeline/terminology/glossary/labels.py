@@ -44,6 +44,11 @@ def standard_tag(tag: str) -> str:
     return "-".join([base, *rest])
 
 
+def standard_language(tag: str) -> str:
+    """`cs` for `cs_CZ`, `ces` or `cze`."""
+    return base_language(standard_tag(tag))
+
+
 def same_language(tags: Iterable[str], wanted: str) -> set[str]:
     """Those of the standard `tags` that serve: a named region exactly, or else any region."""
     tags, wanted = set(tags), standard_tag(wanted)

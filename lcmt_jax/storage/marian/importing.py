@@ -18,9 +18,8 @@ from google.protobuf.message import DecodeError
 
 from data_pipeline.encoding.imported import ADDED_SYMBOLS, BYTES, ImportedVocabulary, PieceTable
 from data_pipeline.errors import InputError
-from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.terminology.glossary.labels import standard_tag
+from data_pipeline.terminology.glossary.labels import standard_language, standard_tag
 from lcmt_jax.decoding.settings import MAX_BEAM, DecodeSettings, OutputLimit
 from lcmt_jax.model.transformer import initial_params
 from lcmt_jax.storage.marian import hugging_face, native
@@ -104,7 +103,11 @@ def _tag_ids(pieces: Sequence[str], language: str, wanted: str | None, source: s
     fitting = [
         tag
         for tag in tags
-        if (tag == wanted.strip("<>") if wanted else _language(tag) == _language(language))
+        if (
+            tag == wanted.strip("<>")
+            if wanted
+            else standard_language(tag) == standard_language(language)
+        )
     ]
     if not wanted:  # Of fr, fr_BE and fr_CA, the one that was asked for.
         fitting = [tag for tag in fitting if standard_tag(tag) == standard_tag(language)] or fitting
@@ -115,10 +118,6 @@ def _tag_ids(pieces: Sequence[str], language: str, wanted: str | None, source: s
         )
     logger.info("Every source will start with >>%s<<", fitting[0])
     return [tags[fitting[0]]]
-
-
-def _language(tag: str) -> str:
-    return base_language(standard_tag(tag))
 
 
 def _with_added_pieces(foreign: ForeignModel) -> dict[str, np.ndarray]:
@@ -164,5 +163,5 @@ def _check_text(foreign: ForeignModel, model: TrainedModel, source: str) -> None
     given = (model.source_lemmatizer.language, model.target_lemmatizer.language)
     for side, named, own in zip(sides, foreign.languages, given, strict=False):
         # A longer code may be a family of languages.
-        if len(code := _language(named)) == 2 and code != _language(own):
+        if len(code := standard_language(named)) == 2 and code != standard_language(own):
             logger.warning("%s: its %s language is %s, not %s", source, side, named, own)
