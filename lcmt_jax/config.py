@@ -127,7 +127,7 @@ KEYS = {
     "decode.repair_reward": Key(
         3.0, "log-probability that a term is worth when that search ranks its banks"
     ),
-    "decode.batch_size": _count(32, "short sentences searched at once"),
+    "decode.batch_size": _count(16, "short sentences that each device searches at once"),
     "test.split": Key("test", "what to score; valid while choosing settings", ("test", "valid")),
     "test.sets": _list("", "more test sets to score"),
     "test.modes": _list(",".join(MODES), "rows of the table", MODES),
@@ -211,6 +211,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.checkpoint_every": 5000,
         "train.validate_every": 5000,
         "train.validation_sentences": 3000,
+        "decode.batch_size": 64,
     },
 }
 DEFAULT_PRESET = "demo"

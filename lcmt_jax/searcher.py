@@ -1,9 +1,9 @@
-"""Runs the compiled search over a model, in batches of a few fixed shapes."""
+"""Runs the compiled search over a model, on all of this host's devices."""
 
 import collections
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -12,6 +12,7 @@ from data_pipeline.encoding.layout import TERM_ROLE, EncoderInput, Hint, Layout,
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
 from data_pipeline.terminology.patterns import Constraints
+from lcmt_jax.batching import Need, group
 from lcmt_jax.decoding.allocation import Policy
 from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
 from lcmt_jax.decoding.beam_search import EMPTY, Hypotheses, SearchSpec, beam_search
@@ -19,13 +20,11 @@ from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.decoding.tables import Compiled, Compiler, Tables, stack
 from lcmt_jax.model.cached_step import decode_step, start_cache
 from lcmt_jax.model.transformer import Batch, Params, Transformer
+from lcmt_jax.programs import traced
 
-SHORTEST_INPUT = 32
-"""Inputs are padded to this times a power of two."""
-USUAL_FILL = 0.75
-"""A size has the steps for the output of an input that fills this much of it."""
-FEW_SENTENCES = 256
-"""Padding fewer than this to the next size is quicker than compiling a size for them."""
+DEVICES = "devices"
+BATCHES_IN_FLIGHT = 3
+"""The devices work on these while the host lays out the next and reads the last."""
 
 
 class Query(NamedTuple):
@@ -45,12 +44,10 @@ class Candidate(NamedTuple):
 
 class _Encoded(NamedTuple):
     input: EncoderInput
-    limit: int
     tables: Compiled | None
-    level: int
+    need: Need
 
 
-@functools.partial(jax.jit, static_argnames=("model", "spec"))
 def _search(
     model: Transformer,
     spec: SearchSpec,
@@ -62,6 +59,41 @@ def _search(
     cache = start_cache(model, params, batch, spec.beam, spec.steps)
     step = functools.partial(decode_step, model, params)
     return beam_search(step, cache, batch["limits"], alphabet, tables, spec)
+
+
+@functools.partial(jax.jit, static_argnames=("model", "spec", "mesh"))
+def _search_on_devices(
+    model: Transformer, spec: SearchSpec, mesh: jax.sharding.Mesh, shared: Any, rows: Any
+) -> Hypotheses:
+    """Each device searches its share of the rows, and stops when those are done."""
+
+    def search(shared: Any, rows: Any) -> Hypotheses:
+        return Hypotheses(*program(*shared, *rows))
+
+    def one_share(x: Any, parts: int) -> jax.ShapeDtypeStruct:
+        return jax.ShapeDtypeStruct((len(x) // parts, *x.shape[1:]), x.dtype)
+
+    program = traced(
+        functools.partial(_search, model, spec),
+        repr((model.settings, spec)),
+        *jax.tree.map(lambda x: one_share(x, 1), shared),
+        *jax.tree.map(lambda x: one_share(x, mesh.size), rows),
+    )
+    whole, split = jax.P(), jax.P(DEVICES)
+    return jax.shard_map(
+        search, mesh=mesh, in_specs=(whole, split), out_specs=split, check_vma=False
+    )(shared, rows)
+
+
+def _arrays(items: Sequence[_Encoded], rows: int, size: int) -> tuple[Batch, Tables | None]:
+    names = ("source", "source_positions", "source_roles", "source_examples")
+    arrays, limits = np.zeros((len(names), rows, size), np.int32), np.zeros(rows, np.int32)
+    for row, item in enumerate(items):
+        arrays[:, row, : item.need.length] = [*item.input, [1] * item.need.length]
+        limits[row] = item.need.steps
+    compiled = [item.tables for item in items if item.tables]
+    tables = stack(compiled, rows, max(item.need.level for item in items)) if compiled else None
+    return {**dict(zip(names, arrays, strict=True)), "limits": limits}, tables
 
 
 class Searcher:
@@ -80,7 +112,8 @@ class Searcher:
         self._compiler = Compiler(
             lambda word, spaced: vocabulary.encode_word(word, spaced=spaced), alphabet
         )
-        self._params, self._alphabet = jax.device_put((params, alphabet))
+        self._weights = (params, alphabet)
+        self._placed: dict[int, Any] = {}
 
     def search(
         self,
@@ -91,43 +124,44 @@ class Searcher:
     ) -> list[list[Candidate]]:
         """For each query, up to `n_best` distinct translations, the best first."""
         encoded = [self._encode(query) for query in queries]
-        groups = collections.defaultdict(list)
-        for index, item in sorted(
-            enumerate(encoded), key=lambda pair: (pair[1].level, pair[1].limit)
-        ):
-            groups[self._size(item), item.tables is not None].append(index)
-        for (size, constrained), indices in sorted(groups.items()):
-            if (2 * size, constrained) in groups and len(indices) < FEW_SENTENCES:
-                groups[2 * size, constrained][:0] = groups.pop((size, constrained))
+        groups = group([item.need for item in encoded], settings.batch_size, self._limit)
+        devices = jax.local_devices()
+        if len(queries) == 1:
+            groups, devices = [groups[0]._replace(rows=1)], devices[:1]
         results: list[list[Candidate]] = [[] for _ in queries]
-        for (size, _), indices in groups.items():
+        running: collections.deque[tuple[list[int], Hypotheses]] = collections.deque()
+
+        def collect(until: int) -> None:
+            while len(running) > until:
+                indices, found = running.popleft()
+                for index, *row in zip(indices, *jax.device_get(found), strict=False):
+                    results[index] = self._distinct(Hypotheses(*row))[:n_best]
+
+        for own in groups:
             spec = SearchSpec(
                 beam=settings.beam,
                 # Several hypotheses may spell the same text.
                 n_best=1 if n_best == 1 else 2 * n_best,
-                steps=self._steps(size),
+                steps=own.steps,
                 length_penalty=settings.length_penalty,
                 start_id=self._vocabulary.start_id,
                 end_id=self._vocabulary.end_id,
                 policy=Policy(settings.repeat_penalty, term_reward),
             )
-            # Longer inputs come fewer at a time, so that memory stays about the same.
-            rows = 1 if len(queries) == 1 else max(1, settings.batch_size * SHORTEST_INPUT // size)
-            for start in range(0, len(indices), rows):
-                chunk = indices[start : start + rows]
-                found = self._run([encoded[index] for index in chunk], (rows, size), spec)
-                for index, candidates in zip(chunk, found, strict=False):
-                    results[index] = candidates[:n_best]
+            rows = own.rows * len(devices)
+            for start in range(0, len(own.indices), rows):
+                chunk = own.indices[start : start + rows]
+                arrays = _arrays([encoded[index] for index in chunk], rows, own.size)
+                running.append((chunk, self._start(spec, devices, arrays)))
+                collect(BATCHES_IN_FLIGHT)
+        collect(0)
         return results
 
-    def _steps(self, size: int) -> int:
-        return int(size * USUAL_FILL * self._limit.factor)
-
-    def _size(self, item: _Encoded) -> int:
-        size = SHORTEST_INPUT
-        while size < len(item.input.pieces) or self._steps(size) < item.limit:
-            size *= 2
-        return size
+    def _start(self, spec: SearchSpec, devices: Sequence[Any], arrays: Any) -> Hypotheses:
+        mesh = jax.sharding.Mesh(devices, (DEVICES,))
+        if mesh.size not in self._placed:
+            self._placed[mesh.size] = jax.device_put(self._weights, jax.NamedSharding(mesh, jax.P()))
+        return _search_on_devices(self._model, spec, mesh, self._placed[mesh.size], arrays)
 
     def _encode(self, query: Query) -> _Encoded:
         try:
@@ -137,29 +171,9 @@ class Searcher:
         laid_out = lay_out(self._vocabulary, query.source, query.hints, self._layout)
         term_pieces = laid_out.roles.count(TERM_ROLE)
         room = max(term_pieces, tables.room if tables else 0)
-        return _Encoded(
-            laid_out,
-            self._limit.factor * (len(laid_out.pieces) - term_pieces) + self._limit.margin + room,
-            tables,
-            tables.level if tables else 0,
-        )
-
-    def _run(
-        self, items: Sequence[_Encoded], shape: tuple[int, int], spec: SearchSpec
-    ) -> list[list[Candidate]]:
-        names = ("source", "source_positions", "source_roles", "source_examples")
-        arrays, limits = np.zeros((len(names), *shape), np.int32), np.zeros(shape[0], np.int32)
-        for row, item in enumerate(items):
-            length = len(item.input.pieces)
-            arrays[:, row, :length] = [*item.input, [1] * length]
-            limits[row] = item.limit
-        batch = {**dict(zip(names, arrays, strict=True)), "limits": limits}
-        compiled = [item.tables for item in items if item.tables]
-        tables = stack(compiled, shape[0], max(item.level for item in items)) if compiled else None
-        found = jax.device_get(
-            _search(self._model, spec, self._params, self._alphabet, batch, tables)
-        )
-        return [self._distinct(Hypotheses(*row)) for row in zip(*found, strict=True)]
+        length = len(laid_out.pieces)
+        steps = self._limit.factor * (length - term_pieces) + self._limit.margin + room
+        return _Encoded(laid_out, tables, Need(tables.level if tables else -1, steps, length))
 
     def _distinct(self, hypotheses: Hypotheses) -> list[Candidate]:
         scores: dict[str, float] = {}

@@ -3,6 +3,7 @@
 import abc
 import collections
 import functools
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,10 +13,14 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from ufal import udpipe
 
 from data_pipeline.bulk import without_cycle_collection
+from data_pipeline.cache import remembered
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
 from data_pipeline.morphology.language_rules import base_language, rules_for
 from data_pipeline.morphology.words import in_case_of
+
+LEXICON_FORMAT = 1
+"""Part of the cache key: raise it when the same dictionary would give other forms."""
 
 
 class Lemmatizer(abc.ABC):
@@ -80,10 +85,18 @@ class Simplemma(Lemmatizer):
 @functools.cache
 @without_cycle_collection()
 def _simplemma_forms(language: str) -> Mapping[str, Sequence[str]]:
-    rules, forms = rules_for(language), collections.defaultdict(list)
-    for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
-        forms[rules.lemma_with_meaning(form.lower(), lemma.lower())].append(form.lower())
-    return {lemma: tuple(dict.fromkeys(own)) for lemma, own in forms.items()}
+    """Inverting the dictionary takes seconds, and reading the result a tenth of one."""
+    rules = rules_for(language)
+
+    def invert() -> bytes:
+        forms = collections.defaultdict(list)
+        for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
+            forms[rules.lemma_with_meaning(form.lower(), lemma.lower())].append(form.lower())
+        distinct = {lemma: list(dict.fromkeys(own)) for lemma, own in forms.items()}
+        return json.dumps(distinct, ensure_ascii=False).encode()
+
+    key = (LEXICON_FORMAT, simplemma.__version__, language, rules)
+    return json.loads(remembered("lexicons", key, invert))
 
 
 class UDPipe(Lemmatizer):

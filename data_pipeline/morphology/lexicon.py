@@ -2,8 +2,9 @@
 
 import bisect
 import collections
+import functools
+import itertools
 from collections.abc import Mapping, Sequence, Set
-from os.path import commonprefix
 
 Change = tuple[str, str]
 """The ending taken from a lemma, and the ending put in its place."""
@@ -21,7 +22,9 @@ SOME, MOST = 0.25, 0.5
 
 
 def change_between(lemma: str, form: str) -> Change:
-    stem = len(commonprefix([lemma, form]))
+    stem = len(lemma)
+    while not form.startswith(lemma[:stem]):
+        stem -= 1
     return lemma[stem:], form[stem:]
 
 
@@ -36,6 +39,7 @@ class Lexicon:
         self._by_ending = sorted(
             lemma[::-1] for lemma, forms in self._forms.items() if len(forms) >= MIN_MODEL_FORMS
         )
+        self._changes = functools.lru_cache(2**15)(self._changes_of)
 
     def known_forms(self, lemma: str) -> Set[str]:
         return frozenset(self._forms.get(lemma, ()))
@@ -70,14 +74,15 @@ class Lexicon:
             ]
             if len(models) >= MODELS:
                 break
-        votes = collections.Counter(change for changes in models for change in changes)
+        votes = collections.Counter(itertools.chain.from_iterable(models))
+        enough = max(2, support * len(models))
         return {
             lemma.removesuffix(removed) + added
             for (removed, added), count in votes.items()
-            if count >= max(2, support * len(models)) and lemma[1:].endswith(removed)
+            if count >= enough and lemma[1:].endswith(removed)
         }
 
-    def _changes(self, lemma: str) -> set[Change]:
+    def _changes_of(self, lemma: str) -> set[Change]:
         return {change_between(lemma, form) for form in self._forms[lemma]}
 
     def _ending_in(self, ending: str, other_than: str) -> list[str]:

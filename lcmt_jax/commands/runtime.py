@@ -1,21 +1,29 @@
 """Process-wide settings that suit our commands, but that a library must not impose."""
 
+import contextlib
 import ctypes
 import os
 import platform
 
 from data_pipeline.cache import cache_folder
+from data_pipeline.cores import usable_cores
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+MOST_CPU_DEVICES = 8
 
 
-def set_up_jax() -> None:
+def set_up_jax(cpu_devices: int = MOST_CPU_DEVICES) -> None:
+    """A core that has a share of the batch to itself is quicker than cores that share each op."""
     if platform.libc_ver()[0] == "glibc":
         # Otherwise each step returns its buffers to the kernel and faults them in again.
         for option, value in ((_M_TRIM_THRESHOLD, 2**31 - 1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)
     import jax
 
+    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
+        with contextlib.suppress(RuntimeError):  # JAX is in use already, and keeps its devices.
+            count = max(1, min(usable_cores(), cpu_devices, MOST_CPU_DEVICES))
+            jax.config.update("jax_num_cpu_devices", count)
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)

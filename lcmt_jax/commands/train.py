@@ -6,6 +6,9 @@ from pathlib import Path
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.config import DEFAULT_PRESET, KEYS, PRESETS, flatten
 
+ROWS_FOR_A_CORE = 8
+"""With fewer, a CPU device spends more on the optimiser than it saves."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.allow_abbrev = False
@@ -36,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config, arguments.overrides)
     name = config.name if config.preset == DEFAULT_PRESET else f"{config.name}-{config.preset}"
     workdir = arguments.workdir or Path("runs", name)
-    set_up_jax()
+    set_up_jax(config.batch.rows // ROWS_FOR_A_CORE)
     from lcmt_jax.evaluation.table import format_table
     from lcmt_jax.experiment.run import run as run_experiment
 

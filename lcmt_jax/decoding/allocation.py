@@ -12,7 +12,7 @@ from jax import Array
 from lcmt_jax.decoding.alphabet import BREAK, Alphabet
 from lcmt_jax.decoding.reader import Reading, if_ended, missing, read, start_reading, surplus
 from lcmt_jax.decoding.tables import ANYWHERE, OPENING, Edge, Tables
-from lcmt_jax.decoding.top_k import top_k
+from lcmt_jax.decoding.top_k import best, take, top_k
 
 PROPOSALS = 4
 """Each row offers this many pieces that start a term, and as many that continue one."""
@@ -54,6 +54,16 @@ class Choice(NamedTuple):
     pieces_K: Array
 
 
+class Outlook(NamedTuple):
+    """A row followed by a piece scores its base plus that piece's logit."""
+
+    logits_KxV: Array
+    base_K: Array
+    best_KxK: Array
+    """Each row's best scores (so the best K of all, too), and their pieces."""
+    pieces_KxK: Array
+
+
 def start_state(tables: Tables, beam: int) -> TermState:
     nodes = jnp.arange(len(tables.edges_Ex6) + 2)
     return TermState(start_reading(tables, beam), jnp.tile(nodes <= OPENING, (beam, 1)))
@@ -65,19 +75,26 @@ def faults(tables: Tables, state: TermState) -> Array:
     return missing(tables, ended).sum(axis=-1) + ended.banned
 
 
+def keeps_bans(tables: Tables, state: TermState, alphabet: Alphabet) -> Array:
+    """KxV. A row that has just spelled a banned word must not end that word."""
+    return ~(if_ended(tables, state.reading).banned[:, None] & _breaks(alphabet))
+
+
+def _breaks(alphabet: Alphabet) -> Array:
+    return alphabet.symbols_VxM[:, 0] == BREAK
+
+
 def allocate(
     tables: Tables,
     state: TermState,
-    scores_KxV: Array,
+    outlook: Outlook,
     steps_left: Array,
     alphabet: Alphabet,
     policy: Policy,
 ) -> tuple[Choice, TermState]:
-    """Chooses the next beam, given the total score of every row followed by every piece."""
+    """Chooses the next beam."""
     edges = Edge(*tables.edges_Ex6.T)
     rows = if_ended(tables, state.reading)
-    breaks_V = alphabet.symbols_VxM[:, 0] == BREAK
-    scores_KxV = jnp.where(rows.banned[:, None] & breaks_V, -jnp.inf, scores_KxV)
 
     # Propose: the edges that a row can take next, preferring those that leave room for the rest.
     missing_KxT = missing(tables, rows)
@@ -86,9 +103,9 @@ def allocate(
     )
     saved_E = tables.shortest_T[edges.term] - edges.left
     fits_KxE = (missing_KxT @ tables.shortest_T)[:, None] - saved_E <= steps_left
-    advancing_KxE = scores_KxV[:, edges.piece] - jnp.where(fits_KxE, 0, _LAST_RESORT)
+    advancing_KxE = outlook.logits_KxV[:, edges.piece] - jnp.where(fits_KxE, 0, _LAST_RESORT)
     pieces_KxC, scores_KxC = _candidates(
-        scores_KxV, jnp.where(open_KxE, advancing_KxE, -jnp.inf), edges, breaks_V
+        outlook, jnp.where(open_KxE, advancing_KxE, -jnp.inf), edges, _breaks(alphabet)
     )
 
     # Measure: how far each candidate has come.
@@ -100,18 +117,17 @@ def allocate(
     )
     ended = if_ended(tables, after)
     missing_KxCxT = missing(tables, ended)
-    taken_KxCxE = open_KxE[:, None] & (pieces_KxC[..., None] == edges.piece) & (edges.left > 0)
-    saved_KxC = jnp.max(jnp.where(taken_KxCxE, saved_E, 0), axis=-1)
+    depth_KxC, saved_KxC = _progress(pieces_KxC, open_KxE, edges, saved_E)
     scores_KxC -= policy.repeat_penalty * (surplus(tables, ended) - surplus(tables, rows)[:, None])
     standing = Standing(
         scores=jnp.where(after.banned, -jnp.inf, scores_KxC),
         missing=missing_KxCxT.sum(axis=-1),
-        depth=jnp.max(jnp.where(taken_KxCxE, edges.depth, 0), axis=-1),
+        depth=depth_KxC,
         at_ban=ended.banned,
         fits=missing_KxCxT @ tables.shortest_T - saved_KxC <= steps_left,
     )
 
-    chosen_K = deal(jax.tree.map(jnp.ravel, standing), policy.term_reward)[: len(scores_KxV)]
+    chosen_K = deal(jax.tree.map(jnp.ravel, standing), policy.term_reward, len(scores_KxC))
     parents_K, columns_K = jnp.divmod(chosen_K, pieces_KxC.shape[1])
     reading, pieces_K, scores_K = jax.tree.map(
         lambda candidates: candidates[parents_K, columns_K], (after, pieces_KxC, standing.scores)
@@ -124,40 +140,56 @@ def allocate(
 
 
 def _candidates(
-    scores_KxV: Array, advancing_KxE: Array, edges: Edge, breaks_V: Array
+    outlook: Outlook, advancing_KxE: Array, edges: Edge, breaks_V: Array
 ) -> tuple[Array, Array]:
-    """Each row's best K pieces (so the best K of all, too), and those that advance a term.
+    """Each row's best pieces, and those that advance a term.
 
     Ending the word is one of those: it turns a term that was just written into a whole word.
     """
-    best = top_k(scores_KxV, len(scores_KxV))[1]
-    offers = [best, top_k(jnp.where(breaks_V, scores_KxV, -jnp.inf), 1)[1]]
+    offers = [top_k(jnp.where(breaks_V, outlook.logits_KxV, -jnp.inf), 1)]
     for kind_E in (edges.start <= OPENING, edges.start > OPENING):
-        scores, indices = top_k(jnp.where(kind_E, advancing_KxE, -jnp.inf), PROPOSALS)
-        offers.append(jnp.where(scores > -jnp.inf, edges.piece[indices], best[:, :1]))
-    pieces_KxC = jnp.concatenate(offers, axis=1)
+        logits, indices = top_k(jnp.where(kind_E, advancing_KxE, -jnp.inf), PROPOSALS)
+        offers.append((logits, edges.piece[indices]))
+    logits, pieces = (jnp.concatenate(parts, axis=1) for parts in zip(*offers, strict=True))
+    pieces = jnp.where(logits > -jnp.inf, pieces, outlook.pieces_KxK[:, :1])
+    scores = outlook.base_K[:, None] + take(outlook.logits_KxV, pieces)
+    pieces_KxC = jnp.concatenate([outlook.pieces_KxK, pieces], axis=1)
+    scores_KxC = jnp.concatenate([outlook.best_KxK, scores], axis=1)
     repeated_KxC = jnp.tril(pieces_KxC[:, :, None] == pieces_KxC[:, None], -1).any(axis=-1)
-    scores_KxC = jnp.take_along_axis(scores_KxV, pieces_KxC, axis=1)
     return pieces_KxC, jnp.where(repeated_KxC, -jnp.inf, scores_KxC)
 
 
-def deal(candidates: Standing, term_reward: float | None) -> Array:
-    """Orders the candidates: the best of each bank, then the second best of each, and so on.
+def _progress(
+    pieces_KxC: Array, open_KxE: Array, edges: Edge, saved_E: Array
+) -> tuple[Array, Array]:
+    """The depth of the deepest edge that each candidate takes, and the pieces that it saves."""
+    # Both in one float, as that is what a CPU finds the greatest of quickly.
+    both_E = (edges.depth * _MAX_DEPTH + jnp.maximum(saved_E, 0)).astype(jnp.float32)
+    both_KxE = jnp.where(open_KxE & (edges.left > 0), both_E, 0)
+    taken_KxCxE = jnp.where(pieces_KxC[..., None] == edges.piece, both_KxE[:, None], 0)
+    return jnp.divmod(taken_KxCxE.max(axis=-1).astype(jnp.int32), _MAX_DEPTH)
+
+
+def deal(candidates: Standing, term_reward: float | None, beam: int) -> Array:
+    """Chooses candidates: the best of each bank, then the second best of each, and so on.
 
     Those whose missing terms no longer fit within the length limit come last.
     """
     scores_N, missing_N, depth_N, at_ban_N, fits_N = candidates
-    count = len(scores_N)
     # The end of a banned word is a bank of its own, or a ban on a likely word would fill the
     # beam with misspellings of it.
     banks_N = 2 * (depth_N - _MAX_DEPTH * missing_N) - at_ban_N
-    earlier_NxN = jnp.tri(count, k=-1, dtype=bool)
-    better_NxN = (scores_N > scores_N[:, None]) | ((scores_N == scores_N[:, None]) & earlier_NxN)
-    same_bank_NxN = (banks_N == banks_N[:, None]) & (fits_N == fits_N[:, None])
-    rounds_N = jnp.sum(better_NxN & same_bank_NxN, axis=1)
-    rounds_N += count * (~fits_N + 2 * jnp.isneginf(scores_N))
-    if term_reward is None:
-        return jnp.lexsort((-banks_N, rounds_N))
-    # A term that is under way has paid most of its price, so it counts already.
-    promise_N = scores_N + term_reward * ((depth_N > 0) - missing_N - at_ban_N)
-    return jnp.lexsort((-jnp.where(fits_N, promise_N, banks_N), rounds_N))
+    priority_N = banks_N.astype(jnp.float32)
+    if term_reward is not None:
+        # A term that is under way has paid most of its price, so it counts already.
+        promise_N = scores_N + term_reward * ((depth_N > 0) - missing_N - at_ban_N)
+        priority_N = jnp.where(fits_N, promise_N, priority_N)
+    kinds_N = 2 * banks_N + fits_N
+
+    def choose(rounds_N: Array, _: None) -> tuple[Array, Array]:
+        chosen = best(-rounds_N, priority_N, scores_N)
+        rounds_N += kinds_N == kinds_N[chosen]
+        return jnp.where(jnp.arange(len(rounds_N)) == chosen, jnp.inf, rounds_N), chosen
+
+    late_N = len(scores_N) * (~fits_N + 2.0 * jnp.isneginf(scores_N))
+    return jax.lax.scan(choose, late_N, length=beam)[1]

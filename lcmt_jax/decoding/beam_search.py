@@ -13,13 +13,16 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.decoding import allocation
-from lcmt_jax.decoding.allocation import Choice, Policy, TermState
+from lcmt_jax.decoding.allocation import Choice, Outlook, Policy, TermState
 from lcmt_jax.decoding.alphabet import Alphabet
 from lcmt_jax.decoding.tables import Tables
 from lcmt_jax.decoding.top_k import top_k
 
-Step = Callable[[Any, Array, Array, Array], tuple[Array, Any]]
-"""(cache, pieces_BxK, parents_BxK, step) to (log_probs_BxKxV, cache)."""
+Step = Callable[[Any, Array, Array, Array], tuple[Array, Array, Any]]
+"""(cache, pieces_BxK, parents_BxK, step) to (logits_BxKxV, totals_BxK, cache).
+
+A log-probability is a logit less its row's total. Only the few candidates are worth subtracting.
+"""
 
 EMPTY = 2**30
 
@@ -79,9 +82,10 @@ def beam_search(
 
     def advance(state: tuple[Array, Any, _Sentence]) -> tuple[Array, Any, _Sentence]:
         index, cache, sentences = state
-        log_probs, cache = step(cache, sentences.latest.pieces_K, sentences.latest.parents_K, index)
+        latest = sentences.latest
+        logits, totals, cache = step(cache, latest.pieces_K, latest.parents_K, index)
         extend = jax.vmap(functools.partial(_extend, index=index, alphabet=alphabet, spec=spec))
-        return index + 1, cache, extend(sentences, log_probs, limits_B, tables)
+        return index + 1, cache, extend(sentences, logits, totals, limits_B, tables)
 
     state = (jnp.int32(0), cache, jax.vmap(start)(limits_B, tables))
     return jax.lax.while_loop(lambda state: ~state[2].done.all(), advance, state)[2].finished
@@ -89,17 +93,21 @@ def beam_search(
 
 def _extend(
     sentence: _Sentence,
-    log_probs_KxV: Array,
+    logits_KxV: Array,
+    totals_K: Array,
     limit: Array,
     tables: Tables | None,
     index: Array,
     alphabet: Alphabet,
     spec: SearchSpec,
 ) -> _Sentence:
-    so_far_K = sentence.latest.scores_K
-    ending_K = so_far_K + log_probs_KxV[:, spec.end_id]
-    scores_KxV = jnp.where(alphabet.lengths_V > 0, so_far_K[:, None] + log_probs_KxV, -jnp.inf)
-    best_KxK, pieces_KxK = top_k(scores_KxV, spec.beam)
+    base_K = sentence.latest.scores_K - totals_K
+    ending_K = base_K + logits_KxV[:, spec.end_id]
+    allowed_KxV = alphabet.lengths_V > 0
+    if tables is not None and sentence.terms is not None:
+        allowed_KxV &= allocation.keeps_bans(tables, sentence.terms, alphabet)
+    best_KxK, pieces_KxK = top_k(jnp.where(allowed_KxV, logits_KxV, -jnp.inf), spec.beam)
+    best_KxK += base_K[:, None]
     best_K, places_K = top_k(best_KxK.ravel(), spec.beam)
     # A row may end if that is among the best K candidates or is the row's own best.
     ends_K = (ending_K >= jnp.minimum(best_K[-1], best_KxK[:, 0])) & (index > 0)
@@ -109,8 +117,9 @@ def _extend(
         terms, faults_K = None, jnp.zeros(spec.beam, jnp.int32)
     else:
         ends_K &= allocation.faults(tables, sentence.terms) == 0
+        outlook = Outlook(logits_KxV, base_K, best_KxK, pieces_KxK)
         latest, terms = allocation.allocate(
-            tables, sentence.terms, scores_KxV, limit - index - 1, alphabet, spec.policy
+            tables, sentence.terms, outlook, limit - index - 1, alphabet, spec.policy
         )
         faults_K = allocation.faults(tables, terms)
     pieces_KxL = sentence.pieces_KxL[latest.parents_K].at[:, index].set(latest.pieces_K)

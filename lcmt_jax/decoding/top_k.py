@@ -1,14 +1,53 @@
-"""A top-k that stays a top-k."""
+"""The best few of many scores, without sorting them."""
 
 import jax
+import jax.numpy as jnp
 from jax import Array
+
+BLOCK = 32
 
 
 def top_k(scores: Array, k: int) -> tuple[Array, Array]:
-    """The largest `k` of the last axis, or all of them if there are fewer, and their indices.
+    """The largest `k` of the last axis, or all of them if there are fewer, and their indices."""
+    size = scores.shape[-1]
+    blocks = -(-size // BLOCK)
+    if blocks < 4 * k:
+        return _direct(scores, min(k, size))
+    # The best k lie in the k blocks with the best maxima. A block takes every `blocks`th score,
+    # so that the maxima are those of whole vectors.
+    padding = [(0, 0)] * (scores.ndim - 1) + [(0, blocks * BLOCK - size)]
+    padded = jnp.pad(scores, padding, constant_values=-jnp.inf)
+    chosen = _direct(padded.reshape(*scores.shape[:-1], BLOCK, blocks).max(axis=-2), k)[1]
+    indices = (chosen[..., None] + blocks * jnp.arange(BLOCK)).reshape(*scores.shape[:-1], -1)
+    values, places = _direct(take(padded, indices), k)
+    return values, jnp.minimum(take(indices, places), size - 1)
 
-    Without the barrier, XLA folds later slices into it and then sorts the whole axis on a CPU,
-    which made the search ten times slower.
+
+def best(*keys_N: Array) -> Array:
+    """The first index with the greatest keys, compared in their order. All are floats."""
+
+    def better(one: tuple[Array, ...], other: tuple[Array, ...]) -> tuple[Array, ...]:
+        wins = one[-1] < other[-1]
+        for own, theirs in zip(one[-2::-1], other[-2::-1], strict=True):
+            wins = (own > theirs) | ((own == theirs) & wins)
+        return tuple(jnp.where(wins, *pair) for pair in zip(one, other, strict=True))
+
+    count = len(keys_N[0])
+    worst = (*[jnp.float32(-jnp.inf)] * len(keys_N), jnp.int32(count - 1))
+    return jax.lax.reduce((*keys_N, jnp.arange(count)), worst, better, [0])[-1]
+
+
+def take(values: Array, indices: Array) -> Array:
+    """Along the last axis, for indices that are known to be in range."""
+    return jnp.take_along_axis(
+        values, indices, -1, mode="promise_in_bounds", wrap_negative_indices=False
+    )
+
+
+def _direct(scores: Array, k: int) -> tuple[Array, Array]:
+    """Without barriers, XLA folds later slices into it and sorts the whole axis on a CPU.
+
+    One barrier around both results crashes XLA's compiler under `shard_map`.
     """
-    values, indices = jax.lax.optimization_barrier(jax.lax.top_k(scores, min(k, scores.shape[-1])))
+    values, indices = map(jax.lax.optimization_barrier, jax.lax.top_k(scores, k))
     return values, indices

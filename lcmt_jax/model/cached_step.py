@@ -4,6 +4,7 @@ A sentence's K hypotheses attend together over everything that any of them has w
 of ancestors picks out each one's own history, so following a new parent moves only that mask.
 """
 
+import functools
 from typing import NamedTuple
 
 import jax
@@ -11,8 +12,13 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.model.copying import copy_cues
-from lcmt_jax.model.layers import KeysValues
+from lcmt_jax.model.attending import KeysValues, mix
+from lcmt_jax.model.products import on_cpu
 from lcmt_jax.model.transformer import Batch, Memory, Params, Prediction, Transformer, View, logits
+
+
+CPU_WINDOWS = (8, 16, 24, 32, 64, 128)
+"""On a CPU, attention reads only this many steps of the cache while they are enough."""
 
 
 class History(NamedTuple):
@@ -35,14 +41,14 @@ class Cache(NamedTuple):
 
 def start_cache(model: Transformer, params: Params, batch: Batch, beam: int, steps: int) -> Cache:
     memory = model.bind({"params": params}).encode(batch)
-    keys_BxHxSxE = memory.layers[0][0]
-    rows, heads, length, head_width = keys_BxHxSxE.shape
-    empty = jnp.zeros((rows, heads, steps * beam, head_width), keys_BxHxSxE.dtype)
+    values_BxHxSxE = memory.layers[0][1]
+    rows, heads, length, head_width = values_BxHxSxE.shape
+    empty = jnp.zeros((rows, heads, steps * beam, head_width), values_BxHxSxE.dtype)
     history = History(
         *(jnp.zeros((rows, beam, size), bool) for size in (steps * beam, length, length))
     )
     source_BxS = jnp.where(batch["source_examples"] > 0, batch["source"], -1)
-    return Cache(memory, source_BxS, [(empty, empty) for _ in memory.layers], history)
+    return Cache(memory, source_BxS, [(empty.mT, empty) for _ in memory.layers], history)
 
 
 def decode_step(
@@ -52,8 +58,8 @@ def decode_step(
     pieces_BxK: Array,
     parents_BxK: Array,
     step: Array,
-) -> tuple[Array, Cache]:
-    """Log-probabilities of the next piece, once each row has added its piece to its parent's."""
+) -> tuple[Array, Array, Cache]:
+    """Logits of the next piece and their log-sum-exp, once each row has added its piece."""
     beam = pieces_BxK.shape[1]
     parent = History(
         *(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history)
@@ -66,34 +72,46 @@ def decode_step(
     cues = copy_cues(latest_BxKxS, parent.latest_BxKxS, history.used_BxKxS)
     written = list(cache.written)
 
-    def with_history(layer: int, current: KeysValues) -> KeysValues:
+    steps = own_KxL.shape[1] // beam
+    windows = [window for window in CPU_WINDOWS if window < steps and on_cpu()] + [steps]
+
+    def mix_history(layer: int, queries: Array, current: KeysValues, bias: Array) -> Array:
         keys, values = (
-            jax.lax.dynamic_update_slice_in_dim(old, new, step * beam, axis=2)
-            for old, new in zip(written[layer], current, strict=True)
+            jax.lax.dynamic_update_slice_in_dim(old, new, step * beam, axis)
+            for old, new, axis in zip(written[layer], current, (3, 2), strict=True)
         )
         written[layer] = (keys, values)
-        return keys, values
+
+        def within(end: int) -> Array:
+            return mix(queries, (keys[..., :end], values[:, :, :end]), bias[..., :end])
+
+        branches = [functools.partial(within, window * beam) for window in windows]
+        return jax.lax.switch(jnp.sum(step >= jnp.array(windows)), branches)
 
     bound = model.bind({"params": params})
     view = View(history.ancestors_BxKxL, cache.source_BxS[:, None] >= 0, cues)
-    prediction = bound.decode(bound.embed(pieces_BxK, step), cache.memory, view, with_history)
-    return log_probs(params, prediction, cache.source_BxS), cache._replace(
-        written=written, history=history
+    prediction = bound.decode(
+        bound.embed(pieces_BxK, step),
+        cache.memory,
+        view,
+        lambda layer: functools.partial(mix_history, layer),
     )
+    logits_BxKxV = logits_with_copies(params, prediction, cache.source_BxS)
+    cache = cache._replace(written=written, history=history)
+    return logits_BxKxV, jax.nn.logsumexp(logits_BxKxV, axis=-1), cache
 
 
-def log_probs(params: Params, prediction: Prediction, source_BxS: Array) -> Array:
-    """A piece's probability is that of generating it plus that of copying it from anywhere."""
+def logits_with_copies(params: Params, prediction: Prediction, source_BxS: Array) -> Array:
+    """A piece's odds are those of generating it plus those of copying it from anywhere."""
     logits_BxTxV, copy_BxTxS = logits(params, prediction.states_BxTxD), prediction.copy_logits_BxTxS
     if copy_BxTxS is None:
-        return jax.nn.log_softmax(logits_BxTxV)
-    total_BxTx1 = jnp.logaddexp(
-        *(jax.nn.logsumexp(x, -1, keepdims=True) for x in (logits_BxTxV, copy_BxTxS))
-    )
+        return logits_BxTxV
 
     def add_copies(logits_TxV: Array, copy_TxS: Array, source_S: Array) -> Array:
         same_SxS = (source_S[:, None] == source_S).astype(jnp.float32)
-        copied_TxS = jnp.log(jnp.exp(copy_TxS) @ same_SxS)
-        return logits_TxV.at[:, source_S].max(jnp.logaddexp(logits_TxV[:, source_S], copied_TxS))
+        top_Tx1 = copy_TxS.max(axis=1, keepdims=True)
+        copied_TxS = top_Tx1 + jnp.log(jnp.exp(copy_TxS - top_Tx1) @ same_SxS)
+        return logits_TxV.at[:, source_S].set(jnp.logaddexp(logits_TxV[:, source_S], copied_TxS))
 
-    return jax.vmap(add_copies)(logits_BxTxV - total_BxTx1, copy_BxTxS - total_BxTx1, source_BxS)
+    # Padding becomes piece 0, which it gives no odds.
+    return jax.vmap(add_copies)(logits_BxTxV, copy_BxTxS, jnp.maximum(source_BxS, 0))

@@ -12,6 +12,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
+from lcmt_jax.model.products import dense_product, product
 from lcmt_jax.model.settings import ModelSettings
 
 CUES = 3
@@ -50,16 +51,17 @@ class CopyHead(nn.Module):
     settings: ModelSettings
 
     def setup(self) -> None:
-        self.query = nn.Dense(self.settings.width, dtype=self.settings.dtype)
-        self.key = nn.Dense(self.settings.width, dtype=self.settings.dtype)
+        width, dtype = self.settings.width, self.settings.dtype
+        self.query = nn.Dense(width, dtype=dtype, dot_general=dense_product)
+        self.key = nn.Dense(width, dtype=dtype, dot_general=dense_product)
         self.trust = nn.Dense(CUES, kernel_init=nn.initializers.zeros)
 
     def keys(self, source_BxSxD: Array) -> Array:
-        return self.key(source_BxSxD) * self.settings.width**-0.5
+        return (self.key(source_BxSxD) * self.settings.width**-0.5).mT
 
-    def __call__(self, states_BxTxD: Array, keys_BxSxD: Array, cues_CxBxTxS: Array) -> Array:
+    def __call__(self, states_BxTxD: Array, keys_BxDxS: Array, cues_CxBxTxS: Array) -> Array:
         trust_BxTxC = self.trust(states_BxTxD)
-        scores_BxTxS = (self.query(states_BxTxD) @ keys_BxSxD.swapaxes(1, 2)).astype(jnp.float32)
+        scores_BxTxS = product(self.query(states_BxTxD), keys_BxDxS).astype(jnp.float32)
         return sum(
             (trust_BxTxC[..., cue, None] * cues_CxBxTxS[cue] for cue in range(CUES)), scores_BxTxS
         )

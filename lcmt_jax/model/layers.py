@@ -8,22 +8,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from lcmt_jax.model.attending import KeysValues, Mix, mix
+from lcmt_jax.model.products import dense_product
 from lcmt_jax.model.settings import ModelSettings
 
-KeysValues = tuple[Array, Array]
-
-# Finite, so that a row of padding attends evenly instead of giving NaN.
-MASKED = -1e9
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": nn.relu,
     "swish": nn.swish,
     "gelu": lambda x: nn.gelu(x, approximate=False),
     "sigmoid_gelu": lambda x: x * nn.sigmoid(1.702 * x),
 }
-
-
-def attention_bias(allowed_BxTxL: Array) -> Array:
-    return jnp.where(allowed_BxTxL, 0.0, MASKED)[:, None]
 
 
 def sinusoids(positions: Array | np.ndarray, width: int, *, marian: bool = False) -> Array:
@@ -54,7 +48,8 @@ class Dropout(nn.Module):
 
 
 def _dense(features: int, settings: ModelSettings) -> nn.Dense:
-    return nn.Dense(features, dtype=settings.dtype, kernel_init=nn.initializers.xavier_uniform())
+    spread = nn.initializers.xavier_uniform()
+    return nn.Dense(features, dtype=settings.dtype, kernel_init=spread, dot_general=dense_product)
 
 
 class Attention(nn.Module):
@@ -72,14 +67,13 @@ class Attention(nn.Module):
         return x_BxLxD.reshape(*x_BxLxD.shape[:2], self.settings.heads, -1).swapaxes(1, 2)
 
     def keys_values(self, x_BxLxD: Array) -> KeysValues:
-        return self._heads(self.key(x_BxLxD)), self._heads(self.value(x_BxLxD))
+        return self._heads(self.key(x_BxLxD)).mT, self._heads(self.value(x_BxLxD))
 
-    def __call__(self, x_BxTxD: Array, keys_values: KeysValues, bias_BxHxTxL: Array) -> Array:
-        keys_BxHxLxE, values_BxHxLxE = keys_values
-        queries_BxHxTxE = self._heads(self.query(x_BxTxD)) * keys_BxHxLxE.shape[-1] ** -0.5
-        scores_BxHxTxL = (queries_BxHxTxE @ keys_BxHxLxE.swapaxes(2, 3)).astype(jnp.float32)
-        weights_BxHxTxL = jax.nn.softmax(scores_BxHxTxL + bias_BxHxTxL)
-        mixed_BxHxTxE = weights_BxHxTxL.astype(values_BxHxLxE.dtype) @ values_BxHxLxE
+    def __call__(
+        self, x_BxTxD: Array, keys_values: KeysValues, bias_BxHxTxL: Array, mix: Mix = mix
+    ) -> Array:
+        queries_BxHxTxE = self._heads(self.query(x_BxTxD)) * keys_values[1].shape[-1] ** -0.5
+        mixed_BxHxTxE = mix(queries_BxHxTxE, keys_values, bias_BxHxTxL)
         return self.output(mixed_BxHxTxE.swapaxes(1, 2).reshape(x_BxTxD.shape))
 
 
@@ -143,14 +137,14 @@ class DecoderBlock(nn.Module):
         x_BxTxD: Array,
         source: KeysValues,
         biases: tuple[Array, Array],
-        with_history: Callable[[KeysValues], KeysValues] = lambda current: current,
+        mix_target: Mix = mix,
     ) -> Array:
-        """`biases` are for the target and the source; `with_history` adds cached positions."""
+        """`biases` are for the target and the source; `mix_target` may add cached positions."""
         target_bias, source_bias = biases
 
         def attend(x: Array) -> Array:
             keys_values = self.attention.keys_values(x_BxTxD if self.settings.raw_keys else x)
-            return self.attention(x, with_history(keys_values), target_bias)
+            return self.attention(x, keys_values, target_bias, mix_target)
 
         y_BxTxD = self.cross_attention_residual(
             self.attention_residual(x_BxTxD, attend),

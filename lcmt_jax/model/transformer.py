@@ -1,6 +1,5 @@
 """An encoder-decoder Transformer whose source, target and output share one embedding."""
 
-import functools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,14 +10,8 @@ from jax import Array
 
 from data_pipeline.encoding.layout import ROLES, TERM_ROLE
 from lcmt_jax.model.copying import CopyHead, CueBias, copy_cues
-from lcmt_jax.model.layers import (
-    DecoderBlock,
-    Dropout,
-    EncoderBlock,
-    KeysValues,
-    attention_bias,
-    sinusoids,
-)
+from lcmt_jax.model.attending import KeysValues, Mix, attention_bias, mix
+from lcmt_jax.model.layers import DecoderBlock, Dropout, EncoderBlock, sinusoids
 from lcmt_jax.model.settings import ModelSettings
 
 Params = dict[str, Any]
@@ -29,7 +22,7 @@ class Memory(NamedTuple):
     """The source, as the decoder attends to it."""
 
     layers: list[KeysValues]
-    copy_keys_BxSxD: Array | None
+    copy_keys_BxDxS: Array | None
 
 
 class View(NamedTuple):
@@ -107,9 +100,9 @@ class Transformer(nn.Module):
         x_BxTxD: Array,
         memory: Memory,
         view: View,
-        with_history: Callable[[int, KeysValues], KeysValues] = lambda _, current: current,
+        mix_in_layer: Callable[[int], Mix] = lambda _: mix,
     ) -> Prediction:
-        """`with_history` adds a layer's cached keys and values to its current ones."""
+        """`mix_in_layer` may give self-attention a layer's cached keys and values too."""
         target_bias, source_bias = (
             attention_bias(view.target_BxTxL),
             attention_bias(view.source_BxTxS),
@@ -118,13 +111,13 @@ class Transformer(nn.Module):
             cue_bias = self.cue_biases[layer](view.cues_CxBxTxS) if self.settings.copy_head else 0
             biases = (target_bias, source_bias + cue_bias)
             x_BxTxD = block(
-                x_BxTxD, memory.layers[layer], biases, functools.partial(with_history, layer)
+                x_BxTxD, memory.layers[layer], biases, mix_in_layer(layer)
             )
         if self.settings.norm == "pre" and self.settings.top_norm:
             x_BxTxD = self.decoder_norm(x_BxTxD)
-        if memory.copy_keys_BxSxD is None:
+        if memory.copy_keys_BxDxS is None:
             return Prediction(x_BxTxD, None)
-        copy_BxTxS = self.copy_head(x_BxTxD, memory.copy_keys_BxSxD, view.cues_CxBxTxS)
+        copy_BxTxS = self.copy_head(x_BxTxD, memory.copy_keys_BxDxS, view.cues_CxBxTxS)
         return Prediction(x_BxTxD, copy_BxTxS + source_bias[:, 0])
 
     def __call__(self, batch: Batch) -> Prediction:

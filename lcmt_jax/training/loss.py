@@ -1,11 +1,50 @@
 """Label-smoothed cross-entropy."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.layers import MASKED
-from lcmt_jax.model.transformer import Batch, Params, Prediction, logits
+from lcmt_jax.model.attending import MASKED
+from lcmt_jax.model.products import on_cpu, transposed_product
+from lcmt_jax.model.transformer import Batch, Params, Prediction
+
+
+def _log_total(states_NxD: Array, embedding_VxD: Array, bias_V: Array) -> tuple[Array, Any]:
+    embedding_VxD = embedding_VxD.astype(states_NxD.dtype)
+    unbiased_NxV = states_NxD @ embedding_VxD.T
+    # Any number a little above the logits keeps the odds in range, and this one saves a pass.
+    top_Nx1 = unbiased_NxV.max(axis=1, keepdims=True) + bias_V.max()
+    odds_NxV = jnp.exp(unbiased_NxV + bias_V - top_Nx1)
+    sum_Nx1 = odds_NxV.sum(axis=1, keepdims=True)
+    kept = (states_NxD, embedding_VxD, odds_NxV, sum_Nx1)
+    return (top_Nx1 + jnp.log(sum_Nx1))[:, 0], kept
+
+
+def _log_total_gradients(kept: Any, gradient_N: Array) -> tuple[Array, Array, Array]:
+    """Scales the small factors, so that the large one is only ever read by a product."""
+    states_NxD, embedding_VxD, odds_NxV, sum_Nx1 = kept
+    scale_Nx1, dtype = gradient_N[:, None], states_NxD.dtype
+    if dtype == jnp.float32:
+        scale_Nx1 /= sum_Nx1
+    else:  # Half precision lacks the range for odds that do not sum to 1.
+        odds_NxV = (odds_NxV / sum_Nx1).astype(dtype)
+    # Columns of ones beside the states give the gradient of the bias. A GPU wants eight.
+    width = states_NxD.shape[1]
+    scaled_NxD = scale_Nx1 * jnp.pad(states_NxD, [(0, 0), (0, 1 if on_cpu() else 8)], constant_values=1)
+    both_VxD = transposed_product(odds_NxV, scaled_NxD.astype(dtype)).astype(jnp.float32)
+    states_NxD = (scale_Nx1 * (odds_NxV @ embedding_VxD)).astype(dtype)
+    return states_NxD, both_VxD[:, :width], both_VxD[:, width]
+
+
+@jax.custom_vjp
+def log_total(states_NxD: Array, embedding_VxD: Array, bias_V: Array) -> Array:
+    """The log-sum-exp of each state's logits."""
+    return _log_total(states_NxD, embedding_VxD, bias_V)[0]
+
+
+log_total.defvjp(_log_total, _log_total_gradients)
 
 
 def piece_losses(params: Params, prediction: Prediction, batch: Batch, smoothing: float) -> Array:
@@ -18,7 +57,8 @@ def piece_losses(params: Params, prediction: Prediction, batch: Batch, smoothing
     targets_BxT, embedding_VxD, bias_V = batch["target"], params["embedding"], params["output_bias"]
     right_BxT = jnp.sum(states_BxTxD * embedding_VxD[targets_BxT], axis=-1) + bias_V[targets_BxT]
     mean_BxT = jnp.sum(states_BxTxD * embedding_VxD.mean(axis=0), axis=-1) + bias_V.mean()
-    total_BxT = jax.nn.logsumexp(logits(params, states_BxTxD), axis=-1)
+    total_BxT = log_total(states_BxTxD.reshape(targets_BxT.size, -1), embedding_VxD, bias_V)
+    total_BxT = total_BxT.reshape(targets_BxT.shape)
     if copy_BxTxS is not None:
         matches_BxTxS = targets_BxT[..., None] == batch["source"][:, None]
         copied_BxT = jax.nn.logsumexp(jnp.where(matches_BxTxS, copy_BxTxS, MASKED), axis=-1)

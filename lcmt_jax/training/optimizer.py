@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import optax
 
 from lcmt_jax.model.transformer import Params
+from lcmt_jax.training.muon import muon
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.spelling import share_by_spelling
 
@@ -35,26 +36,15 @@ def _labels(params: Params) -> Params:
     return jax.tree.map_with_path(label, params)
 
 
-def _muon() -> optax.GradientTransformation:
-    """Orthogonalised momentum, scaled to the size of Adam's updates so that one rate suits both."""
-    return optax.chain(
-        optax.contrib.scale_by_muon(
-            weight_dimension_numbers=lambda kernels: jax.tree.map(
-                lambda _: optax.contrib.MuonDimensionNumbers(), kernels
-            )
-        ),
-        optax.stateless_with_tree_map(
-            lambda update, _: 0.2 * max(jnp.shape(update)) ** 0.5 * update
-        ),
-    )
-
-
-def make_optimizer(settings: TrainSettings) -> optax.GradientTransformation:
+def make_optimizer(
+    settings: TrainSettings, axis: str | None = None
+) -> optax.GradientTransformation:
+    """`axis` names the devices that it runs on together."""
     direction = optax.scale_by_adam(b1=0.9, b2=0.98, eps=1e-9)
     if settings.spelling_share and settings.spelling_groups:
         direction = share_by_spelling(direction, settings.spelling_groups, settings.spelling_share)
     if settings.optimizer == "muon":
-        direction = optax.partition({"kernel": _muon(), "other": direction}, _labels)
+        direction = optax.partition({"kernel": muon(axis), "other": direction}, _labels)
     return optax.chain(
         optax.clip_by_global_norm(settings.clip_norm),
         direction,

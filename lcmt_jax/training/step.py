@@ -1,6 +1,6 @@
 """One update of the model, on every device at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -35,9 +35,16 @@ def initial_state(model: Transformer, settings: TrainSettings, params: Params) -
     return TrainState(jnp.int32(0), params, params, optimizer, jnp.float32(scale), jnp.int32(0))
 
 
+def on_devices(tree: Any, devices: Sequence[Any], *, split: bool = False) -> Any:
+    """A whole copy on each device or, if `split`, one row of the first axis."""
+    spec = jax.P(DEVICES) if split else jax.P()
+    mesh = jax.sharding.Mesh(devices, (DEVICES,))
+    return jax.device_put(jax.tree.map(np.array, tree), jax.NamedSharding(mesh, spec))
+
+
 def on_host(replicated: Any) -> Any:
     """One device's copy, as NumPy arrays that outlive the next step."""
-    return jax.tree.map(lambda copies: np.array(copies.addressable_data(0))[0, ...], replicated)
+    return jax.tree.map(lambda copies: np.array(copies.addressable_data(0)), replicated)
 
 
 def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
@@ -54,12 +61,12 @@ def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
 def make_train_step(
     model: Transformer, settings: TrainSettings, seed: int
 ) -> Callable[[TrainState, Batch], tuple[TrainState, dict[str, Array]]]:
-    """The step takes a replicated state, which it consumes, and a batch from `split_batch`."""
-    optimizer = make_optimizer(settings)
+    """The step takes a state from `on_devices`, which it consumes, and a split batch."""
+    optimizer = make_optimizer(settings, DEVICES)
 
     def loss_and_gradients(state: TrainState, batch: Batch) -> tuple[Array, Params]:
-        # One divisor for all devices and micro-batches gives every piece the same say.
-        total_weight = jax.lax.psum(batch["target_weights"].sum(), DEVICES)
+        # Near enough to the total weight for float16, and known without asking the other devices.
+        scale = state.loss_scale / (batch["target_weights"].size * jax.lax.axis_size(DEVICES))
         key = jax.random.fold_in(random_key(seed), state.step)
         keys = jax.random.split(
             jax.random.fold_in(key, jax.lax.axis_index(DEVICES)), settings.accumulate
@@ -69,14 +76,16 @@ def make_train_step(
         def scaled_loss(params: Params, micro: Batch, key: Array) -> Array:
             prediction: Any = model.apply({"params": params}, micro, rngs={"dropout": key})
             losses = piece_losses(params, prediction, micro, settings.label_smoothing)
-            return jnp.sum(losses * micro["target_weights"]) * (state.loss_scale / total_weight)
+            return jnp.sum(losses * micro["target_weights"]) * scale
 
         def add(total: Any, inputs: tuple[Batch, Array]) -> tuple[Any, None]:
             return optax.tree.add(total, scaled_loss(state.params, *inputs)), None
 
         zeros = (jnp.float32(0), optax.tree.zeros_like(state.params))
         total, _ = jax.lax.scan(add, zeros, (batch, keys), unroll=settings.accumulate == 1)
-        return optax.tree.scale(1 / state.loss_scale, jax.lax.psum(total, DEVICES))
+        total, weight = jax.lax.psum((total, batch["target_weights"].sum()), DEVICES)
+        # One divisor for all devices and micro-batches gives every piece the same say.
+        return optax.tree.scale(1 / (scale * weight), total)
 
     def train_step(state: TrainState, batch: Batch) -> tuple[TrainState, dict[str, Array]]:
         loss, gradients = loss_and_gradients(state, batch)
@@ -98,4 +107,5 @@ def make_train_step(
         state = TrainState(state.step + 1, params, smoothed, moments, scale, finite_steps)
         return state, {"loss": loss, "gradient_norm": norm, "loss_scale": scale}
 
-    return jax.pmap(train_step, DEVICES, donate_argnums=0)
+    # Without an axis of devices on the state, XLA updates it in place.
+    return jax.pmap(train_step, DEVICES, in_axes=(None, 0), out_axes=None, donate_argnums=0)

@@ -1,0 +1,53 @@
+"""Sorts sentences into batches of a few shapes, as each shape takes seconds to compile."""
+
+import collections
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lcmt_jax.decoding.settings import OutputLimit
+
+SHORT_INPUT = 48
+"""Longer inputs come fewer at a time, so that memory stays about the same."""
+SPARE_STEPS = 16
+"""Beyond those that the longest input of a size needs without terms."""
+FEW_SENTENCES = 64
+"""Padding fewer than this to a size that is needed anyway is quicker than a size for them."""
+
+
+class Need(NamedTuple):
+    level: int
+    """Of the term tables, or -1 without any."""
+    steps: int
+    length: int
+
+
+class Group(NamedTuple):
+    size: int
+    """Inputs are padded to this."""
+    steps: int
+    rows: int
+    """On each device."""
+    indices: list[int]
+    """From the quickest sentence to the slowest, so that those of a batch end together."""
+
+
+def _sizes() -> Iterator[int]:
+    return (base * 2**power for power in itertools.count() for base in (24, 32))
+
+
+def group(needs: Sequence[Need], batch_size: int, limit: OutputLimit) -> list[Group]:
+    def steps(size: int) -> int:
+        return limit.factor * size + limit.margin + SPARE_STEPS
+
+    members = collections.defaultdict(list)
+    for index, need in sorted(enumerate(needs), key=lambda pair: pair[1]):
+        size = next(s for s in _sizes() if s >= need.length and steps(s) >= need.steps)
+        members[need.level >= 0, size].append(index)
+    for own, larger in itertools.pairwise(sorted(members)):
+        if own[0] == larger[0] and larger[1] <= 2 * own[1] and len(members[own]) < FEW_SENTENCES:
+            members[larger][:0] = members.pop(own)
+    return [
+        Group(size, steps(size), max(1, batch_size * SHORT_INPUT // max(SHORT_INPUT, size)), own)
+        for (_, size), own in members.items()
+    ]
