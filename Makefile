@@ -6,7 +6,12 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed-$(EXTRAS)
 PEERS ?= .venv-peers
 
-.PHONY: run test test-peers lint install
+FAIRSEQ ?= .venv-fairseq
+# fairseq needs Python 3.10 or older. Without one, its row is left out.
+OLD_PYTHON ?= python3.10
+export BENCH_OUT ?= runs/speed.json
+
+.PHONY: run test test-peers bench bench-device lint install
 
 run: $(READY)
 	$(BIN)/python -m lcmt_jax.main --config=configs/lemma_suffix.py $(ARGS)
@@ -17,6 +22,15 @@ test: lint
 # It needs LCMT_TEST_DATA, and EXTRAS=dev,torch.
 test-peers: $(READY) $(PEERS)/.installed
 	LCMT_PEERS_PYTHON=$(abspath $(PEERS))/bin/python $(BIN)/pytest -rP tests/peers $(ARGS)
+
+# It needs LCMT_TEST_DATA; docs/performance.md has the rest.
+bench: $(READY) $(PEERS)/.installed
+	-$(MAKE) $(FAIRSEQ)/.installed
+	$(BIN)/python -m benchmarks.speed --output "$$BENCH_OUT" --peers $(PEERS)/bin/python \
+		$$(test -f $(FAIRSEQ)/.installed && echo --fairseq $(FAIRSEQ)/bin/python) $(ARGS)
+
+bench-device: $(READY)
+	$(BIN)/python -m benchmarks.speed --output "$$BENCH_OUT" --only device $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,5 +47,15 @@ $(READY): pyproject.toml
 
 $(PEERS)/.installed:
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --no-compile pymarian sentencepiece torch==2.13.0 transformers
+	$(PEERS)/bin/pip install --quiet --no-compile pymarian sentencepiece torch==2.13.0 \
+		transformers ctranslate2 'numpy<2' pyyaml sacrebleu==2.3.1
+	$(PEERS)/bin/pip install --quiet --no-compile --no-deps sockeye==3.1.34
+	touch $@
+
+# Later releases of pip refuse the metadata of one of its dependencies.
+$(FAIRSEQ)/.installed:
+	$(OLD_PYTHON) -m venv $(FAIRSEQ)
+	$(FAIRSEQ)/bin/pip install --quiet 'pip<24.1'
+	$(FAIRSEQ)/bin/pip install --quiet --no-compile fairseq==0.12.2 torch==1.12.1 \
+		torchaudio==0.12.1 'numpy<1.24' sentencepiece
 	touch $@

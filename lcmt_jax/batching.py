@@ -11,13 +11,15 @@ SHORT_INPUT = 48
 """Longer inputs come fewer at a time, so that memory stays about the same."""
 SPARE_STEPS = 16
 """Beyond those that the longest input of a size needs without terms."""
-FEW_SENTENCES = 64
+FEW_SENTENCES = 32
 """Padding fewer than this to a size that is needed anyway is quicker than a size for them."""
 
 
 class Need(NamedTuple):
     level: int
     """Of the term tables, or -1 without any."""
+    effort: int
+    """Grows with the steps that its search is likely to take."""
     steps: int
     length: int
 
@@ -46,7 +48,7 @@ def group(needs: Sequence[Need], batch_size: int, limit: OutputLimit) -> list[Gr
         members[need.level >= 0, size].append(index)
     for own, larger in itertools.pairwise(sorted(members)):
         if own[0] == larger[0] and larger[1] <= 2 * own[1] and len(members[own]) < FEW_SENTENCES:
-            members[larger][:0] = members.pop(own)
+            members[larger] = sorted(members.pop(own) + members[larger], key=needs.__getitem__)
     return [
         Group(size, steps(size), max(1, batch_size * SHORT_INPUT // max(SHORT_INPUT, size)), own)
         for (_, size), own in members.items()

@@ -68,7 +68,9 @@ class Modes:
                 # A model that has not read a term takes whichever form is cheapest, real or not.
                 if self.hints.form == "none":
                     constraints = without_guesses(constraints, found[0].text)
-                failed[index] = queries[index]._replace(constraints=constraints)
+                failed[index] = queries[index]._replace(
+                    constraints=constraints, draft=found[0].text
+                )
                 # A sound best stays the best, however many runners-up are asked for.
                 kept[index] = found[:1] if sound[0] else []
         repaired = list(results)

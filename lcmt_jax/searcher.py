@@ -35,6 +35,8 @@ class Query(NamedTuple):
     """Terms for the encoder's input."""
     constraints: Constraints = Constraints()
     """What the search enforces."""
+    draft: str = ""
+    """An earlier translation, which tells the length of this one better than the source does."""
 
 
 class Candidate(NamedTuple):
@@ -62,7 +64,7 @@ def _search(
 
 
 @functools.partial(jax.jit, static_argnames=("model", "spec", "mesh"))
-def _search_on_devices(
+def search_on_devices(
     model: Transformer, spec: SearchSpec, mesh: jax.sharding.Mesh, shared: Any, rows: Any
 ) -> Hypotheses:
     """Each device searches its share of the rows, and stops when those are done."""
@@ -160,8 +162,10 @@ class Searcher:
     def _start(self, spec: SearchSpec, devices: Sequence[Any], arrays: Any) -> Hypotheses:
         mesh = jax.sharding.Mesh(devices, (DEVICES,))
         if mesh.size not in self._placed:
-            self._placed[mesh.size] = jax.device_put(self._weights, jax.NamedSharding(mesh, jax.P()))
-        return _search_on_devices(self._model, spec, mesh, self._placed[mesh.size], arrays)
+            self._placed[mesh.size] = jax.device_put(
+                self._weights, jax.NamedSharding(mesh, jax.P())
+            )
+        return search_on_devices(self._model, spec, mesh, self._placed[mesh.size], arrays)
 
     def _encode(self, query: Query) -> _Encoded:
         try:
@@ -173,7 +177,10 @@ class Searcher:
         room = max(term_pieces, tables.room if tables else 0)
         length = len(laid_out.pieces)
         steps = self._limit.factor * (length - term_pieces) + self._limit.margin + room
-        return _Encoded(laid_out, tables, Need(tables.level if tables else -1, steps, length))
+        effort = len(self._vocabulary.encode_phrase(query.draft)) or steps
+        return _Encoded(
+            laid_out, tables, Need(tables.level if tables else -1, effort, steps, length)
+        )
 
     def _distinct(self, hypotheses: Hypotheses) -> list[Candidate]:
         scores: dict[str, float] = {}

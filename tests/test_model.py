@@ -5,7 +5,6 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
-from flax import jax_utils
 
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.model import cached_step
@@ -19,6 +18,7 @@ from lcmt_jax.training.step import (
     INITIAL_LOSS_SCALE,
     initial_state,
     make_train_step,
+    on_devices,
     on_host,
     split_batch,
 )
@@ -71,9 +71,8 @@ def network(request):
     @jax.jit
     def forward(batch):
         prediction = model.apply({"params": params}, batch)
-        return cached_step.log_probs(params, prediction, batch["source"]), piece_losses(
-            params, prediction, batch, 0.1
-        )
+        logits = cached_step.logits_with_copies(params, prediction, batch["source"])
+        return jax.nn.log_softmax(logits), piece_losses(params, prediction, batch, 0.1)
 
     return model, params, forward
 
@@ -119,7 +118,8 @@ def test_cached_steps_follow_their_parents_and_match_the_full_pass(network):
         # The hypotheses move one row down at every step.
         owners, parents = np.roll(np.arange(3), index), np.roll(np.arange(3), 1)
         pieces = batch["target_inputs"][owners, index]
-        log_probs, cache = step(model, params, cache, pieces[None], parents[None], index)
+        logits, totals, cache = step(model, params, cache, pieces[None], parents[None], index)
+        log_probs = logits - totals[..., None]
         np.testing.assert_allclose(log_probs[0], expected[owners, index], rtol=1e-4, atol=1e-5)
 
 
@@ -135,7 +135,7 @@ def test_dropout_drops_its_share_independently():
 
 def train(model, settings, batches, devices):
     step = make_train_step(model, settings, 0)
-    state = jax_utils.replicate(
+    state = on_devices(
         initial_state(model, settings, random_params(model)), jax.devices()[:devices]
     )
     for batch in batches:

@@ -50,7 +50,7 @@ def compile_tables(pieces, constraints):
 @functools.partial(jax.jit, static_argnums=0)
 def run(spec, log_probs_LxVxV, limit, alphabet, tables):
     def step(cache, pieces, parents, index):
-        return log_probs_LxVxV[index][pieces], cache
+        return log_probs_LxVxV[index][pieces] + 3, jnp.full(pieces.shape, 3.0), cache
 
     return beam_search(step, None, limit[None], alphabet, tables, spec)
 
@@ -251,5 +251,5 @@ def test_banks_are_dealt_round_robin():
         at_ban=jnp.zeros(8, bool),
         fits=jnp.arange(8) != 6,
     )
-    assert allocation.deal(standing, None).tolist() == [4, 5, 0, 3, 1, 2, 6, 7]
-    assert allocation.deal(standing, 5.0).tolist() == [5, 0, 4, 1, 3, 2, 6, 7]
+    assert allocation.deal(standing, None, 8).tolist() == [4, 5, 0, 3, 1, 2, 6, 7]
+    assert allocation.deal(standing, 5.0, 8).tolist() == [5, 0, 4, 1, 3, 2, 6, 7]

@@ -1,26 +1,19 @@
 """simplemma and UDPipe behind one interface."""
 
 import abc
-import collections
 import functools
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import simplemma
-from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 from ufal import udpipe
 
-from data_pipeline.bulk import without_cycle_collection
-from data_pipeline.cache import remembered
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
+from data_pipeline.morphology import simplemma_tables
 from data_pipeline.morphology.language_rules import base_language, rules_for
 from data_pipeline.morphology.words import in_case_of
-
-LEXICON_FORMAT = 1
-"""Part of the cache key: raise it when the same dictionary would give other forms."""
 
 
 class Lemmatizer(abc.ABC):
@@ -76,27 +69,10 @@ class Simplemma(Lemmatizer):
         return f"simplemma:{simplemma.__version__}|lang:{self._code}"
 
     def _tag(self, words: Sequence[str]) -> list[str]:
-        return [simplemma.lemmatize(word, lang=self._code) for word in words]
+        return [simplemma_tables.lemmatize(word, self._code) for word in words]
 
     def forms_by_lemma(self) -> Mapping[str, Sequence[str]]:
-        return _simplemma_forms(self._code)
-
-
-@functools.cache
-@without_cycle_collection()
-def _simplemma_forms(language: str) -> Mapping[str, Sequence[str]]:
-    """Inverting the dictionary takes seconds, and reading the result a tenth of one."""
-    rules = rules_for(language)
-
-    def invert() -> bytes:
-        forms = collections.defaultdict(list)
-        for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
-            forms[rules.lemma_with_meaning(form.lower(), lemma.lower())].append(form.lower())
-        distinct = {lemma: list(dict.fromkeys(own)) for lemma, own in forms.items()}
-        return json.dumps(distinct, ensure_ascii=False).encode()
-
-    key = (LEXICON_FORMAT, simplemma.__version__, language, rules)
-    return json.loads(remembered("lexicons", key, invert))
+        return simplemma_tables.forms_by_lemma(self._code)
 
 
 class UDPipe(Lemmatizer):

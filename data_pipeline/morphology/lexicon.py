@@ -69,9 +69,8 @@ class Lexicon:
                     or 10 * sum(change in other for other in candidates) > len(candidates)
                 }
             )
-            models = [
-                other for other in candidates if 3 * len(evidence & other) >= 2 * len(evidence)
-            ]
+            least = 2 * len(evidence) / 3
+            models = [other for other in candidates if len(evidence & other) >= least]
             if len(models) >= MODELS:
                 break
         votes = collections.Counter(itertools.chain.from_iterable(models))

@@ -59,12 +59,13 @@ class Stream:
         datasets = tuple(
             tf.data.Dataset.counter(visit, lanes)
             .map(rows_of)
+            .prefetch(1)  # Packing a shard takes as long as many steps on an accelerator.
             .unbatch()
             .skip(rows_used)
             .batch(self._settings.rows // lanes)
             for visit, rows_used in position[host * lanes // hosts : (host + 1) * lanes // hosts]
         )
-        # Batches are ready far sooner than they are needed, so extra threads would only compete.
+        # More threads than those would only compete with training on a CPU.
         options = tf.data.Options()
         options.autotune.enabled = False
         options.experimental_optimization.inject_prefetch = False

@@ -34,8 +34,9 @@ class Occurrence(NamedTuple):
 
 def find(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
     """Character spans of whole words."""
+    openings = {*pattern[0].forms, *pattern[0].capitals}
     for start in range(len(words) - len(pattern) + 1):
-        if all(
+        if words[start].text in openings and all(
             (word.text in slot.forms or word.text in slot.capitals)
             and (not index or word.spaced == slot.spaced)
             for index, (slot, word) in enumerate(
@@ -85,7 +86,9 @@ def needed_counts(required: Sequence[Requirement]) -> dict[Requirement, int]:
     def times_in(term: Requirement, other: Requirement) -> int:
         if other == term:
             return 1
-        if not times_within(term, other[0]):  # The usual case, and far quicker to tell.
+        # The usual case, and far quicker to tell: no word of the other can end this term.
+        endings = (pattern[-1].forms + pattern[-1].capitals for pattern in term)
+        if not any(slot.forms[0] in forms for forms in endings for slot in other[0]):
             return 0
         return min(times_within(term, pattern) for pattern in other)
 
@@ -105,7 +108,6 @@ def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None
         )
         for term in required
     ]
-    needed = needed_counts(required)
     chosen: list[Occurrence | None] = [None] * len(required)
 
     def strictness(index: int) -> tuple[int, int]:
@@ -118,7 +120,7 @@ def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None
     for index in sorted(range(len(required)), key=strictness):
         best = min(options[index], key=sharers, default=None)
         # Terms that merely have a form in common may share a word, as they may in the search.
-        enough = len({option.span[1] for option in options[index]}) >= needed[required[index]]
-        if best and (enough or not sharers(best)):
+        found = len({option.span[1] for option in options[index]})
+        if best and (not sharers(best) or found >= needed_counts(required)[required[index]]):
             chosen[index] = best
     return chosen

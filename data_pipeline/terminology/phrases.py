@@ -18,7 +18,7 @@ class Phrases:
     def lemmas(self, phrase: str) -> str:
         """The phrase as a model that was trained on lemmas expects it."""
         words = split_words(phrase)
-        return respell(words, [self._inflector.paradigm(word.text).lemma for word in words])
+        return respell(words, [self._inflector.paradigm(word.text, False).lemma for word in words])
 
     def constraints(self, request: Request, *, inflected: bool) -> Constraints:
         """Terms in any form, or else as typed. Bans hold in every form either way."""

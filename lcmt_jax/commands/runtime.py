@@ -20,7 +20,9 @@ def set_up_jax(cpu_devices: int = MOST_CPU_DEVICES) -> None:
             ctypes.CDLL(None).mallopt(option, value)
     import jax
 
-    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
+    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.environ.get(
+        "XLA_FLAGS", ""
+    ):
         with contextlib.suppress(RuntimeError):  # JAX is in use already, and keeps its devices.
             count = max(1, min(usable_cores(), cpu_devices, MOST_CPU_DEVICES))
             jax.config.update("jax_num_cpu_devices", count)

@@ -1,6 +1,7 @@
 """Translate lines of text, one for one, or fill the empty targets of an XLIFF or PO file."""
 
 import argparse
+import gc
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +9,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.errors import InputError
 from data_pipeline.files import name_of, replacing
 from data_pipeline.localisation.formats import DOCUMENT_FORMATS, format_of, read_whole
@@ -76,9 +78,12 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(
             "text output has one translation a line; add --output-format jsonl to --n-best"
         )
-    set_up_jax()
-    from data_pipeline.terminology.glossary.loading import Glossary
-    from lcmt_jax.translator import Translator
+    with without_cycle_collection():
+        set_up_jax()
+        from data_pipeline.terminology.glossary.loading import Glossary
+        from lcmt_jax.translator import Translator
+
+        gc.freeze()  # Nothing that was imported is ever garbage.
 
     translator = Translator.load(
         arguments.model, hunspell=arguments.hunspell, dtype=arguments.dtype

@@ -1,6 +1,7 @@
 """Dynamic beam allocation (Hu et al. 2019) for one sentence, entirely on the device.
 
-Axes: K rows of the beam, C candidates of a row, N all candidates, E edges of the guide.
+Axes: K rows of the beam, C candidates of a row, N all candidates, E edges of the guide that
+are near a row, R its places in the guide.
 """
 
 from typing import NamedTuple
@@ -10,12 +11,15 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.decoding.alphabet import BREAK, Alphabet
+from lcmt_jax.decoding.guide import ANYWHERE, NOWHERE, OPENING, Edge
 from lcmt_jax.decoding.reader import Reading, if_ended, missing, read, start_reading, surplus
-from lcmt_jax.decoding.tables import ANYWHERE, OPENING, Edge, Tables
+from lcmt_jax.decoding.tables import Tables
 from lcmt_jax.decoding.top_k import best, take, top_k
 
 PROPOSALS = 4
 """Each row offers this many pieces that start a term, and as many that continue one."""
+PLACES = 4
+"""A row follows this many terms at once, of those that its latest pieces may be part of."""
 _LAST_RESORT = 1e4
 _MAX_DEPTH = 4096
 
@@ -42,7 +46,7 @@ class Standing(NamedTuple):
 
 class TermState(NamedTuple):
     reading: Reading
-    reached_KxN: Array
+    places_KxR: Array
     """The guide's nodes that each row's latest pieces lead to."""
 
 
@@ -65,8 +69,7 @@ class Outlook(NamedTuple):
 
 
 def start_state(tables: Tables, beam: int) -> TermState:
-    nodes = jnp.arange(len(tables.edges_Ex6) + 2)
-    return TermState(start_reading(tables, beam), jnp.tile(nodes <= OPENING, (beam, 1)))
+    return TermState(start_reading(tables, beam), jnp.full((beam, PLACES), OPENING))
 
 
 def faults(tables: Tables, state: TermState) -> Array:
@@ -93,17 +96,16 @@ def allocate(
     policy: Policy,
 ) -> tuple[Choice, TermState]:
     """Chooses the next beam."""
-    edges = Edge(*tables.edges_Ex6.T)
+    edges, reached_KxE = _near(tables, state.places_KxR)
     rows = if_ended(tables, state.reading)
 
     # Propose: the edges that a row can take next, preferring those that leave room for the rest.
     missing_KxT = missing(tables, rows)
-    open_KxE = (
-        state.reached_KxN[:, edges.start] & (missing_KxT[:, edges.term] > 0) & (edges.piece >= 0)
-    )
-    saved_E = tables.shortest_T[edges.term] - edges.left
-    fits_KxE = (missing_KxT @ tables.shortest_T)[:, None] - saved_E <= steps_left
-    advancing_KxE = outlook.logits_KxV[:, edges.piece] - jnp.where(fits_KxE, 0, _LAST_RESORT)
+    open_KxE = reached_KxE & (take(missing_KxT, edges.term) > 0)
+    saved_KxE = tables.shortest_T[edges.term] - edges.left
+    fits_KxE = (missing_KxT @ tables.shortest_T)[:, None] - saved_KxE <= steps_left
+    advancing_KxE = take(outlook.logits_KxV, edges.piece) - jnp.where(fits_KxE, 0, _LAST_RESORT)
+    progress_KxE = jnp.where(open_KxE & (edges.left > 0), _progress(edges.depth, saved_KxE), 0)
     pieces_KxC, scores_KxC = _candidates(
         outlook, jnp.where(open_KxE, advancing_KxE, -jnp.inf), edges, _breaks(alphabet)
     )
@@ -117,7 +119,8 @@ def allocate(
     )
     ended = if_ended(tables, after)
     missing_KxCxT = missing(tables, ended)
-    depth_KxC, saved_KxC = _progress(pieces_KxC, open_KxE, edges, saved_E)
+    taken_KxCxE = jnp.where(pieces_KxC[..., None] == edges.piece[:, None], progress_KxE[:, None], 0)
+    depth_KxC, saved_KxC = jnp.divmod(taken_KxCxE.max(axis=-1).astype(jnp.int32), _MAX_DEPTH)
     scores_KxC -= policy.repeat_penalty * (surplus(tables, ended) - surplus(tables, rows)[:, None])
     standing = Standing(
         scores=jnp.where(after.banned, -jnp.inf, scores_KxC),
@@ -132,11 +135,22 @@ def allocate(
     reading, pieces_K, scores_K = jax.tree.map(
         lambda candidates: candidates[parents_K, columns_K], (after, pieces_KxC, standing.scores)
     )
-    taken_KxE = open_KxE[parents_K] & (pieces_K[:, None] == edges.piece)
-    reached_KxN = jnp.zeros_like(state.reached_KxN).at[:, edges.end].max(taken_KxE)
-    return Choice(scores_K, parents_K, pieces_K), TermState(
-        reading, reached_KxN.at[:, ANYWHERE].set(True)
-    )
+    progress_KxR, taken_KxR = top_k(taken_KxCxE[parents_K, columns_K], PLACES)
+    places_KxR = jnp.where(progress_KxR > 0, take(edges.end[parents_K], taken_KxR), NOWHERE)
+    return Choice(scores_K, parents_K, pieces_K), TermState(reading, places_KxR)
+
+
+def _near(tables: Tables, places_KxR: Array) -> tuple[Edge, Array]:
+    """The starting edges and those after each row's places, and which of them it has reached."""
+    beam, fan = len(places_KxR), len(tables.fan_F)
+    edges_after = jax.vmap(lambda node: jax.lax.dynamic_slice_in_dim(tables.onward_Ex6, node, fan))
+    onward_KxEx6 = edges_after(jnp.maximum(places_KxR, 0).ravel()).reshape(beam, -1, 6)
+    starts_KxSx6 = jnp.broadcast_to(tables.starts_Sx6, (beam, *tables.starts_Sx6.shape))
+    edges = Edge(*jnp.unstack(jnp.concatenate([starts_KxSx6, onward_KxEx6], axis=1), axis=2))
+    starting_KxS = jnp.broadcast_to(places_KxR[:, :1], starts_KxSx6.shape[:2])
+    from_KxE = jnp.concatenate([starting_KxS, jnp.repeat(places_KxR, fan, 1)], 1)
+    reached_KxE = (edges.start == ANYWHERE) | ((edges.start == from_KxE) & (from_KxE != NOWHERE))
+    return edges, reached_KxE
 
 
 def _candidates(
@@ -147,9 +161,9 @@ def _candidates(
     Ending the word is one of those: it turns a term that was just written into a whole word.
     """
     offers = [top_k(jnp.where(breaks_V, outlook.logits_KxV, -jnp.inf), 1)]
-    for kind_E in (edges.start <= OPENING, edges.start > OPENING):
-        logits, indices = top_k(jnp.where(kind_E, advancing_KxE, -jnp.inf), PROPOSALS)
-        offers.append((logits, edges.piece[indices]))
+    for kind_KxE in (edges.start <= OPENING, edges.start > OPENING):
+        logits, indices = top_k(jnp.where(kind_KxE, advancing_KxE, -jnp.inf), PROPOSALS)
+        offers.append((logits, take(edges.piece, indices)))
     logits, pieces = (jnp.concatenate(parts, axis=1) for parts in zip(*offers, strict=True))
     pieces = jnp.where(logits > -jnp.inf, pieces, outlook.pieces_KxK[:, :1])
     scores = outlook.base_K[:, None] + take(outlook.logits_KxV, pieces)
@@ -159,15 +173,9 @@ def _candidates(
     return pieces_KxC, jnp.where(repeated_KxC, -jnp.inf, scores_KxC)
 
 
-def _progress(
-    pieces_KxC: Array, open_KxE: Array, edges: Edge, saved_E: Array
-) -> tuple[Array, Array]:
-    """The depth of the deepest edge that each candidate takes, and the pieces that it saves."""
-    # Both in one float, as that is what a CPU finds the greatest of quickly.
-    both_E = (edges.depth * _MAX_DEPTH + jnp.maximum(saved_E, 0)).astype(jnp.float32)
-    both_KxE = jnp.where(open_KxE & (edges.left > 0), both_E, 0)
-    taken_KxCxE = jnp.where(pieces_KxC[..., None] == edges.piece, both_KxE[:, None], 0)
-    return jnp.divmod(taken_KxCxE.max(axis=-1).astype(jnp.int32), _MAX_DEPTH)
+def _progress(depth: Array, saved: Array) -> Array:
+    """Both in one float, as that is what a CPU finds the greatest of quickly."""
+    return (depth * _MAX_DEPTH + jnp.maximum(saved, 0)).astype(jnp.float32)
 
 
 def deal(candidates: Standing, term_reward: float | None, beam: int) -> Array:

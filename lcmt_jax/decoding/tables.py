@@ -2,30 +2,28 @@
 
 There are two automata. The *reader* follows the text byte by byte, however it was cut into
 pieces, and knows exactly what has been written: a trie recognises single words, and one bit for
-each word of each phrase tracks phrases. The *guide* holds each form in its usual pieces; it only
-proposes what to write next and measures progress within a term.
+each word of each phrase tracks phrases. The *guide* of `guide.py` proposes pieces.
 
-Axes: Q trie nodes, W 32-bit words of phrase bits, T terms, E edges of the guide.
+Axes: Q trie nodes, W 32-bit words of phrase bits, T terms, S starting edges of the guide, E its
+onward edges, F those that leave one node.
 """
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from data_pipeline.errors import InputError
-from data_pipeline.terminology.patterns import Constraints, Pattern, Requirement, needed_counts
+from data_pipeline.terminology.patterns import Constraints, Pattern, needed_counts
 from lcmt_jax.decoding.alphabet import BREAK, Alphabet
+from lcmt_jax.decoding.guide import PADDING, Encode, joined, term_graph
 
 OTHER_WORD, WORD_START = 0, 1
 """The reader's nodes for a word that no term has, and for no word yet."""
-ANYWHERE, OPENING = 0, 1
-"""The guide's nodes that a term can start from."""
 MAX_NODES = 32_767
-
-Encode = Callable[[str, bool], list[int]]
 
 
 class Tables(NamedTuple):
@@ -39,19 +37,10 @@ class Tables(NamedTuple):
     copies_T: Any
     """How many of the sentence's terms are this one."""
     shortest_T: Any
-    edges_Ex6: Any
-    """Rows of `Edge`; padding has piece -1."""
-
-
-class Edge(NamedTuple):
-    start: Any
-    end: Any
-    piece: Any
-    term: Any
-    depth: Any
-    """Pieces into the term after this edge, or 0 if it completes the term."""
-    left: Any
-    """The fewest pieces that complete the term after this edge."""
+    starts_Sx6: Any
+    onward_Ex6: Any
+    fan_F: Any
+    """0, 1, 2 and so on: where the edges of a node may lie, counted from its first."""
 
 
 class Compiled(NamedTuple):
@@ -63,7 +52,9 @@ class Compiled(NamedTuple):
     banned_bits: int
     last_bits: list[int]
     counts: list[tuple[int, int, int]]
-    edges: list[Edge]
+    starts_Sx6: np.ndarray
+    onward_Ex6: np.ndarray
+    fan: int
     room: int
     """Pieces enough for every term in its longest form."""
 
@@ -71,18 +62,33 @@ class Compiled(NamedTuple):
     def level(self) -> int:
         """Which of a few table sizes it needs; each size is compiled once."""
         bits = max([self.banned_bits, *self.last_bits]).bit_length()
-        sizes = (len(self.trie) + 2, bits, len(self.counts), len(self.edges))
-        return next(n for n in itertools.count() if np.all(np.less_equal(sizes, _capacity(n))))
+        edges = (len(self.starts_Sx6), len(self.onward_Ex6), self.fan)
+        sizes = (len(self.trie) + 2, bits, len(self.counts), *edges)
+        return next(n for n in itertools.count() if all(map(operator.le, sizes, _capacity(n))))
 
 
-def _capacity(level: int) -> tuple[int, int, int, int]:
-    """Trie nodes, phrase bits, terms and edges."""
-    return min(256 * 4**level, MAX_NODES), 64 * 4**level, 16 * 2**level, 96 * 4**level
+def _capacity(level: int) -> tuple[int, ...]:
+    """Trie nodes, phrase bits, terms, starting edges, onward edges, and edges from one node.
+
+    Level 0 suits a sentence's usual terms as typed, and level 1 the same terms in all their forms.
+    """
+    if level == 0:
+        return 256, 32, 16, 32, 128, 4
+    more = 2 ** (level - 1)
+    return (
+        min(2048 * more**2, MAX_NODES),
+        32 * more**2,
+        16 * more,
+        112 * more,
+        2048 * more,
+        20 * more,
+    )
 
 
 class Compiler:
     def __init__(self, encode_word: Encode, alphabet: Alphabet) -> None:
         self._encode = functools.lru_cache(2**16)(encode_word)
+        self._graph = functools.lru_cache(2**12)(functools.partial(term_graph, encode=self._encode))
         self._alphabet = alphabet
 
     def compile(self, constraints: Constraints) -> Compiled:
@@ -108,15 +114,13 @@ class Compiler:
                     f"the forms of its terms and bans come to over {MAX_NODES:,} letters; use fewer"
                 )
 
-        edges: list[Edge] = []
-        counts, room = [], 0
-        for term, (requirement, count) in enumerate(needed.items()):
-            shortest, longest = self._add_edges(edges, term, requirement)
-            copies = constraints.required.count(requirement)
-            counts.append((count, copies, shortest))
-            room += copies * longest
+        graphs = list(map(self._graph, needed))
+        copies = list(map(constraints.required.count, needed))
+        counts = list(zip(needed.values(), copies, (g.shortest for g in graphs), strict=True))
+        room = sum(own * graph.longest for own, graph in zip(copies, graphs, strict=True))
+        guide = (*joined(graphs), max((graph.fan for graph in graphs), default=0))
         return Compiled(
-            trie, word_bits, first_bits, last_bits.pop(), last_bits, counts, edges, room
+            trie, word_bits, first_bits, last_bits.pop(), last_bits, counts, *guide, room
         )
 
     def _is_break(self, mark: str) -> bool:
@@ -135,45 +139,10 @@ class Compiler:
                 words.append(forms)
         return words
 
-    def _add_edges(self, edges: list[Edge], term: int, requirement: Requirement) -> tuple[int, int]:
-        """Adds a tree of pieces for each word; a word's forms all lead on to the next word's tree.
-
-        Returns the fewest and the most pieces that the term can take.
-        """
-        extremes = []
-        for pattern in requirement:
-            spellings = [
-                [self._encode(form, word.spaced) for form in word.forms] for word in pattern
-            ]
-            fewest = [min(map(len, forms)) for forms in spellings]
-            most = [max(map(len, forms)) for forms in spellings]
-            extremes += [sum(fewest), sum(most)]
-            start = ANYWHERE
-            for index, forms in enumerate(spellings):
-                paths = [(start, pieces) for pieces in forms]
-                if index == 0:
-                    paths += [(OPENING, self._encode(form, True)) for form in pattern[0].capitals]
-                # A node takes its number from the first edge that leads to it.
-                numbers: dict[tuple[int, int, bool], int] = {}
-                word_end = None
-                for node, pieces in sorted(paths, key=lambda path: len(path[1])):
-                    for done, piece in enumerate(pieces, 1):
-                        key = (node, piece, done == len(pieces))
-                        if key not in numbers:
-                            numbers[key] = len(edges) + 2
-                            if done == len(pieces):
-                                numbers[key] = word_end = word_end or numbers[key]
-                            left = len(pieces) - done + sum(fewest[index + 1 :])
-                            depth = sum(most[:index]) + done if left else 0
-                            edges.append(Edge(node, numbers[key], piece, term, depth, left))
-                        node = numbers[key]
-                start = node
-        return min(extremes), max(extremes)
-
 
 def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
     """The sentences' tables with a batch axis of `rows`, padded to the sizes of `level`."""
-    nodes, bits, terms, edges = _capacity(level)
+    nodes, bits, terms, starts, edges, fan = _capacity(level)
 
     def words(number: int) -> np.ndarray:
         return np.frombuffer(number.to_bytes(bits // 8, "little"), "<u4")
@@ -183,7 +152,7 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
 
     trie, word_bits = zeros(np.int16, nodes, 256), zeros(np.uint32, nodes, bits // 32)
     phrase_bits, counts = zeros(np.uint32, 2 + terms, bits // 32), zeros(np.int32, terms, 3)
-    guide = np.tile(np.array(Edge(0, 0, -1, 0, 0, 0), np.int32), (rows, edges, 1))
+    starting, onward = (np.tile(np.int32(PADDING), (rows, n, 1)) for n in (starts, edges + fan))
     for row, sentence in enumerate(sentences):
         trie[row].flat[[256 * node + byte for node, byte in sentence.trie]] = [
             *sentence.trie.values()
@@ -196,7 +165,9 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
             phrase_bits[row, index] = words(number)
         if sentence.counts:
             counts[row, : len(sentence.counts)] = sentence.counts
-            guide[row, : len(sentence.edges)] = sentence.edges
+        starting[row, : len(sentence.starts_Sx6)] = sentence.starts_Sx6
+        onward[row, : len(sentence.onward_Ex6)] = sentence.onward_Ex6
     first, banned, last = phrase_bits[:, 0], phrase_bits[:, 1], phrase_bits[:, 2:]
     needed, copies, shortest = np.moveaxis(counts, 2, 0)
-    return Tables(trie, word_bits, first, banned, last, needed, copies, shortest, guide)
+    guide = (starting, onward, np.tile(np.arange(fan, dtype=np.int32), (rows, 1)))
+    return Tables(trie, word_bits, first, banned, last, needed, copies, shortest, *guide)

@@ -11,11 +11,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.copying import copy_cues
 from lcmt_jax.model.attending import KeysValues, mix
+from lcmt_jax.model.copying import copy_cues
 from lcmt_jax.model.products import on_cpu
 from lcmt_jax.model.transformer import Batch, Memory, Params, Prediction, Transformer, View, logits
-
 
 CPU_WINDOWS = (8, 16, 24, 32, 64, 128)
 """On a CPU, attention reads only this many steps of the cache while they are enough."""
@@ -109,9 +108,10 @@ def logits_with_copies(params: Params, prediction: Prediction, source_BxS: Array
 
     def add_copies(logits_TxV: Array, copy_TxS: Array, source_S: Array) -> Array:
         same_SxS = (source_S[:, None] == source_S).astype(jnp.float32)
-        top_Tx1 = copy_TxS.max(axis=1, keepdims=True)
-        copied_TxS = top_Tx1 + jnp.log(jnp.exp(copy_TxS - top_Tx1) @ same_SxS)
-        return logits_TxV.at[:, source_S].set(jnp.logaddexp(logits_TxV[:, source_S], copied_TxS))
+        own_TxS = logits_TxV[:, source_S]
+        top_Tx1 = jnp.maximum(own_TxS, copy_TxS).max(axis=1, keepdims=True)
+        odds_TxS = jnp.exp(own_TxS - top_Tx1) + jnp.exp(copy_TxS - top_Tx1) @ same_SxS
+        return logits_TxV.at[:, source_S].max(top_Tx1 + jnp.log(odds_TxS))
 
     # Padding becomes piece 0, which it gives no odds.
     return jax.vmap(add_copies)(logits_BxTxV, copy_BxTxS, jnp.maximum(source_BxS, 0))

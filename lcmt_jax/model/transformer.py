@@ -9,8 +9,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from data_pipeline.encoding.layout import ROLES, TERM_ROLE
-from lcmt_jax.model.copying import CopyHead, CueBias, copy_cues
 from lcmt_jax.model.attending import KeysValues, Mix, attention_bias, mix
+from lcmt_jax.model.copying import CopyHead, CueBias, copy_cues
 from lcmt_jax.model.layers import DecoderBlock, Dropout, EncoderBlock, sinusoids
 from lcmt_jax.model.settings import ModelSettings
 
@@ -110,9 +110,7 @@ class Transformer(nn.Module):
         for layer, block in enumerate(self.decoder):
             cue_bias = self.cue_biases[layer](view.cues_CxBxTxS) if self.settings.copy_head else 0
             biases = (target_bias, source_bias + cue_bias)
-            x_BxTxD = block(
-                x_BxTxD, memory.layers[layer], biases, mix_in_layer(layer)
-            )
+            x_BxTxD = block(x_BxTxD, memory.layers[layer], biases, mix_in_layer(layer))
         if self.settings.norm == "pre" and self.settings.top_norm:
             x_BxTxD = self.decoder_norm(x_BxTxD)
         if memory.copy_keys_BxDxS is None:

@@ -16,6 +16,7 @@ import jax
 import safetensors.numpy
 from flax import traverse_util
 
+from data_pipeline.cache import remembered
 from data_pipeline.encoding.imported import load_vocabulary
 from data_pipeline.encoding.layout import Layout
 from data_pipeline.encoding.vocabulary import Vocabulary
@@ -25,6 +26,7 @@ from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Params, Transformer, initial_params
+from lcmt_jax.programs import code_version
 
 FORMAT_VERSION = 2
 """Format 1 lacks every setting that has a default, and the defaults describe it."""
@@ -130,7 +132,16 @@ def _read(folder: Path) -> TrainedModel:
         layout=Layout(**settings.get("layout", {})),
         output_limit=OutputLimit(**settings.get("output_limit", {})),
     )
-    expected = jax.eval_shape(lambda: initial_params(model.transformer, 0))
-    if jax.tree.map(lambda w: w.shape, expected) != jax.tree.map(lambda w: w.shape, model.params):
+    if {name: list(tensor.shape) for name, tensor in weights.items()} != _shapes(model.transformer):
         raise ValueError("the weights do not fit the settings and the vocabulary")
     return model
+
+
+def _shapes(transformer: Transformer) -> dict[str, list[int]]:
+    def trace() -> bytes:
+        params = jax.eval_shape(lambda: initial_params(transformer, 0))
+        shapes = jax.tree.map(lambda tensor: tensor.shape, params)
+        return json.dumps(traverse_util.flatten_dict(shapes, sep="/")).encode()
+
+    key = (transformer.settings, transformer.vocabulary_size, code_version())
+    return json.loads(remembered("shapes", key, trace))

@@ -9,7 +9,6 @@ from typing import Any
 
 import jax
 import numpy as np
-from flax import jax_utils
 from tensorboardX import SummaryWriter
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -17,8 +16,9 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from data_pipeline.errors import InputError
 from lcmt_jax.model.transformer import Batch, Params
 from lcmt_jax.training.optimizer import learning_rate
+from lcmt_jax.training.prefetch import prefetched
 from lcmt_jax.training.settings import TrainSettings
-from lcmt_jax.training.step import TrainState, on_host, split_batch
+from lcmt_jax.training.step import TrainState, on_devices, on_host
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def train(
     hooks: Hooks,
 ) -> None:
     first, best_score = int(start[0].step), start[1].best_score
-    state = jax_utils.replicate(start[0])
+    state = on_devices(start[0], jax.local_devices())
     recent: list[dict[str, jax.Array]] = []
     began = time.monotonic()
     bar = tqdm(desc="Training", total=settings.steps, initial=first, disable=None, smoothing=0.02)
@@ -60,9 +60,8 @@ def train(
         logging_redirect_tqdm(),
         SummaryWriter(str(hooks.curves), purge_step=first + 1) as curves,
     ):
-        for step in range(first + 1, settings.steps + 1):
-            batch, position = next(batches)
-            batch = split_batch(batch, jax.local_device_count(), settings.accumulate)
+        ready = prefetched(batches, settings.steps - first, settings.accumulate)
+        for step, (batch, position) in enumerate(ready, first + 1):
             state, metrics = train_step(state, batch)
             # Waiting for the step before keeps one step queued, and the bar honest.
             jax.block_until_ready(recent[-1:])

@@ -32,7 +32,9 @@ def _log_total_gradients(kept: Any, gradient_N: Array) -> tuple[Array, Array, Ar
         odds_NxV = (odds_NxV / sum_Nx1).astype(dtype)
     # Columns of ones beside the states give the gradient of the bias. A GPU wants eight.
     width = states_NxD.shape[1]
-    scaled_NxD = scale_Nx1 * jnp.pad(states_NxD, [(0, 0), (0, 1 if on_cpu() else 8)], constant_values=1)
+    scaled_NxD = scale_Nx1 * jnp.pad(
+        states_NxD, [(0, 0), (0, 1 if on_cpu() else 8)], constant_values=1
+    )
     both_VxD = transposed_product(odds_NxV, scaled_NxD.astype(dtype)).astype(jnp.float32)
     states_NxD = (scale_Nx1 * (odds_NxV @ embedding_VxD)).astype(dtype)
     return states_NxD, both_VxD[:, :width], both_VxD[:, width]

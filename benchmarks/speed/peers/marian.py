@@ -1,5 +1,6 @@
 """Times Marian. Like its neighbours, it reads a job as JSON and prints its figures as JSON."""
 
+import itertools
 import json
 import re
 import shlex
@@ -20,13 +21,21 @@ def train(job: Job) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         options = [
-            *("--type", "transformer", "--tied-embeddings-all", "--sync-sgd", "--seed", 1),
+            *(
+                "--type",
+                "transformer",
+                "--tied-embeddings-all",
+                "--sync-sgd",
+                "--seed",
+                job["seed"],
+            ),
             *("--model", job.get("model", f"{scratch}/model.npz"), "--overwrite", "--no-reload"),
             *("--train-sets", *job["text"], "--vocabs", vocabulary, vocabulary),
             *("--dim-vocabs", job["pieces"], job["pieces"], "--dim-emb", shape["width"]),
             *("--transformer-dim-ffn", shape["feed_forward"], "--transformer-heads"),
             *(shape["heads"], "--enc-depth", shape["layers"], "--dec-depth", shape["layers"]),
             *("--transformer-ffn-activation", "relu", "--transformer-dropout", 0.1),
+            *("--beam-size", 6, "--normalize", 0.6),
             *("--label-smoothing", 0.1, "--exponential-smoothing", 0.01, "--clip-norm", 1),
             *("--learn-rate", 0.002, "--lr-warmup", 400, "--lr-decay-inv-sqrt", 800),
             *("--optimizer-params", 0.9, 0.98, 1e-9, "--max-length", 63),
@@ -37,8 +46,12 @@ def train(job: Job) -> dict[str, float]:
         pymarian.Trainer(shlex.join(map(str, options))).train()
         updates = re.findall(r"Sen\. ([\d,]+) .*? Time ([\d.]+)s", log.read_text())
     seen = [int(count.replace(",", "")) for count, _ in updates]
+    # The count starts again with each pass.
+    sizes = [
+        now - before if now > before else now for before, now in itertools.pairwise([0, *seen])
+    ]
     seconds = sum(float(own) for _, own in updates[job["warm_up"] :])
-    return {"sentences_a_second": (seen[-1] - seen[job["warm_up"] - 1]) / seconds}
+    return {"sentences_a_second": sum(sizes[job["warm_up"] :]) / seconds}
 
 
 def translate(job: Job) -> dict[str, Any]:

@@ -30,6 +30,7 @@ def time_training(job: dict[str, Any], scratch: Path) -> None:
         *("--transformer-dropout-attention", 0, "--transformer-dropout-act", 0),
         *("--batch-type", "sentence", "--batch-size", job["batch"], "--bucket-width", 2),
         *("--max-updates", 10**6, "--decode-and-evaluate", 0, "--use-cpu", "--quiet"),
+        *("--seed", job["seed"]),
     ]
     parser = arguments.ConfigArgumentParser()
     arguments.add_train_cli_args(parser)

@@ -1,0 +1,179 @@
+"""What is compared with what, on Multi30k."""
+
+import functools
+import json
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import sacrebleu
+import sentencepiece
+
+from benchmarks.speed import models
+from benchmarks.speed.contenders import Figures, alternate, ours, peer
+from benchmarks.speed.shapes import PIECES, SHAPES
+from data_pipeline.files import read_lines
+
+PLAIN = {
+    "model.copy_head": False,
+    "model.segment_vector": False,
+    "train.optimizer": "adam",
+    "train.spelling_share": 0,
+}
+"""The model and the optimiser that the peers have."""
+BATCH = 16
+FORCED_SENTENCES, GROWTH_SENTENCES, BASE_SENTENCES, BASE_LENGTH = 256, 64, 128, 16
+
+
+@dataclass
+class Sections:
+    corpus: Path
+    scratch: Path
+    peers: str
+    fairseq: str | None
+    given_model: Path | None
+    repeats: int
+
+    def training_small(self) -> Figures:
+        return self._training("small", rows=32, steps=30)
+
+    def training_base(self) -> Figures:
+        return self._training("base", rows=16, steps=5)
+
+    def pipeline(self) -> Figures:
+        job = {"config": "lemma_suffix:small", "overrides": {"data.corpus": str(self.corpus)}}
+        return alternate({"ours": ours("training", "pipeline", **job)}, self.repeats)
+
+    def decoding_small(self) -> Figures:
+        return self._scored(self._decoding(self._marian, self._test["sources"], 3))
+
+    def decoding_base(self) -> Figures:
+        vocabulary = self._marian / "vocab.spm"
+        pieces = sentencepiece.SentencePieceProcessor(model_file=str(vocabulary))
+        lines = read_lines(self.corpus / "train.en")
+        sources = [line for line in lines if len(pieces.encode(line)) + 1 == BASE_LENGTH]
+        marian = models.endless_marian(self.peers, self.corpus, vocabulary)
+        return _without_outputs(self._decoding(marian, sources[:BASE_SENTENCES], 1))
+
+    def forced(self) -> Figures:
+        if not self.fairseq:
+            return {}
+        job = {name: column[:FORCED_SENTENCES] for name, column in self._test.items()}
+        job |= {"beam": 6, "length_factor": 3}
+        model = str(models.imported(self._marian, self.scratch / "forced"))
+        contenders = {
+            "ours": ours("decoding", "translate", **job, model=model, mode="forced", batch=BATCH),
+            "fairseq": peer(
+                self.fairseq, "fairseq_forced", **job, **_files(self._marian), batch=2 * BATCH
+            ),
+        }
+        return self._scored(alternate(contenders, self.repeats))
+
+    def modes(self) -> Figures:
+        return self._scored(ours("decoding", "modes", **self._own_job()).run())
+
+    def growth(self) -> Figures:
+        job = self._own_job()
+        job["sources"] = [s for s in job["sources"] if len(s.split()) <= 12][:GROWTH_SENTENCES]
+        return _without_outputs(ours("decoding", "growth", **job).run())
+
+    def start(self) -> Figures:
+        """One sentence with a term, in the default mode."""
+        line = f"{self._test['sources'][0]}\t{self._test['terms'][0][0]}\n"
+        command = [models.LCMT, "translate", "--model", str(self._model), "--input-format=tsv"]
+
+        def seconds() -> float:
+            began = time.perf_counter()
+            subprocess.run(command, input=line.encode(), check=True, stdout=subprocess.DEVNULL)
+            return time.perf_counter() - began
+
+        first, *later = (seconds() for _ in range(2 * self.repeats))
+        return {"first_seconds": first, "seconds": statistics.median(later), "runs": later}
+
+    def _training(self, name: str, rows: int, steps: int) -> Figures:
+        shape = SHAPES[name]
+        overrides = {
+            "data.corpus": str(self.corpus),
+            "batch.rows": rows,
+            **{f"model.{key}": getattr(shape, key) for key in ("width", "heads", "feed_forward")},
+            **{f"model.{side}_layers": shape.layers for side in ("encoder", "decoder")},
+        }
+        timing = {"warm_up": 2, "steps": steps}
+        job = {
+            **timing,
+            "shape": shape._asdict(),
+            "text": [str(self.corpus / "train.en"), str(self.corpus / "train.cs")],
+            "vocabulary": str(self._marian / "vocab.spm"),
+            "pieces": PIECES,
+            "batch": 4 * rows,
+        }
+        own = functools.partial(ours, "training", "train", **timing)
+        contenders = {
+            "ours": own(config="baseline:small", overrides=overrides | PLAIN),
+            "sockeye": peer(self.peers, "sockeye_3", **job),
+            "marian": peer(self.peers, "marian", "train", **job),
+            "matrix": ours("device", "matrix_rate", dtype="float32"),
+        }
+        if name == "small":
+            contenders["ours_with_terms"] = own(config="lemma_suffix:small", overrides=overrides)
+        figures = alternate(contenders, self.repeats)
+        plain = figures["ours"]
+        flops = shape.training_flops(plain["source_length"], plain["target_length"], PIECES)
+        rate = figures["matrix"]["gflops"] * 1e9
+        plain["share_of_matrix_rate"] = plain["sentences_a_second"] * flops / rate
+        return figures
+
+    def _decoding(self, marian: Path, sources: list[str], length_factor: int) -> Figures:
+        job = {"sources": sources, "beam": 4, "length_factor": length_factor}
+        model = str(models.imported(marian, self.scratch / f"imported-{length_factor}"))
+        theirs = job | _files(marian)
+        contenders = {
+            "ours": ours("decoding", "translate", **job, model=model, mode="none", batch=BATCH),
+            "marian": peer(self.peers, "marian", "translate", **theirs, batch=2 * BATCH),
+            "ctranslate2": peer(self.peers, "ctranslate_2", **theirs, batch=BATCH),
+        }
+        return alternate(contenders, self.repeats)
+
+    def _own_job(self) -> Figures:
+        settings = {"model": str(self._model), "beam": 6, "batch": BATCH, "repeats": self.repeats}
+        return self._test | settings
+
+    def _scored(self, figures: Figures) -> Figures:
+        """BLEU shows that the contenders did the same work."""
+        for own in figures.values():
+            if isinstance(own, dict):
+                references = self._test["references"][: len(own["outputs"])]
+                own["bleu"] = sacrebleu.corpus_bleu(own["outputs"], [references]).score
+        return _without_outputs(figures)
+
+    @functools.cached_property
+    def _test(self) -> Figures:
+        examples = list(map(json.loads, read_lines(self.corpus / "test.terms.jsonl")))
+        return {
+            "sources": [example["source"] for example in examples],
+            "terms": [[term["target"] for term in example["terms"]] for example in examples],
+            "references": [example["reference"] for example in examples],
+        }
+
+    @functools.cached_property
+    def _marian(self) -> Path:
+        given = os.environ.get("LCMT_MARIAN_BASELINE")
+        return Path(given) if given else models.trained_marian(self.peers, self.corpus)
+
+    @functools.cached_property
+    def _model(self) -> Path:
+        return self.given_model or models.trained_small(self.corpus)
+
+
+def _files(marian: Path) -> Figures:
+    return {"model": str(marian / "model.npz"), "vocabulary": str(marian / "vocab.spm")}
+
+
+def _without_outputs(figures: Figures) -> Figures:
+    for own in figures.values():
+        if isinstance(own, dict):
+            del own["outputs"]
+    return figures

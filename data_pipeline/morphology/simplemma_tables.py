@@ -1,0 +1,74 @@
+"""simplemma's dictionaries, kept on disk in forms that load in a tenth of the time."""
+
+import bisect
+import collections
+import functools
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+import simplemma
+from simplemma.strategies import DefaultStrategy, DictionaryFactory
+from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+
+from data_pipeline.bulk import without_cycle_collection
+from data_pipeline.cache import remembered
+from data_pipeline.morphology.language_rules import rules_for
+
+FORMAT = 1
+"""Part of the cache keys: raise it when the same dictionary would give other tables."""
+
+
+class _SortedLines(Mapping[str, str]):
+    """Lines of a form, a tab and its lemma. Splitting them is far quicker than filling a dict."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = text.split("\n")
+
+    def __getitem__(self, form: str) -> str:
+        start = f"{form}\t"
+        line = self._lines[bisect.bisect_left(self._lines, start, hi=len(self._lines) - 1)]
+        if not line.startswith(start):
+            raise KeyError(form)
+        return line.removeprefix(start)
+
+    def __iter__(self) -> Iterator[str]:
+        return (line.partition("\t")[0] for line in self._lines)
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+
+@functools.cache
+def _lemmas_by_form(language: str) -> Mapping[str, str]:
+    def sort() -> bytes:
+        entries = DefaultDictionaryFactory().get_dictionary(language).items()
+        return "\n".join(sorted(map("\t".join, entries))).encode()
+
+    key = (FORMAT, simplemma.__version__, language)
+    return _SortedLines(remembered("lemmas", key, sort).decode())
+
+
+class _Factory(DictionaryFactory):
+    def get_dictionary(self, lang: str) -> Mapping[str, str]:
+        return _lemmas_by_form(lang)
+
+
+lemmatize = simplemma.Lemmatizer(
+    lemmatization_strategy=DefaultStrategy(dictionary_factory=_Factory())
+).lemmatize
+
+
+@functools.cache
+@without_cycle_collection()
+def forms_by_lemma(language: str) -> Mapping[str, Sequence[str]]:
+    rules = rules_for(language)
+
+    def invert() -> bytes:
+        forms = collections.defaultdict(list)
+        for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
+            forms[rules.lemma_with_meaning(form.lower(), lemma.lower())].append(form.lower())
+        distinct = {lemma: list(dict.fromkeys(own)) for lemma, own in forms.items()}
+        return json.dumps(distinct, ensure_ascii=False).encode()
+
+    key = (FORMAT, simplemma.__version__, language, rules)
+    return json.loads(remembered("lexicons", key, invert))
