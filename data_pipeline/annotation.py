@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from data_pipeline.morphology.casing import without_opening_capital
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import split_words
 from data_pipeline.swaps import WordType
@@ -36,6 +37,12 @@ class Annotator:
     lemmatizers: tuple[Lemmatizer, Lemmatizer]
     dictionary: PairFinder | None
     truecased: bool
+
+    def cased(self, source: str, target: str) -> str:
+        """The target as the model learns it."""
+        if not self.truecased:
+            return target
+        return without_opening_capital(target, source, self.lemmatizers[1])
 
     def annotate(
         self, source: str, target: str, weight: float, *, source_in_words: bool

@@ -43,6 +43,10 @@ def cached(name: str, build: Callable[[Path], None]) -> Path:
             partial = Path(f"{folder}.partial")
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
-            build(partial)
+            try:
+                build(partial)
+            except BaseException:  # It may be what filled the disk.
+                shutil.rmtree(partial, ignore_errors=True)
+                raise
             partial.rename(folder)
     return folder

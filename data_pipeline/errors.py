@@ -1,4 +1,8 @@
-"""The error that a user can fix."""
+"""The ways that a command ends early without a traceback."""
+
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class InputError(ValueError):
@@ -6,3 +10,11 @@ class InputError(ValueError):
 
     def at(self, place: object) -> "InputError":
         return InputError(f"{place}: {self}")
+
+
+class Stopped(Exception):
+    """A signal ended the work early, and all of it is saved."""
+
+    def __init__(self, message: str, signal: int) -> None:
+        super().__init__(message)
+        self.signal = signal

@@ -17,6 +17,8 @@ from data_pipeline.charsets import UNICODE, choose_encoding
 from data_pipeline.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
+PARTIAL = ".partial-"
+"""Begins the name of whatever is still being written."""
 _SAMPLE_BYTES = 2**18
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
 
@@ -88,7 +90,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as folder:
         partial = Path(folder, path.name)
         with partial.open("wb") as stream:
             yield stream

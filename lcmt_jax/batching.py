@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from lcmt_jax.decoding.settings import OutputLimit
 
-SHORT_INPUT = 48
-"""Longer inputs come fewer at a time, so that memory stays about the same."""
-SPARE_STEPS = 16
-"""Beyond those that the longest input of a size needs without terms."""
+SHORT_INPUT = 24
+"""Longer inputs come fewer at a time: memory stays the same, and fewer wait for the slowest."""
+SPARE_STEPS = 32
+"""For enforced terms, beyond those that the longest input of a size needs without any."""
 FEW_SENTENCES = 32
 """Padding fewer than this to a size that is needed anyway is quicker than a size for them."""
 
@@ -35,21 +35,22 @@ class Group(NamedTuple):
 
 
 def _sizes() -> Iterator[int]:
-    return (base * 2**power for power in itertools.count() for base in (24, 32))
+    return (base * 2**power for power in itertools.count() for base in (SHORT_INPUT, 32))
 
 
 def group(needs: Sequence[Need], batch_size: int, limit: OutputLimit) -> list[Group]:
-    def steps(size: int) -> int:
-        return limit.factor * size + limit.margin + SPARE_STEPS
+    def steps(enforced: bool, size: int) -> int:
+        return limit.factor * size + limit.margin + enforced * SPARE_STEPS
 
     members = collections.defaultdict(list)
     for index, need in sorted(enumerate(needs), key=lambda pair: pair[1]):
-        size = next(s for s in _sizes() if s >= need.length and steps(s) >= need.steps)
-        members[need.level >= 0, size].append(index)
+        enforced = need.level >= 0
+        size = next(s for s in _sizes() if s >= need.length and steps(enforced, s) >= need.steps)
+        members[enforced, size].append(index)
     for own, larger in itertools.pairwise(sorted(members)):
         if own[0] == larger[0] and larger[1] <= 2 * own[1] and len(members[own]) < FEW_SENTENCES:
             members[larger] = sorted(members.pop(own) + members[larger], key=needs.__getitem__)
     return [
-        Group(size, steps(size), max(1, batch_size * SHORT_INPUT // max(SHORT_INPUT, size)), own)
-        for (_, size), own in members.items()
+        Group(size, steps(enforced, size), -(-batch_size * SHORT_INPUT // size), own)
+        for (enforced, size), own in members.items()
     ]

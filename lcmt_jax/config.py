@@ -44,7 +44,9 @@ KEYS = {
     "preset": Key("small", "the preset that these settings started from"),
     "seed": Key(0, "decides the initial weights, the batches and dropout", most=2**31 - 1),
     "init_from": Key("", "a model folder to fine-tune; it brings its vocabulary and shape"),
-    "data.corpus": Key("multi30k", "parallel files, translation memories, multi30k or demo"),
+    "data.corpus": Key("multi30k", "files, memories, czeng:FOLDER, tfds:NAME, multi30k or demo"),
+    "data.valid": Key("", "a sacreBLEU test set, such as wmt19, in place of the corpus's valid"),
+    "data.test": Key("", "the same, in place of the corpus's test"),
     "data.source_lang": Key("en", "language code, and the ending of the source files"),
     "data.target_lang": Key("cs", "language code, and the ending of the target files"),
     "data.source_udpipe": Key("", "a UDPipe model to use instead of simplemma"),
@@ -57,6 +59,7 @@ KEYS = {
     ),
     "data.sentence_weights": Key(True, "use the corpus's sentence weights, if it has them"),
     "data.vocabulary_size": _count(4000, "the most pieces, for both languages together"),
+    "data.vocabulary_sample": _count(100_000, "the most pairs that the vocabulary is trained on"),
     "data.vocabulary_type": Key("bpe", "SentencePiece's algorithm", ("bpe", "unigram")),
     "data.truecase": Key(
         True, "train without the target's opening capital, and restore it in the output"
@@ -65,6 +68,7 @@ KEYS = {
         63, "longer training pairs are skipped, longer input is split", POSITION_SHIFT - 1
     ),
     "data.shard_size": _count(32_768, "pairs that are shuffled and packed together"),
+    "data.workers": Key(0, "processes that prepare the corpus; 0 is one for each core", most=4096),
     "batch.rows": _count(32, "rows in one update, over all devices and micro-batches"),
     "batch.row_length": _count(64, "pieces in a row's shorter side; the other is sized to match"),
     "batch.lanes": _count(2, "shards that are read side by side"),
@@ -180,6 +184,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "data.corpus": "",
         "data.vocabulary_size": 32_000,
+        "data.vocabulary_sample": 1_000_000,
         "data.vocabulary_type": "unigram",
         "data.truecase": False,
         "data.max_length": 100,

@@ -151,8 +151,9 @@ class Searcher:
                 policy=Policy(settings.repeat_penalty, term_reward),
             )
             rows = own.rows * len(devices)
-            for start in range(0, len(own.indices), rows):
-                chunk = own.indices[start : start + rows]
+            # The batch that is not full gets the quickest sentences.
+            for end in range(len(own.indices), 0, -rows):
+                chunk = own.indices[max(0, end - rows) : end]
                 arrays = _arrays([encoded[index] for index in chunk], rows, own.size)
                 running.append((chunk, self._start(spec, devices, arrays)))
                 collect(BATCHES_IN_FLIGHT)

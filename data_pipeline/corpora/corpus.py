@@ -4,14 +4,14 @@ import functools
 import hashlib
 import itertools
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.cache import cached
+from data_pipeline.cache import cached, digest
 from data_pipeline.charsets import likely_encodings
-from data_pipeline.corpora import demo, multi30k
+from data_pipeline.corpora import demo, multi30k, news
 from data_pipeline.corpora.memory import Memory, split_pairs
 from data_pipeline.corpora.parallel import ParallelFiles, find_file
 from data_pipeline.corpora.weights import with_weights
@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 SPLITS = ("train", "valid", "test")
 BACKTRANSLATED = "backtranslated"
+CZENG_HELD_OUT = {"valid": "wmt19", "test": "wmt20"}
 SPLIT_FORMAT = 2
 """Part of the cache key: raise it when the same memory would give other pairs."""
 
@@ -47,6 +48,8 @@ class Corpus:
     """Test sentences of either language, case-folded. Training skips a pair that has one."""
     use_backtranslated: bool = True
     use_weights: bool = True
+    elsewhere: Mapping[str, Path] = field(default_factory=dict)
+    """The folders of those splits and parts that are not in `folder`."""
 
     @property
     def training_parts(self) -> list[str]:
@@ -106,11 +109,40 @@ class Corpus:
         return self._find(f"{part}.weights") if self.use_weights else None
 
     def _find(self, name: str) -> Path | None:
-        return find_file(self.folder, name)
+        return find_file(self.elsewhere.get(name.partition(".")[0], self.folder), name)
 
 
-def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:
-    languages = (source_lang, target_lang)
+def open_corpus(
+    name: str,
+    source_lang: str,
+    target_lang: str,
+    held_out: Mapping[str, str] | None = None,
+    *,
+    backtranslated: bool = True,
+) -> Corpus:
+    """`held_out` names news test sets to use as `valid` or `test`, in place of the corpus's own."""
+    languages, (kind, _, rest) = (source_lang, target_lang), name.partition(":")
+    held_out = (CZENG_HELD_OUT if kind == "czeng" else {}) | dict(held_out or {})
+    # The small downloads come first, so that they do not fail after hours of other work.
+    elsewhere = {split: news.as_split(own, split, languages) for split, own in held_out.items()}
+    if kind == "czeng":
+        from data_pipeline.corpora import czeng
+
+        parts = ["train", BACKTRANSLATED][: 1 + backtranslated]
+        folders = czeng.folders(Path(rest).expanduser(), languages, parts)
+        corpus = Corpus(name, folders["train"], *languages, elsewhere=folders)
+    elif kind == "tfds":
+        from data_pipeline.corpora import tfds_text
+
+        corpus = Corpus(name, tfds_text.folder(rest, languages, set(held_out)), *languages)
+    else:
+        corpus = _open_local(name, languages, is_split=len(held_out) == 2)
+    return replace(
+        corpus, elsewhere={**corpus.elsewhere, **elsewhere}, use_backtranslated=backtranslated
+    )
+
+
+def _open_local(name: str, languages: tuple[str, str], *, is_split: bool) -> Corpus:
     if name == "demo":
         if languages != demo.LANGUAGES:
             raise InputError("the demo corpus is en to cs; set data.corpus to a corpus of your own")
@@ -123,14 +155,15 @@ def open_corpus(name: str, source_lang: str, target_lang: str) -> Corpus:
     if not path.exists():
         raise InputError(
             f"data.corpus: '{name}' does not exist; "
-            "give a folder, a translation memory, multi30k or demo"
+            "give a folder, a translation memory, czeng:FOLDER, tfds:NAME, multi30k or demo"
         )
-    own_files = [f"{part}.{code}" for part in (*SPLITS[1:], BACKTRANSLATED) for code in languages]
+    parts = (*SPLITS[not is_split :], BACKTRANSLATED)
+    own_files = [f"{part}.{code}" for part in parts for code in languages]
     if path.is_dir() and any(find_file(path, own) for own in (*own_files, "train.weights")):
         return Corpus(name, path, *languages)
     memory = Memory(path, languages)
     files = [(str(file), sha256(file)) for group in memory.files() for file in group]
-    key = hashlib.sha256(repr((SPLIT_FORMAT, languages, files)).encode()).hexdigest()[:24]
+    key = digest((SPLIT_FORMAT, languages, files))
     folder = cached(f"corpora/{key}", functools.partial(_write_splits, memory))
     logger.info("%s", (folder / "report").read_text("utf-8"))
     return Corpus(name, folder, *languages)

@@ -26,6 +26,9 @@ class Vocabulary:
         self.or_id: int = self._processor.unk_id()
         self.opening_ids: list[int] = []
 
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return type(self), (self.serialized,)
+
     @classmethod
     def train(cls, sentences: Iterable[str], size: int, algorithm: str) -> "Vocabulary":
         """At most `size` pieces, 256 of them bytes, so that no text is ever unknown."""

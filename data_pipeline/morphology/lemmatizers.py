@@ -4,6 +4,7 @@ import abc
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import simplemma
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
@@ -22,6 +23,9 @@ class Lemmatizer(abc.ABC):
     def __init__(self, language: str) -> None:
         self.language = language
         self.rules = rules_for(language)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_lemmatizer, (self.language, self.model_file)
 
     @property
     @abc.abstractmethod

@@ -9,12 +9,4 @@ several examples each, as these arrays:
     target_weights                             each piece's share of the loss; 0 for padding
 """
 
-import os
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-
-import tensorflow as tf
-
-# The accelerators and their memory belong to JAX.
-tf.config.set_visible_devices([], "GPU")
+import data_pipeline.tensorflow_setup  # noqa: F401

@@ -40,6 +40,9 @@ class PairFinder:
         self._entries = functools.lru_cache(2**16)(self._index.entries)
         self._term_spellings = functools.lru_cache(2**17)(self._spellings)
 
+    def __reduce__(self) -> tuple[type, tuple[Glossary, Lemmatizer, Lemmatizer]]:
+        return PairFinder, (self.dictionary, self.source_lemmatizer, self._target)
+
     def find(self, source: str, target: str) -> list[TermPair]:
         """In source order. No word is in two pairs, and longer terms claim theirs first."""
         words, reference = split_words(source), self._spellings(target)

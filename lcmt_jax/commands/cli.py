@@ -6,15 +6,17 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+import traceback
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from data_pipeline.errors import InputError
+from data_pipeline.errors import NO_ROOM, InputError, Stopped
 from lcmt_jax.commands import (
     errors,
     evaluate,
     import_marian,
     pairs,
+    prepare,
     terms,
     test_set,
     train,
@@ -23,6 +25,7 @@ from lcmt_jax.commands import (
 
 COMMANDS = {
     "train": train,
+    "prepare": prepare,
     "translate": translate,
     "evaluate": evaluate,
     "terms": terms,
@@ -34,7 +37,7 @@ COMMANDS = {
 BAD_INPUT = 2
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")
 
@@ -53,7 +56,7 @@ def _log_to_stderr() -> None:
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    parser = _Parser(
+    parser = Parser(
         prog="lcmt", description="Machine translation that obeys a glossary and inflects its terms."
     )
     subparsers = parser.add_subparsers(dest="command", required=True)
@@ -63,7 +66,7 @@ def _run(argv: Sequence[str] | None) -> int:
         )
     # Config overrides are too many to declare as flags.
     arguments, overrides = parser.parse_known_args(argv)
-    if overrides and arguments.command != "train":
+    if overrides and "takes_overrides" not in arguments:
         raise InputError(
             f"{overrides[0]} is not an argument; see `lcmt {arguments.command} --help`"
         )
@@ -71,17 +74,42 @@ def _run(argv: Sequence[str] | None) -> int:
     return COMMANDS[arguments.command].run(arguments)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def status_of(command: Callable[[], int]) -> int:
+    """Runs a command, and turns each way that it can fail into a message and an exit status."""
     _log_to_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        return _run(argv)
+        return command()
     except BrokenPipeError:  # As after `| head`. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, OSError) as error:
-        print("error:", *str(error).splitlines(), file=sys.stderr)
+        full = isinstance(error, OSError) and error.errno in NO_ROOM
+        remedy = "; free some space in the output's folder or in LCMT_CACHE, and run again" * full
+        print("error:", *f"{error}{remedy}".splitlines(), file=sys.stderr)
         return BAD_INPUT
+    except Stopped as stop:
+        print(stop, file=sys.stderr)
+        return 128 + stop.signal
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def _has_other_hosts() -> bool:
+    return "jax" in sys.modules and sys.modules["jax"].distributed.is_initialized()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = status_of(lambda: _run(argv))
+    except Exception:
+        if not _has_other_hosts():
+            raise
+        traceback.print_exc()
+        status = 1
+    if status and _has_other_hosts():
+        # An orderly exit would wait minutes for the others, who are waiting for this one.
+        sys.stderr.flush()
+        os._exit(status)
+    return status

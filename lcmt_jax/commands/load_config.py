@@ -11,7 +11,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from data_pipeline.errors import InputError
-from data_pipeline.prepare import PrepareSettings
+from data_pipeline.prepare_settings import PrepareSettings
 from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
 from lcmt_jax.config import DEFAULT_PRESET, KEYS, listed, validate
 from lcmt_jax.decoding.settings import DecodeSettings

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
 from data_pipeline.terminology.terms import Request
+from lcmt_jax.config import DEFAULT_PRESET, KEYS, PRESETS
 
 if TYPE_CHECKING:
     from data_pipeline.morphology.lemmatizers import Lemmatizer
@@ -26,6 +27,27 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least 1")
     return int(text)
+
+
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(takes_overrides=True)
+    parser.allow_abbrev = False
+    parser.add_argument(
+        "--config",
+        default="lemma_suffix",
+        metavar="FILE[:PRESET]",
+        help=f"a config file or a shipped config's name; the presets are {', '.join(PRESETS)} "
+        f"(default: %(default)s:{DEFAULT_PRESET})",
+    )
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = (
+        "settings, as --config.KEY=VALUE, with their values in the preset small:\n"
+        + "\n".join(
+            f"  {f'{name}={key.default}':38}{key.meaning}"
+            + (f" ({'|'.join(key.choices)})" if key.choices else "")
+            for name, key in KEYS.items()
+        )
+    )
 
 
 def add_language_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,11 +4,13 @@ import contextlib
 import ctypes
 import os
 import platform
+from importlib.util import find_spec
 
 from data_pipeline.cache import cache_folder
 from data_pipeline.cores import usable_cores
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_ACCELERATOR_PACKAGES = ("jax_plugins", "libtpu")
 MOST_CPU_DEVICES = 8
 
 
@@ -20,12 +22,13 @@ def set_up_jax(cpu_devices: int = MOST_CPU_DEVICES) -> None:
             ctypes.CDLL(None).mallopt(option, value)
     import jax
 
-    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.environ.get(
-        "XLA_FLAGS", ""
-    ):
+    chosen = "device_count" in os.environ.get("XLA_FLAGS", "")
+    if jax.config.values["jax_num_cpu_devices"] < 0 and not chosen:
+        count = max(1, min(usable_cores(), cpu_devices, MOST_CPU_DEVICES))
         with contextlib.suppress(RuntimeError):  # JAX is in use already, and keeps its devices.
-            count = max(1, min(usable_cores(), cpu_devices, MOST_CPU_DEVICES))
             jax.config.update("jax_num_cpu_devices", count)
+            if count == usable_cores() and not any(map(find_spec, _ACCELERATOR_PACKAGES)):
+                os.environ.setdefault("PJRT_NPROC", "1")  # No core is left to split an op for.
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data_pipeline.charsets import likely_encodings
+from data_pipeline.corpora import news
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines, write_atomically
@@ -34,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             type=Path,
             nargs="+",
             metavar="TEXT",
-            help="a source file and a target file, or a TSV, TMX, XLIFF or PO file",
+            help="a source file and a target file; a TSV, TMX, XLIFF or PO file; or news test "
+            "sets, as in sacrebleu:wmt19,wmt20",
         )
         kind.add_argument("--output", type=Path, required=True, metavar="FILE.jsonl")
         kind.add_argument(
@@ -70,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         required=True,
         metavar="FILE",
-        help="training sources, or memories",
+        help="training sources, memories or czeng:FOLDER",
     )
     rare.add_argument(
         "--max-count", type=int, default=50, metavar="N", help="most occurrences (default: 50)"
@@ -98,6 +100,9 @@ def run(arguments: argparse.Namespace) -> int:
     pairs: Iterable[Pair]
     if second:
         pairs = ParallelFiles(first, second[0], likely_encodings(languages))
+    elif str(first).startswith(news.PREFIX):
+        names = str(first).removeprefix(news.PREFIX).split(",")
+        pairs = [pair for name in names for pair in news.read(name, languages)]
     else:
         pairs, report = Memory(first, languages).read()
         logger.info("%s", "\n".join(report))
@@ -143,11 +148,15 @@ def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Record
 
 
 def _rare(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:
+    from data_pipeline.corpora.corpus import open_corpus
     from data_pipeline.corpora.memory import Memory
     from lcmt_jax.evaluation.builders import rare_record, rare_words
 
     def sources(path: Path) -> Iterable[str]:
         languages = (arguments.source_lang, arguments.target_lang)
+        if str(path).startswith("czeng:"):
+            corpus = open_corpus(str(path), *languages)
+            return (source for part in corpus.training_parts for source, _ in corpus.pairs(part))
         if format_of(path):
             return (source for source, _ in Memory(path, languages).read()[0])
         return read_lines(path, likely_encodings(languages))

@@ -1,35 +1,32 @@
 """Prepare a corpus, train a model, and compare the modes on the test set. Resumes if run again."""
 
 import argparse
+import logging
+import os
 from pathlib import Path
 
+from data_pipeline.errors import InputError
+from lcmt_jax.commands.options import add_config_arguments, positive
 from lcmt_jax.commands.runtime import set_up_jax
-from lcmt_jax.config import DEFAULT_PRESET, KEYS, PRESETS, flatten
+from lcmt_jax.config import DEFAULT_PRESET, flatten
 
 ROWS_FOR_A_CORE = 8
 """With fewer, a CPU device spends more on the optimiser than it saves."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.allow_abbrev = False
-    parser.add_argument(
-        "--config",
-        default="lemma_suffix",
-        metavar="FILE[:PRESET]",
-        help=f"a config file or a shipped config's name; the presets are {', '.join(PRESETS)} "
-        f"(default: %(default)s:{DEFAULT_PRESET})",
-    )
+    add_config_arguments(parser)
     parser.add_argument(
         "--workdir", type=Path, help="the run's folder (default: runs/NAME, or runs/NAME-PRESET)"
     )
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = (
-        "settings, as --config.KEY=VALUE, with their values in the preset small:\n"
-        + "\n".join(
-            f"  {f'{name}={key.default}':38}{key.meaning}"
-            + (f" ({'|'.join(key.choices)})" if key.choices else "")
-            for name, key in KEYS.items()
-        )
+    several = parser.add_argument_group("several hosts, each of which runs the same command")
+    several.add_argument("--coordinator", metavar="HOST:PORT", help="a free port of host 0")
+    several.add_argument("--hosts", type=positive, metavar="N", help="how many there are")
+    several.add_argument(
+        "--host", type=int, metavar="I", help="this one, from 0 (default: SLURM_PROCID)"
+    )
+    several.add_argument(
+        "--detect-hosts", action="store_true", help="let JAX find all three, as on a TPU pod"
     )
 
 
@@ -39,13 +36,38 @@ def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config, arguments.overrides)
     name = config.name if config.preset == DEFAULT_PRESET else f"{config.name}-{config.preset}"
     workdir = arguments.workdir or Path("runs", name)
-    set_up_jax(config.batch.rows // ROWS_FOR_A_CORE)
+    set_up_jax(config.batch.rows // (arguments.hosts or 1) // ROWS_FOR_A_CORE)
+    _join_hosts(arguments)
     from lcmt_jax.evaluation.table import format_table
     from lcmt_jax.experiment.run import run as run_experiment
 
     report = run_experiment(to_experiment(config), workdir, dict(flatten(config.to_dict())))
-    print(*map(format_table, (report, *report["more"].values())), sep="\n\n")
-    for example in report["examples"]:
-        print("", *(f"{label:10} {text}" for label, text in example.items()), sep="\n")
-    print(f"\nThe model is in {workdir / 'model'}")
+    if report:
+        print(*map(format_table, (report, *report["more"].values())), sep="\n\n")
+        for example in report["examples"]:
+            print("", *(f"{label:10} {text}" for label, text in example.items()), sep="\n")
+        print(f"\nThe model is in {workdir / 'model'}")
     return 0
+
+
+def _join_hosts(arguments: argparse.Namespace) -> None:
+    from lcmt_jax import hosts
+
+    coordinator, count, own = arguments.coordinator, arguments.hosts, arguments.host
+    if arguments.detect_hosts:
+        try:
+            hosts.join(None, None, None)
+        except ValueError as error:
+            raise InputError(
+                f"--detect-hosts found no cluster ({error}); give --coordinator"
+            ) from None
+    elif coordinator or count or own is not None:
+        own = int(os.environ.get("SLURM_PROCID", -1)) if own is None else own
+        if not (count and 0 <= own < count and (coordinator or "").rpartition(":")[2].isdecimal()):
+            raise InputError("give --coordinator HOST:PORT, --hosts N, and --host from 0 to N - 1")
+        hosts.join(coordinator, count, own)
+    else:
+        return
+    if not hosts.is_first():
+        for package in ("lcmt_jax", "data_pipeline"):
+            logging.getLogger(package).setLevel(logging.ERROR)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from data_pipeline.cache import digest
 from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.parallel import Pair
 from data_pipeline.errors import InputError
@@ -54,6 +55,12 @@ class TermTestSet:
     examples: list[Example]
     terms_sampled: bool = False
     generated: bool = False
+
+    @property
+    def checksum(self) -> str:
+        """Of the sentences and the terms, wherever they were read from."""
+        requests = ((e.request, e.reference, e.expected) for e in self.examples)
+        return digest([(own.source, own.terms, own.avoid, *rest) for own, *rest in requests])
 
 
 def read_test_set(path: Path, languages: tuple[str, str]) -> TermTestSet:

@@ -2,17 +2,18 @@
 
 import dataclasses
 import logging
-import math
 from collections.abc import Callable
 from pathlib import Path
 
 import jax
 import numpy as np
 
-from data_pipeline.prepare import PreparedCorpus, prepare
+from data_pipeline.errors import InputError
+from data_pipeline.prepare import PreparedCorpus
 from lcmt_jax.decoding.settings import OutputLimit
 from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.test_sets import TermTestSet
+from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.report import Row, rows_of
 from lcmt_jax.experiment.settings import Experiment
@@ -27,23 +28,24 @@ from lcmt_jax.translator import Translator
 logger = logging.getLogger(__name__)
 
 
+def check_hosts(experiment: Experiment) -> None:
+    if experiment.stream.lanes % jax.process_count():
+        raise InputError(
+            f"config: batch.lanes is {experiment.stream.lanes}, which {jax.process_count()} hosts "
+            "cannot share equally; make it a multiple of their number"
+        )
+
+
 def fit(
-    experiment: Experiment, inputs: Inputs, workdir: Path, on_start: Callable[[], None]
+    experiment: Experiment,
+    inputs: Inputs,
+    workdir: Path,
+    checkpoints: Checkpoints,
+    on_start: Callable[[], None],
 ) -> None:
     """`on_start` is called once the data has proved usable, before anything is written."""
-    settings, stream = experiment.prepare, experiment.stream
-    if inputs.parent:
-        settings = dataclasses.replace(settings, truecase=inputs.parent.truecase)
-    if len(inputs.corpus.training_parts) > 1:  # A block gives every lane at least one shard.
-        shard_size = min(settings.shard_size, math.ceil(stream.block_size / stream.lanes))
-        settings = dataclasses.replace(settings, shard_size=shard_size)
-    prepared = prepare(
-        inputs.corpus,
-        (inputs.source_lemmatizer, inputs.target_lemmatizer),
-        settings,
-        inputs.parent.vocabulary if inputs.parent else None,
-        inputs.dictionary,
-    )
+    stream = experiment.stream
+    prepared = preparation_of(experiment, inputs).finish(experiment.data.workers)
     model = _initial_model(experiment, inputs, prepared)
     translator = Translator(model)
     _check_tests(translator, experiment, inputs)
@@ -63,11 +65,10 @@ def fit(
         experiment.train.for_width(model.settings.width),
         spelling_groups=spelling_groups(model.vocabulary.piece_bytes()),
     )
-    checkpoints = Checkpoints(workdir / "checkpoints")
     start = checkpoints.restore_or(initial_state(model.transformer, training, model.params))
     batches = Stream(
         prepared.shards, model.vocabulary, stream, prepared.backtranslated_shards
-    ).batches(start[1].position)
+    ).batches(start[1].position, jax.process_index(), jax.process_count())
     hooks = Hooks(
         validate=_validator(translator, inputs.valid, experiment.train.validation_sentences),
         keep_best=lambda params: save_model(

@@ -1,10 +1,14 @@
 """Opens and checks every file that a run reads, before any of its work starts."""
 
+import collections
 import dataclasses
+import json
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from data_pipeline.cache import remembered
 from data_pipeline.corpora.corpus import Corpus, open_corpus
 from data_pipeline.errors import InputError
 from data_pipeline.files import sha256
@@ -34,17 +38,21 @@ class Inputs(NamedTuple):
     checksums: dict[str, Any]
     """Of whatever decides the trained model."""
 
+    @property
+    def test_checksums(self) -> dict[str, str]:
+        return {f"test set {name}": test.checksum for name, test in self.tests.items()}
+
 
 def open_inputs(experiment: Experiment) -> Inputs:
     data, split = experiment.data, experiment.test.split
     languages = (data.source_lang, data.target_lang)
     source, target = map(load_lemmatizer, languages, (data.source_udpipe, data.target_udpipe))
+    held_out = {name: own for name, own in (("valid", data.valid), ("test", data.test)) if own}
     corpus = dataclasses.replace(
-        open_corpus(data.corpus, *languages),
+        open_corpus(data.corpus, *languages, held_out, backtranslated=data.backtranslated),
         excluded=frozenset().union(
             *(_sentences(read_test_set(Path(path), languages)) for path in data.exclude)
         ),
-        use_backtranslated=data.backtranslated,
         use_weights=data.sentence_weights,
     )
     learns_dictionary = experiment.stream.constraints.source == "dictionary"
@@ -56,7 +64,11 @@ def open_inputs(experiment: Experiment) -> Inputs:
         )
     finder = PairFinder(Glossary.load(path, *languages), source, target) if path else None
     dictionary = finder if learns_dictionary else None
-    tests = {split: load_split(corpus, split, target, finder), **_more_tests(experiment, corpus)}
+    splits = {
+        own: load_split(corpus, own, target, finder) for own in dict.fromkeys((split, "valid"))
+    }
+    more, signature = _more_tests(experiment, corpus), corpus.training_signature
+    _warn_of_leaks(more.values(), corpus, signature)
     parent = load_model(Path(experiment.init_from)) if experiment.init_from else None
     if parent:
         known = (parent.source_lemmatizer.language, parent.target_lemmatizer.language)
@@ -66,15 +78,15 @@ def open_inputs(experiment: Experiment) -> Inputs:
                 *(experiment.init_from, *known, *languages),
             )
     checksums = {
-        "training text": corpus.training_signature,
+        "training text": signature,
         "validation text": list(corpus.checksums("valid").values()),
         "source lemmatiser": source.signature,
         "target lemmatiser": target.signature,
         "dictionary": dictionary and dictionary.dictionary.signature,
         "initial model": parent and sha256(Path(experiment.init_from, "weights.safetensors")),
     }
-    valid = load_split(corpus, "valid", target, finder)
-    return Inputs(corpus, source, target, dictionary, valid, tests, parent, checksums)
+    tests = {split: splits[split], **more}
+    return Inputs(corpus, source, target, dictionary, splits["valid"], tests, parent, checksums)
 
 
 def _sentences(test_set: TermTestSet) -> set[str]:
@@ -89,15 +101,24 @@ def _more_tests(experiment: Experiment, corpus: Corpus) -> dict[str, TermTestSet
         if name in (*tests, "test", "valid"):
             raise InputError(f"{path}: another test set is called '{name}' too; rename this one")
         tests[name] = read_test_set(path, (corpus.source_lang, corpus.target_lang))
-        if not (unguarded := _sentences(tests[name]) - corpus.excluded):
-            continue
-        seen = sum(
-            source.casefold() in unguarded and not corpus.excludes(source, target)
-            for part in corpus.training_parts
-            for source, target in corpus.pairs(part)
-        )
-        if seen:
-            logger.warning(
-                "%s: %d training pairs have one of its sources; add it to data.exclude", path, seen
-            )
     return tests
+
+
+def _warn_of_leaks(tests: Iterable[TermTestSet], corpus: Corpus, signature: list[str]) -> None:
+    """One pass over the training text serves all of the sets, and is remembered."""
+    unguarded = {test.name: _sentences(test) - corpus.excluded for test in tests}
+    wanted = frozenset[str]().union(*unguarded.values())
+    if not wanted:
+        return
+
+    def count() -> bytes:
+        pairs = (pair for part in corpus.training_parts for pair in corpus.pairs(part))
+        leaks = (s for s, t in pairs if s.casefold() in wanted and not corpus.excludes(s, t))
+        return json.dumps(collections.Counter(map(str.casefold, leaks))).encode()
+
+    counts = json.loads(remembered("leaks", (signature, sorted(wanted)), count))
+    for name, sentences in unguarded.items():
+        if seen := sum(counts.get(sentence, 0) for sentence in sentences):
+            logger.warning(
+                "%s: %d training pairs have one of its sources; add it to data.exclude", name, seen
+            )

@@ -1,13 +1,13 @@
 """Translates a finished run's test sets in every way that its config asks, and scores them."""
 
 import dataclasses
-import hashlib
 import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from data_pipeline.cache import digest
 from data_pipeline.files import sha256, write_atomically
 from lcmt_jax.evaluation.inflection import InflectionJudge
 from lcmt_jax.evaluation.placement import with_terms_moved
@@ -48,14 +48,8 @@ def report(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
     if model.decode != experiment.decode:
         model = dataclasses.replace(model, decode=experiment.decode)
         save_model(model, workdir / "model")
-    examples = [
-        (name, e.request.source, e.request.terms, e.request.avoid, e.reference, e.expected)
-        for name, test in inputs.tests.items()
-        for e in test.examples
-    ]
     weights = sha256(workdir / "model" / "weights.safetensors")
-    scored = repr((weights, model.decode, experiment.test, examples))
-    fingerprint = hashlib.sha256(scored.encode()).hexdigest()
+    fingerprint = digest((weights, model.decode, experiment.test, inputs.test_checksums))
     path = workdir / "metrics.json"
     if (
         path.is_file()

@@ -1,14 +1,17 @@
 """Runs an experiment, or whatever is left of it."""
 
+import contextlib
 import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from data_pipeline.errors import InputError
+from lcmt_jax import hosts
 from lcmt_jax.evaluation.scores import Scores
+from lcmt_jax.experiment import provenance
 from lcmt_jax.experiment import workdir as folder
-from lcmt_jax.experiment.fit import fit
+from lcmt_jax.experiment.fit import check_hosts, fit
 from lcmt_jax.experiment.inputs import open_inputs
 from lcmt_jax.experiment.report import report
 from lcmt_jax.experiment.settings import Experiment
@@ -17,19 +20,37 @@ from lcmt_jax.storage.checkpoints import Checkpoints
 logger = logging.getLogger(__name__)
 
 
-def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Scores:
-    """Returns the report that is also saved as `metrics.json`. `config` is the flat record."""
+def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Scores | None:
+    """Returns the report that is also saved as `metrics.json`. `config` is the flat record.
+
+    Of several hosts, all train, and only the first writes and reports.
+    """
+    check_hosts(experiment)
+    writes = hosts.is_first()
     inputs = open_inputs(experiment)
     record = {**config, **inputs.checksums}
-    with folder.claim(workdir, record):
-        done = Checkpoints.latest_step(workdir / "checkpoints")
+    with folder.claim(workdir, record) if writes else contextlib.nullcontext():
+        hosts.wait_for_all()
+        checkpoints = Checkpoints(workdir / "checkpoints")
+        done = checkpoints.step
         if done > experiment.train.steps:
             raise InputError(
                 f"{workdir}: is already at step {done}; raise train.steps or give another --workdir"
             )
         if done:
             logger.info("Resuming from step %d", done)
+
+        def on_start() -> None:
+            if writes:
+                folder.write_record(workdir, record)
+                provenance.add_start(
+                    workdir, done, config, inputs.checksums | inputs.test_checksums
+                )
+
         if done < experiment.train.steps:
-            fit(experiment, inputs, workdir, on_start=lambda: folder.write_record(workdir, record))
+            fit(experiment, inputs, workdir, checkpoints, on_start)
+        hosts.leave()
+        if not writes:
+            return None
         folder.write_record(workdir, record)
         return report(experiment, inputs, workdir)

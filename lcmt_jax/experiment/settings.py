@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from data_pipeline.prepare import PrepareSettings
+from data_pipeline.prepare_settings import PrepareSettings
 from data_pipeline.stream_settings import StreamSettings
 from lcmt_jax.decoding.settings import MODES, DecodeSettings
 from lcmt_jax.model.settings import ModelSettings
@@ -20,6 +20,9 @@ class CorpusSettings:
     exclude: tuple[str, ...] = ()
     backtranslated: bool = True
     sentence_weights: bool = True
+    valid: str = ""
+    test: str = ""
+    workers: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A run's folder, which belongs to one experiment and to one process at a time."""
 
 import json
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import filelock
 
 from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
+from data_pipeline.files import PARTIAL, write_atomically
 
 RECORD = "experiment.json"
 _RESULTS = ("checkpoints/*", "model", "metrics.json", "translations")
@@ -17,6 +18,7 @@ _RESULTS = ("checkpoints/*", "model", "metrics.json", "translations")
 # What may change when a run resumes. Files are identified by their checksums, not their paths.
 _CHANGEABLE = (
     *("name", "preset", "init_from", "decode.", "test."),
+    *("data.valid", "data.test", "data.workers"),
     *("data.corpus", "data.dictionary", "data.exclude", "data.source_udpipe", "data.target_udpipe"),
     *("train.steps", "train.accumulate"),
     *("train.log_every", "train.checkpoint_every", "train.validate_every"),
@@ -35,6 +37,9 @@ def claim(workdir: Path, record: Mapping[str, Any]) -> Iterator[None]:
         ) from None
     with lock:
         _check(workdir, record)
+        for folder in (".", "model", "checkpoints", "translations"):
+            for left_by_a_crash in (workdir / folder).glob(f"{PARTIAL}*"):
+                shutil.rmtree(left_by_a_crash)
         yield
 
 

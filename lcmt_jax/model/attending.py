@@ -3,13 +3,13 @@
 import functools
 import os
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.products import product
+from lcmt_jax.model.products import transposed_product
 
 KeysValues = tuple[Array, Array]
 """BxHxExL and BxHxLxE, as their products read them."""
@@ -29,10 +29,39 @@ def mix(queries_BxHxTxE: Array, keys_values: KeysValues, bias_BxHxTxL: Array) ->
     """The queries are scaled already. A bias that all heads share is a mask, and is not learned."""
     if suits_cudnn(queries_BxHxTxE, bias_BxHxTxL) and has_cudnn_attention():
         return fused_mix(queries_BxHxTxE, keys_values, bias_BxHxTxL, "cudnn")
-    keys_BxHxExL, values_BxHxLxE = keys_values
-    scores_BxHxTxL = product(queries_BxHxTxE, keys_BxHxExL).astype(jnp.float32)
-    weights_BxHxTxL = jax.nn.softmax(scores_BxHxTxL + bias_BxHxTxL)
-    return product(weights_BxHxTxL.astype(values_BxHxLxE.dtype), values_BxHxLxE)
+    return _plain_mix(queries_BxHxTxE, *keys_values, bias_BxHxTxL)
+
+
+def _forward(queries: Array, keys: Array, values: Array, bias: Array) -> tuple[Array, Any]:
+    """Divides after mixing, as the result is smaller than the weights."""
+    scores_BxHxTxL = (queries @ keys).astype(jnp.float32) + bias
+    odds_BxHxTxL = jnp.exp(scores_BxHxTxL - scores_BxHxTxL.max(axis=-1, keepdims=True))
+    scale_BxHxTx1 = 1 / odds_BxHxTxL.sum(axis=-1, keepdims=True)
+    odds_BxHxTxL = odds_BxHxTxL.astype(values.dtype)
+    mixed = (odds_BxHxTxL @ values * scale_BxHxTx1).astype(values.dtype)
+    return mixed, (queries, keys, values, bias, odds_BxHxTxL, scale_BxHxTx1, mixed)
+
+
+def _backward(kept: Any, gradient_BxHxTxE: Array) -> tuple[Array, ...]:
+    queries, keys, values, bias, odds_BxHxTxL, scale_BxHxTx1, mixed = kept
+    scaled_BxHxTxE = (gradient_BxHxTxE * scale_BxHxTx1).astype(values.dtype)
+    mean_BxHxTx1 = jnp.sum(scaled_BxHxTxE * mixed, axis=-1, keepdims=True)
+    scores_BxHxTxL = odds_BxHxTxL * (scaled_BxHxTxE @ values.mT - mean_BxHxTx1)
+    shared_axes = tuple(axis for axis, size in enumerate(bias.shape) if size == 1)
+    return (
+        scores_BxHxTxL @ keys.mT,
+        transposed_product(queries, scores_BxHxTxL),
+        transposed_product(odds_BxHxTxL, scaled_BxHxTxE),
+        scores_BxHxTxL.sum(shared_axes, bias.dtype, keepdims=True),
+    )
+
+
+@jax.custom_vjp
+def _plain_mix(queries: Array, keys: Array, values: Array, bias: Array) -> Array:
+    return _forward(queries, keys, values, bias)[0]
+
+
+_plain_mix.defvjp(_forward, _backward)
 
 
 def suits_cudnn(queries_BxHxTxE: Array, bias_BxHxTxL: Array) -> bool:

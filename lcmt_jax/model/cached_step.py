@@ -42,12 +42,14 @@ def start_cache(model: Transformer, params: Params, batch: Batch, beam: int, ste
     memory = model.bind({"params": params}).encode(batch)
     values_BxHxSxE = memory.layers[0][1]
     rows, heads, length, head_width = values_BxHxSxE.shape
-    empty = jnp.zeros((rows, heads, steps * beam, head_width), values_BxHxSxE.dtype)
+    shape, dtype = (rows, heads, steps * beam, head_width), values_BxHxSxE.dtype
+    # The filler is masked. Were it the same for all layers, XLA would fill one array and copy it.
+    fillers = [jnp.full(shape, layer / 1024, dtype) for layer in range(len(memory.layers))]
     history = History(
         *(jnp.zeros((rows, beam, size), bool) for size in (steps * beam, length, length))
     )
     source_BxS = jnp.where(batch["source_examples"] > 0, batch["source"], -1)
-    return Cache(memory, source_BxS, [(empty.mT, empty) for _ in memory.layers], history)
+    return Cache(memory, source_BxS, [(empty.mT, empty) for empty in fillers], history)
 
 
 def decode_step(

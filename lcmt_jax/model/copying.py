@@ -12,7 +12,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.products import dense_product, product
+from lcmt_jax.model.products import Dense
 from lcmt_jax.model.settings import ModelSettings
 
 CUES = 3
@@ -52,8 +52,8 @@ class CopyHead(nn.Module):
 
     def setup(self) -> None:
         width, dtype = self.settings.width, self.settings.dtype
-        self.query = nn.Dense(width, dtype=dtype, dot_general=dense_product)
-        self.key = nn.Dense(width, dtype=dtype, dot_general=dense_product)
+        self.query = Dense(width, dtype=dtype)
+        self.key = Dense(width, dtype=dtype)
         self.trust = nn.Dense(CUES, kernel_init=nn.initializers.zeros)
 
     def keys(self, source_BxSxD: Array) -> Array:
@@ -61,7 +61,7 @@ class CopyHead(nn.Module):
 
     def __call__(self, states_BxTxD: Array, keys_BxDxS: Array, cues_CxBxTxS: Array) -> Array:
         trust_BxTxC = self.trust(states_BxTxD)
-        scores_BxTxS = product(self.query(states_BxTxD), keys_BxDxS).astype(jnp.float32)
+        scores_BxTxS = (self.query(states_BxTxD) @ keys_BxDxS).astype(jnp.float32)
         return sum(
             (trust_BxTxC[..., cue, None] * cues_CxBxTxS[cue] for cue in range(CUES)), scores_BxTxS
         )

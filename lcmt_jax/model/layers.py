@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from lcmt_jax.model.attending import KeysValues, Mix, mix
-from lcmt_jax.model.products import dense_product
+from lcmt_jax.model.products import Dense
 from lcmt_jax.model.settings import ModelSettings
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -48,8 +48,7 @@ class Dropout(nn.Module):
 
 
 def _dense(features: int, settings: ModelSettings) -> nn.Dense:
-    spread = nn.initializers.xavier_uniform()
-    return nn.Dense(features, dtype=settings.dtype, kernel_init=spread, dot_general=dense_product)
+    return Dense(features, dtype=settings.dtype, kernel_init=nn.initializers.xavier_uniform())
 
 
 class Attention(nn.Module):

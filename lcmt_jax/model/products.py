@@ -4,6 +4,7 @@ XLA's best CPU kernel needs a left factor that is not transposed, and JAX's own 
 right factor has one that is. So the smaller factor is transposed in memory first.
 """
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -24,19 +25,33 @@ def transposed_product(left_xNxI: Array, right_xNxO: Array) -> Array:
 
 
 @jax.custom_vjp
-def product(left_xNxI: Array, right_xIxO: Array) -> Array:
-    """`left @ right`, with the same leading axes on both."""
-    return left_xNxI @ right_xIxO
+def affine(x_NxI: Array, kernel_IxO: Array, bias_O: Array) -> Array:
+    return x_NxI @ kernel_IxO + bias_O
 
 
-def _gradients(factors: tuple[Array, Array], gradient_xNxO: Array) -> tuple[Array, Array]:
-    left_xNxI, right_xIxO = factors
-    return gradient_xNxO @ right_xIxO.mT, transposed_product(left_xNxI, gradient_xNxO)
+def _affine_gradients(x_NxI: Array, gradient_NxO: Array) -> tuple[Array, Array]:
+    """Of the kernel and the bias. On a CPU, a column of ones beside `x` sums the bias's for free."""
+    if not on_cpu() or x_NxI.shape[1] > gradient_NxO.shape[1]:
+        return transposed_product(x_NxI, gradient_NxO), gradient_NxO.sum(axis=0)
+    ones_1xN = jnp.ones((1, len(x_NxI)), x_NxI.dtype)
+    both = jax.lax.optimization_barrier(jnp.concatenate([x_NxI.T, ones_1xN])) @ gradient_NxO
+    return both[:-1], both[-1]
 
 
-product.defvjp(lambda left, right: (left @ right, (left, right)), _gradients)
+affine.defvjp(
+    lambda x, kernel, bias: (x @ kernel + bias, (x, kernel)),
+    lambda kept, gradient: (gradient @ kept[1].T, *_affine_gradients(kept[0], gradient)),
+)
 
 
-def dense_product(x: Array, kernel_IxO: Array, *_: object, **__: object) -> Array:
-    """The `dot_general` of a dense layer."""
-    return jnp.reshape(product(x.reshape(-1, x.shape[-1]), kernel_IxO), (*x.shape[:-1], -1))
+class Dense(nn.Dense):
+    """Flax's layer and parameters, with the quicker gradients."""
+
+    @nn.compact
+    def __call__(self, x: Array) -> Array:
+        kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
+        bias = self.param("bias", self.bias_init, (self.features,))
+        rows, kernel, bias = (
+            a.astype(self.dtype) for a in (x.reshape(-1, x.shape[-1]), kernel, bias)
+        )
+        return affine(rows, kernel, bias).reshape(*x.shape[:-1], -1)

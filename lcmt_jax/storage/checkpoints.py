@@ -1,51 +1,139 @@
-"""Orbax checkpoints of the whole training state, the stream's position included."""
+"""Orbax checkpoints of the whole training state, the stream's position included.
+
+<step>/state               the arrays, unreplicated, so that any number of devices can resume
+<step>/progress/metadata   JSON: the format version, the progress, and each file's checksum
+"""
 
 import dataclasses
+import functools
+import json
+import logging
+import os
+import shutil
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from data_pipeline.errors import InputError
+from data_pipeline.cache import digest
+from data_pipeline.errors import NO_ROOM, InputError
+from data_pipeline.files import PARTIAL, sha256, write_atomically
 from lcmt_jax.training.loop import Progress
 from lcmt_jax.training.step import TrainState
 
-FORMAT_VERSION = 1
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
+"""Format 1 has no checksums."""
 KEPT = 2
+_RECORD = "progress/metadata"
 
 
 class Checkpoints:
-    """Arrays are saved unreplicated, so any number of devices can resume from them."""
+    """Every host reads them by itself, and one writes them."""
 
     def __init__(self, folder: Path) -> None:
-        options = ocp.CheckpointManagerOptions(
-            max_to_keep=KEPT, enable_async_checkpointing=False, cleanup_tmp_directories=True
-        )
-        self._manager = ocp.CheckpointManager(folder.resolve(), options=options)
+        self._folder = folder.resolve()
+        self._damaged: list[int] = []
 
-    @staticmethod
-    def latest_step(folder: Path) -> int:
-        """Orbax gives a checkpoint its number only once it is complete."""
-        return max(
-            (int(path.name) for path in folder.glob("*") if path.name.isdecimal()), default=0
-        )
-
-    def save(self, state: TrainState, progress: Progress) -> None:
-        record = {"format_version": FORMAT_VERSION, **dataclasses.asdict(progress)}
-        items = ocp.args.Composite(
-            state=ocp.args.StandardSave(state), progress=ocp.args.JsonSave(record)
-        )
-        self._manager.save(int(state.step), args=items)
+    @functools.cached_property
+    def step(self) -> int:
+        """Of the newest checkpoint that was sound at the start, or 0 if there was none at all."""
+        for step in reversed(self._steps()):
+            if self._is_sound(self._folder / str(step)):
+                return step
+            logger.warning("%s: is damaged, and is passed over", self._folder / str(step))
+            self._damaged.append(step)
+        if self._damaged:
+            raise InputError(
+                f"{self._folder}: every checkpoint is damaged; copy one back, or delete the folder "
+                "to train from the start"
+            )
+        return 0
 
     def restore_or(self, initial: TrainState) -> tuple[TrainState, Progress]:
-        step = self._manager.latest_step()
-        if step is None:
+        if not self.step:
             return initial, Progress()
-        only_progress = ocp.args.Composite(progress=ocp.args.JsonRestore())
-        record = self._manager.restore(step, args=only_progress)["progress"]
-        if record.pop("format_version") > FORMAT_VERSION:
-            raise InputError(f"{self._manager.directory}: is from a newer lcmt-jax; upgrade it")
+        folder = self._folder / str(self.step)
+        record = _record(folder)
         template = ocp.args.StandardRestore(jax.tree.map(np.asarray, initial))
-        state = self._manager.restore(step, args=ocp.args.Composite(state=template))["state"]
-        return state, Progress(**record)
+        try:
+            state = _checkpointer().restore(folder / "state", args=template)
+        except (OSError, ValueError, LookupError) as error:
+            raise InputError(
+                f"{folder}: cannot be restored ({error!r:.200}); delete it to use the one before"
+            ) from error
+        return state, Progress(record["position"], record["best_score"])
+
+    def save(self, state: TrainState, progress: Progress) -> None:
+        """The older ones go only once this one is whole and on the disk."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        while self._damaged:
+            self._remove(self._damaged.pop())
+        step, partial = int(state.step), self._folder / f"{PARTIAL}new"
+        try:
+            _checkpointer().save(partial / "state", args=ocp.args.StandardSave(state))
+            record = {"format_version": FORMAT_VERSION, **dataclasses.asdict(progress)}
+            record["checksum"] = _checksum(partial, record)
+            _flush(partial)
+            write_atomically(partial / _RECORD, json.dumps(record))
+            partial.rename(self._folder / str(step))
+        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
+            shutil.rmtree(partial, ignore_errors=True)
+            raise InputError(
+                f"{self._folder}: step {step} cannot be saved ({_reason(error)}); free some space, "
+                f"and the same command goes on from step {max(self._steps(), default=0)}"
+            ) from error
+        for old in self._steps()[:-KEPT]:
+            self._remove(old)
+
+    def _steps(self) -> list[int]:
+        return sorted(int(path.name) for path in self._folder.glob("*") if path.name.isdecimal())
+
+    def _remove(self, step: int) -> None:
+        shutil.rmtree((self._folder / str(step)).rename(self._folder / f"{PARTIAL}{step}"))
+
+    def _is_sound(self, folder: Path) -> bool:
+        try:
+            record = _record(folder)
+            version = int(record["format_version"])
+            sound = version == 1 or record.pop("checksum", None) == _checksum(folder, record)
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
+        if version > FORMAT_VERSION:
+            raise InputError(f"{folder}: is from a newer lcmt-jax; upgrade it")
+        return sound
+
+
+def _checkpointer() -> ocp.Checkpointer:
+    own = jax.process_index()
+    alone = ocp.options.MultiprocessingOptions(own, {own}, f"host-{own}")
+    handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / _RECORD).read_text("utf-8"))
+
+
+def _state_files(folder: Path) -> list[Path]:
+    """Not the hidden ones, which a file manager may add."""
+    return sorted(path for path in (folder / "state").rglob("[!.]*") if path.is_file())
+
+
+def _checksum(folder: Path, record: dict[str, Any]) -> str:
+    return digest((json.dumps(record), list(map(sha256, _state_files(folder)))))
+
+
+def _flush(folder: Path) -> None:
+    for path in _state_files(folder):
+        with path.open("ab") as stream:
+            os.fsync(stream.fileno())
+
+
+def _reason(error: Exception) -> str:
+    """TensorStore's message runs to pages, with the system's own somewhere inside."""
+    known = (os.strerror(number) for number in NO_ROOM)
+    return next((reason for reason in known if reason in str(error)), f"{error!s:.200}")

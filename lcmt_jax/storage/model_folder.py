@@ -1,7 +1,7 @@
 """The model folder: everything that translating needs, and nothing that could run.
 
 settings.json         format version, languages, the model's shape, search defaults
-weights.safetensors   float32, named by their path in the Flax module
+weights.safetensors   float32, named by their path in the Flax module; may hold a checksum
 vocabulary.model      SentencePiece or, for an imported model, JSON
 forms.json            the forms of each target lemma in the training text
 source.udpipe, target.udpipe    only for a model that was trained with them
@@ -9,8 +9,10 @@ source.udpipe, target.udpipe    only for a model that was trained with them
 
 import dataclasses
 import json
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jax
 import safetensors.numpy
@@ -70,7 +72,8 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         "model": dataclasses.asdict(model.settings),
         "decode": dataclasses.asdict(model.decode),
     }
-    weights = safetensors.numpy.save(traverse_util.flatten_dict(model.params, sep="/"))
+    tensors = traverse_util.flatten_dict(model.params, sep="/")
+    weights = safetensors.numpy.save(tensors, {"crc32": _checksum(tensors)})
     write_atomically(folder / "weights.safetensors", weights)
     write_atomically(folder / "vocabulary.model", model.vocabulary.serialized)
     write_atomically(folder / "forms.json", json.dumps(model.forms, ensure_ascii=False))
@@ -116,7 +119,11 @@ def _read(folder: Path) -> TrainedModel:
         )
         for side in ("source", "target")
     )
-    weights = safetensors.numpy.load_file(folder / "weights.safetensors")
+    with safetensors.safe_open(folder / "weights.safetensors", "np") as stored:
+        weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
+        checksum = (stored.metadata() or {}).get("crc32")
+    if checksum and checksum != _checksum(weights):
+        raise ValueError("the weights do not match their checksum")
     model = TrainedModel(
         settings=ModelSettings(**settings["model"]),
         params=traverse_util.unflatten_dict(weights, sep="/"),
@@ -135,6 +142,13 @@ def _read(folder: Path) -> TrainedModel:
     if {name: list(tensor.shape) for name, tensor in weights.items()} != _shapes(model.transformer):
         raise ValueError("the weights do not fit the settings and the vocabulary")
     return model
+
+
+def _checksum(tensors: dict[str, Any]) -> str:
+    value = 0
+    for name in sorted(tensors):
+        value = zlib.crc32(tensors[name].tobytes(), value)
+    return f"{value:08x}"
 
 
 def _shapes(transformer: Transformer) -> dict[str, list[int]]:

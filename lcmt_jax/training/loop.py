@@ -1,26 +1,23 @@
-"""The training loop: steps, curves, validation and checkpoints."""
+"""The training loop: steps, validation and checkpoints, until the end or a signal."""
 
-import logging
-import time
+import contextlib
+import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from tensorboardX import SummaryWriter
-from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
 
-from data_pipeline.errors import InputError
+from data_pipeline.errors import InputError, Stopped
+from lcmt_jax import hosts
 from lcmt_jax.model.transformer import Batch, Params
-from lcmt_jax.training.optimizer import learning_rate
+from lcmt_jax.training.curves import Curves, open_curves
 from lcmt_jax.training.prefetch import prefetched
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import TrainState, on_devices, on_host
-
-logger = logging.getLogger(__name__)
+from lcmt_jax.training.stopping import deferred_signals
 
 STEPS_TO_DIVERGE = 20
 """More than float16 needs to bring its loss scale down from the start."""
@@ -36,11 +33,51 @@ class Progress:
 
 @dataclass(frozen=True)
 class Hooks:
+    """Only the first host calls these."""
+
     validate: Callable[[Params], dict[str, float]]
     """Scores by name. Their sum decides which model is the best."""
     keep_best: Callable[[Params], None]
     checkpoint: Callable[[TrainState, Progress], None]
     curves: Path
+
+
+class _Launched(NamedTuple):
+    """A step that the devices may still be working on."""
+
+    step: int
+    metrics: dict[str, jax.Array]
+    stop: Any
+
+
+class _Watch:
+    """Reads the results of steps, one step late unless told, so that the devices never idle."""
+
+    def __init__(self, curves: Curves | None, last_step: int) -> None:
+        self._curves, self._last_step = curves, last_step
+        self._pending: list[_Launched] = []
+        self.bad_steps, self.stop = 0, False
+
+    def add(self, launched: _Launched) -> None:
+        self.catch_up()
+        self._pending.append(launched)
+
+    def catch_up(self) -> None:
+        if not self._pending:
+            return
+        step, on_device, stop = self._pending.pop()
+        metrics = on_host(on_device)
+        self.stop |= bool(stop)
+        self.bad_steps = 0 if np.isfinite(metrics["gradient_norm"]) else self.bad_steps + 1
+        if self._curves:
+            self._curves.add_step(step, metrics)
+        ends_badly = step == self._last_step and not np.isfinite(metrics["loss"])
+        if self.bad_steps >= STEPS_TO_DIVERGE or ends_badly:
+            raise InputError(
+                f"the loss or its gradient has not been finite since step "
+                f"{step - self.bad_steps + 1}, and nothing was saved after that; lower "
+                "train.learning_rate in another --workdir, with this run's model as init_from"
+            )
 
 
 def train(
@@ -50,75 +87,39 @@ def train(
     settings: TrainSettings,
     hooks: Hooks,
 ) -> None:
-    first, best_score = int(start[0].step), start[1].best_score
-    state = on_devices(start[0], jax.local_devices())
-    recent: list[dict[str, jax.Array]] = []
-    began = time.monotonic()
-    bar = tqdm(desc="Training", total=settings.steps, initial=first, disable=None, smoothing=0.02)
+    """`batches` are this host's rows, each with the position of this host's lanes."""
+    first = saved = int(start[0].step)
+    state, best_score = on_devices(start[0], jax.local_devices()), start[1].best_score
     with (
-        bar,
-        logging_redirect_tqdm(),
-        SummaryWriter(str(hooks.curves), purge_step=first + 1) as curves,
+        deferred_signals() as signals,
+        open_curves(hooks.curves, first, settings)
+        if hosts.is_first()
+        else contextlib.nullcontext() as curves,
     ):
+        watch, every = _Watch(curves, settings.steps), settings.checkpoint_every
         ready = prefetched(batches, settings.steps - first, settings.accumulate)
         for step, (batch, position) in enumerate(ready, first + 1):
             state, metrics = train_step(state, batch)
-            # Waiting for the step before keeps one step queued, and the bar honest.
-            jax.block_until_ready(recent[-1:])
-            recent.append(metrics)
-            bar.update()
-            logs, validates, saves = (
-                step % every == 0 or step == settings.steps
-                for every in (
-                    settings.log_every,
-                    settings.validate_every,
-                    settings.checkpoint_every,
-                )
-            )
-            if logs:
-                means = _finite_means(recent)
-                if np.isnan(means["loss"]) and len(recent) >= STEPS_TO_DIVERGE:
-                    raise InputError(
-                        f"no gradient was finite in the {len(recent)} steps to {step}; "
-                        "lower train.learning_rate"
-                    )
-                recent.clear()
-                _plot(
-                    curves,
-                    "train",
-                    {**means, "learning_rate": learning_rate(settings)(step - 1)},
-                    step,
-                )
-                bar.set_postfix(loss=f"{means['loss']:.3f}")
-                if bar.disable:  # A log file gets lines instead of a bar.
-                    left = (time.monotonic() - began) / (step - first) * (settings.steps - step)
-                    loss, clock = means["loss"], tqdm.format_interval(left)
-                    logger.info(
-                        "Step %d of %d: loss %.3f, %s left", step, settings.steps, loss, clock
-                    )
-            if validates:
+            watch.add(_Launched(step, metrics, hosts.on_any(bool(signals))))
+            last = step == settings.steps
+            validates = last or step % settings.validate_every == 0
+            if not (validates or watch.stop or step // every > saved // every):
+                continue
+            watch.catch_up()
+            if validates and curves:
                 params = on_host(state.smoothed)
-                scores = hooks.validate(params)
-                _plot(curves, "valid", scores, step)
-                logger.info(
-                    "Step %d, validation: %s",
-                    step,
-                    ", ".join(f"{n} {s:.1f}" for n, s in scores.items()),
-                )
+                curves.add_validation(step, scores := hooks.validate(params))
                 if best_score is None or sum(scores.values()) >= best_score:
                     best_score = sum(scores.values())
                     hooks.keep_best(params)
-            if saves:
-                hooks.checkpoint(on_host(state), Progress(position, best_score))
-
-
-def _finite_means(recent: list[dict[str, jax.Array]]) -> dict[str, float]:
-    """Leaves out the steps that were skipped, as float16 skips some on purpose."""
-    applied = [metrics for metrics in on_host(recent) if np.isfinite(metrics["gradient_norm"])]
-    return {name: float(np.mean([m[name] for m in applied] or np.nan)) for name in recent[0]}
-
-
-def _plot(curves: SummaryWriter, group: str, values: dict[str, Any], step: int) -> None:
-    for name, value in values.items():
-        curves.add_scalar(f"{group}/{name}", float(value), step)
-    curves.flush()
+            # Weights that give no gradient must not take the place of a checkpoint that works.
+            if last or (not watch.bad_steps and (watch.stop or step // every > saved // every)):
+                progress, saved = Progress(hosts.gathered(position), best_score), step
+                if hosts.is_first():
+                    hooks.checkpoint(on_host(state), progress)
+            if watch.stop and saved == step:
+                hosts.wait_for_all()
+                raise Stopped(
+                    f"Stopped and saved at step {step}; the same command goes on from there",
+                    signals[0] if signals else signal.SIGTERM,
+                )

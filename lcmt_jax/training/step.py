@@ -11,7 +11,7 @@ from jax import Array
 
 from lcmt_jax.model.transformer import Batch, Params, Transformer, random_key
 from lcmt_jax.training.loss import piece_losses
-from lcmt_jax.training.optimizer import make_optimizer
+from lcmt_jax.training.optimizer import learning_rate, make_optimizer
 from lcmt_jax.training.settings import TrainSettings
 
 DEVICES = "devices"
@@ -104,8 +104,9 @@ def make_train_step(
         if model.settings.dtype == "float16":
             grown = jnp.where(finite_steps % LOSS_SCALE_PATIENCE == 0, 2 * scale, scale)
             scale = jnp.where(finite, grown, jnp.maximum(scale / 2, 1))
-        state = TrainState(state.step + 1, params, smoothed, moments, scale, finite_steps)
-        return state, {"loss": loss, "gradient_norm": norm, "loss_scale": scale}
+        metrics = {"loss": loss, "gradient_norm": norm, "loss_scale": scale}
+        metrics["learning_rate"] = learning_rate(settings)(state.step)
+        return TrainState(state.step + 1, params, smoothed, moments, scale, finite_steps), metrics
 
     # Without an axis of devices on the state, XLA updates it in place.
     return jax.pmap(train_step, DEVICES, in_axes=(None, 0), out_axes=None, donate_argnums=0)

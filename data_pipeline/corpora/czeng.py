@@ -1,0 +1,73 @@
+"""A TFDS builder for CzEng 2.0, and its sections as parts of a corpus."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import tensorflow_datasets as tfds
+
+from data_pipeline.cache import cached, digest
+from data_pipeline.corpora import tfds_text
+from data_pipeline.corpora.czeng_files import AUTHENTIC, Row, documents, file_of
+from data_pipeline.errors import InputError
+from data_pipeline.files import sha256
+
+
+class Czeng20(tfds.core.GeneratorBasedBuilder):
+    """CzEng 2.0. An example is a document: each feature has a value for each sentence pair."""
+
+    VERSION = tfds.core.Version("1.0.0")
+    MANUAL_DOWNLOAD_INSTRUCTIONS = "Register at ufal.mff.cuni.cz/czeng and save czeng20-*.gz here."
+    BUILDER_CONFIGS: ClassVar = [
+        tfds.core.BuilderConfig(AUTHENTIC, description="Authentic pairs"),
+        tfds.core.BuilderConfig("csmono", description="Czech text, back-translated to English"),
+        tfds.core.BuilderConfig("enmono", description="English text, back-translated to Czech"),
+    ]
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        features = {
+            name: tfds.features.Tensor(shape=(None,), dtype=np.str_ if kind is str else np.float32)
+            for name, kind in Row.__annotations__.items()
+        }
+        return tfds.core.DatasetInfo(
+            builder=self,
+            features=tfds.features.FeaturesDict(features),
+            homepage="https://ufal.mff.cuni.cz/czeng",
+            disable_shuffling=True,
+        )
+
+    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+        path = file_of(Path(dl_manager.manual_dir), self.builder_config.name)
+        return {"train": self._generate_examples(path)}
+
+    def _generate_examples(self, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, rows in enumerate(documents(path)):
+            yield number, dict(zip(Row._fields, map(list, zip(*rows, strict=True)), strict=True))
+
+
+def folders(download: Path, languages: tuple[str, str], parts: Sequence[str]) -> dict[str, Path]:
+    """For the authentic part, and for the one whose target side is real text."""
+    if set(languages) != {"en", "cs"}:
+        raise InputError("CzEng is Czech and English; set data.source_lang and data.target_lang")
+    sections = dict(zip(parts, (AUTHENTIC, f"{languages[1]}mono"), strict=False))
+    files = {part: file_of(download, section) for part, section in sections.items()}
+    found = {}
+    for part, path in files.items():
+        if not next(documents(path), None):
+            raise InputError(f"{path}: holds no sentence pair; download it again")
+        key = digest((str(Czeng20.VERSION), part, sections[part], sha256(path)))
+        write = functools.partial(_write, download, sections[part], part, key)
+        found[part] = cached(f"corpora/czeng-{key}", write)
+    return found
+
+
+def _write(download: Path, section: str, part: str, key: str, folder: Path) -> None:
+    def builder(data_dir: Path) -> Czeng20:
+        return Czeng20(config=section, data_dir=data_dir)
+
+    records = cached(f"tfds/czeng-{key}", lambda own: tfds_text.build(builder(own), download))
+    endings = {"cs": "cs", "en": "en", "adq_score": "weights"}
+    files = {feature: folder / f"{part}.{ending}" for feature, ending in endings.items()}
+    tfds_text.export(builder(records), "train", files)

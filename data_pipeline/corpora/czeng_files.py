@@ -1,0 +1,62 @@
+"""The files of CzEng 2.0 (Kocmi et al. 2020), as they are downloaded after registering.
+
+A line is a pair's id, its adequacy score, two language scores, the Czech and the English, between
+tabs. An empty line ends a document.
+"""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from data_pipeline.errors import InputError
+from data_pipeline.files import read_lines
+
+AUTHENTIC = "train"
+MOST_IN_A_DOCUMENT = 1000
+
+
+class Row(NamedTuple):
+    id: str
+    adq_score: float
+    cs_score: float
+    en_score: float
+    cs: str
+    en: str
+
+
+def file_of(folder: Path, section: str) -> Path:
+    """`section` is train, or csmono or enmono: text of that language, back-translated."""
+    for path in (folder / f"czeng20-{section}.gz", folder / f"czeng20-{section}"):
+        if path.is_file():
+            return path
+    raise InputError(
+        f"{folder}: has no czeng20-{section}.gz; download it from ufal.mff.cuni.cz/czeng"
+        + ("" if section == AUTHENTIC else ", or set data.backtranslated=false")
+    )
+
+
+def documents(path: Path) -> Iterator[list[Row]]:
+    """A very long one comes in parts."""
+    rows: list[Row] = []
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            rows.append(_row(line, path, number))
+        if rows and (not line.strip() or len(rows) == MOST_IN_A_DOCUMENT):
+            yield rows
+            rows = []
+    if rows:
+        yield rows
+
+
+def _row(line: str, path: Path, number: int) -> Row:
+    try:
+        id_, adequacy, czech_score, english_score, czech, english = line.split("\t")
+        if not 0 <= float(adequacy) < math.inf:
+            raise ValueError
+        return Row(id_, float(adequacy), float(czech_score), float(english_score), czech, english)
+    except ValueError:
+        raise InputError(
+            f"{path}:{number}: is not an id, three scores, Czech and English between tabs; "
+            "give CzEng 2.0 as it is downloaded"
+        ) from None
