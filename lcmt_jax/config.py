@@ -139,6 +139,11 @@ KEYS = {
     "test.move_terms": Key(False, "repeat each learned row with its terms moved at random"),
 }
 
+PATH_KEYS = (
+    *("init_from", "data.corpus", "data.dictionary", "data.exclude", "test.sets"),
+    *("data.source_udpipe", "data.target_udpipe"),
+)
+
 PRESETS: dict[str, dict[str, Any]] = {
     "demo": {
         "data.corpus": "demo",

@@ -80,3 +80,20 @@ def lcmt(capsys, caplog, monkeypatch):
         return status, captured.out, captured.err + caplog.text
 
     return run
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """Short sentences of the demo grammar, for whole runs."""
+    from data_pipeline.corpora.demo.grammar import Grammar
+
+    folder, grammar = tmp_path_factory.mktemp("corpus"), Grammar(0)
+    for split, size in (("train", 200), ("valid", 4), ("test", 4)):
+        sentences = [s for _ in range(size * 9) if len((s := grammar.sentence()).english) < 24][
+            :size
+        ]
+        for side, language in enumerate(("en", "cs")):
+            (folder / f"{split}.{language}").write_text(
+                "\n".join(s[side] for s in sentences), "utf-8"
+            )
+    return folder

@@ -1,15 +1,17 @@
 """Whole runs of a model far too small to be any good."""
 
 import dataclasses
+import hashlib
 import json
 import shutil
+import subprocess
 
 import filelock
 import numpy as np
 import pytest
+from tiny_runs import contents, flags
 
 from data_pipeline.corpora.corpus import open_corpus
-from data_pipeline.corpora.demo.grammar import Grammar
 from data_pipeline.prepare import PrepareSettings, prepare
 from lcmt_jax.commands.cli import main
 from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
@@ -17,59 +19,12 @@ from lcmt_jax.evaluation.test_sets import load_split
 from lcmt_jax.experiment.inputs import open_inputs
 from lcmt_jax.storage.model_folder import load_model
 
-TINY = {
-    "data.vocabulary_size": 500,
-    "constraints.swap_rate": 0,
-    "batch.rows": 4,
-    "model.width": 16,
-    "model.feed_forward": 16,
-    "model.encoder_layers": 1,
-    "model.decoder_layers": 1,
-    "model.dropout": 0.1,
-    "train.steps": 6,
-    "train.checkpoint_every": 3,
-    "train.validate_every": 3,
-    "decode.beam": 1,
-    "decode.repair_beam": 1,
-}
-
-
-def flags(corpus, workdir, **changes):
-    settings = {**TINY, "data.corpus": corpus, **changes}
-    return [
-        "train",
-        f"--workdir={workdir}",
-        *(f"--config.{key}={value}" for key, value in settings.items()),
-    ]
-
-
-@pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    folder, grammar = tmp_path_factory.mktemp("corpus"), Grammar(0)
-    for split, size in (("train", 200), ("valid", 4), ("test", 4)):
-        sentences = [s for _ in range(size * 9) if len((s := grammar.sentence()).english) < 24][
-            :size
-        ]
-        for side, language in enumerate(("en", "cs")):
-            (folder / f"{split}.{language}").write_text(
-                "\n".join(s[side] for s in sentences), "utf-8"
-            )
-    return folder
-
 
 @pytest.fixture(scope="module")
 def finished(corpus, tmp_path_factory):
     workdir = tmp_path_factory.mktemp("run")
     assert main(flags(corpus, workdir)) == 0
     return workdir
-
-
-def contents(folder):
-    return {
-        path: path.read_bytes()
-        for path in folder.rglob("*")
-        if path.is_file() and path.name != ".lock"
-    }
 
 
 def test_a_finished_run_only_reprints(lcmt, corpus, finished):
@@ -93,11 +48,23 @@ def test_a_finished_run_only_reprints(lcmt, corpus, finished):
     assert b"valid/bleu" in curves
 
 
-def test_resuming_is_exact(lcmt, corpus, finished, tmp_path):
+def test_resuming_past_a_damaged_checkpoint_is_exact_and_recorded(lcmt, corpus, finished, tmp_path):
     workdir = shutil.copytree(finished, tmp_path / "run")
-    shutil.rmtree(workdir / "checkpoints" / "6")
+    largest = max(contents(workdir / "checkpoints" / "6"), key=lambda path: path.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[::-1])
     _, _, err = lcmt(*flags(corpus, workdir))
+    assert "checkpoints/6: is damaged" in err
     assert "Resuming from step 3" in err
+
+    first, second = json.loads((workdir / "provenance.json").read_text())
+    assert (first["from_step"], second["from_step"], second["seed"]) == (0, 3, 0)
+    assert second["config"]["model.width"] == 16
+    assert second["packages"]["numpy"] == np.__version__
+    assert hashlib.sha256((corpus / "train.cs").read_bytes()).hexdigest() in str(
+        second["checksums"]
+    )
+    head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=SHIPPED, capture_output=True, text=True)
+    assert (second["commit"] or "") == head.stdout.strip()
 
     from orbax.checkpoint import StandardCheckpointer
 
@@ -144,6 +111,9 @@ def test_fine_tuning_starts_from_the_given_model(lcmt, corpus, model_folder, tmp
         ("--config.init_from=nowhere", "is not a model folder"),
         ("--config=lemma_suffix:huge", "no preset 'huge'"),
         ("--config=lemma_suffix:paper", "lemmatises with UDPipe"),
+        ("--hosts=2", "give --coordinator HOST:PORT"),
+        ("--config.data.test=wmt99", "no test set 'wmt99' for en-cs; use one of"),
+        ("--config.data.corpus=tfds:no_such_set", "See the TFDS catalogue"),
         ("--config=other", "one of baseline, baseline_suffix, dict_lemma"),
         ("--config=dict_lemma", "set data.dictionary"),
         ("--config.constraints.integration=factors", "only a dictionary gives"),

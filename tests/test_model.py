@@ -7,11 +7,12 @@ import optax
 import pytest
 
 from lcmt_jax.commands.load_config import load_config, to_experiment
-from lcmt_jax.model import cached_step
+from lcmt_jax.model import attending, cached_step, products
 from lcmt_jax.model.layers import dropout
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Transformer, initial_params
-from lcmt_jax.training.loss import piece_losses
+from lcmt_jax.training.loss import log_total, piece_losses
+from lcmt_jax.training.muon import muon
 from lcmt_jax.training.optimizer import learning_rate
 from lcmt_jax.training.spelling import share_by_spelling, spelling_groups
 from lcmt_jax.training.step import (
@@ -107,14 +108,16 @@ def test_the_loss_is_smoothed_cross_entropy(network):
     )
 
 
-def test_cached_steps_follow_their_parents_and_match_the_full_pass(network):
+def test_cached_steps_follow_their_parents_and_match_the_full_pass(network, monkeypatch):
     model, params, forward = network
-    source, targets = EXAMPLES[0][0], [[6, 7, 8, 5], [6, 7, 9, 9], [5, 6, 7, 8]]
+    # Long enough for attention to widen its window twice.
+    source, targets = EXAMPLES[0][0], [[6, 7, 8, 5] * 4, [6, 7, 9, 9] * 4, [5, 6, 7, 8] * 4]
+    monkeypatch.setattr(cached_step, "CPU_WINDOWS", (3, 8))
     batch = make_batch([[(source, target)] for target in targets])
     expected, _ = forward(batch)
-    cache = cached_step.start_cache(model, params, {k: v[:1] for k, v in batch.items()}, 3, 4)
+    cache = cached_step.start_cache(model, params, {k: v[:1] for k, v in batch.items()}, 3, 16)
     step = jax.jit(cached_step.decode_step, static_argnums=0)
-    for index in range(4):
+    for index in range(16):
         # The hypotheses move one row down at every step.
         owners, parents = np.roll(np.arange(3), index), np.roll(np.arange(3), 1)
         pieces = batch["target_inputs"][owners, index]
@@ -218,3 +221,60 @@ def test_pieces_that_are_spelled_alike_learn_as_if_they_shared_vectors():
         parts = optax.apply_updates(parts, updates)
     np.testing.assert_allclose(params["embedding"], summed(parts), atol=1e-5)
     assert params["embedding"][2, 0] > params["embedding"][3, 0] == 0
+
+
+def attention_by_the_book(queries, keys, values, bias):
+    return jax.nn.softmax(queries @ keys + bias) @ values
+
+
+def mix(queries, keys, values, bias):
+    return attending.mix(queries, (keys, values), bias)
+
+
+ATTENTION = [(2, 3, 4, 8), (2, 3, 8, 6), (2, 3, 6, 8)]
+
+
+@pytest.mark.parametrize(
+    ("ours", "plain", "shapes"),
+    [
+        (products.affine, lambda x, w, b: x @ w + b, [(5, 3), (3, 4), (4,)]),
+        (products.affine, lambda x, w, b: x @ w + b, [(5, 4), (4, 3), (3,)]),
+        (log_total, lambda x, w, b: jax.nn.logsumexp(x @ w.T + b, 1), [(5, 3), (9, 3), (9,)]),
+        (mix, attention_by_the_book, [*ATTENTION, (2, 1, 4, 6)]),
+        (mix, attention_by_the_book, [*ATTENTION, (2, 3, 4, 6)]),
+    ],
+    ids=["widening", "narrowing", "loss", "masked", "biased"],
+)
+def test_gradients_written_by_hand_equal_those_of_jax(ours, plain, shapes):
+    generator = np.random.default_rng(0)
+    arguments = [generator.normal(size=shape).astype(np.float32) for shape in shapes]
+    found, expected = (
+        jax.jit(jax.value_and_grad(lambda own, f=f: jnp.sin(f(*own)).sum()))(arguments)
+        for f in (ours, plain)
+    )
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), found, expected)
+
+
+def test_fused_attention_gets_its_axes_and_its_mask_right():
+    generator = np.random.default_rng(0)
+    queries, keys, values = (generator.normal(size=s).astype(np.float32) for s in ATTENTION)
+    bias = attending.attention_bias((generator.random((2, 4, 6)) < 0.5) | np.eye(4, 6, dtype=bool))
+    fused = jax.jit(attending.fused_mix, static_argnums=3)(queries, (keys, values), bias, "xla")
+    np.testing.assert_allclose(fused, attention_by_the_book(queries, keys, values, bias), atol=1e-5)
+
+
+def test_muon_shared_between_devices_is_the_muon_of_optax():
+    generator = np.random.default_rng(0)
+    shapes = [(4, 4), (4, 4), (4, 4), (4, 9), (9, 4)]
+    gradients = [generator.normal(size=shape).astype(np.float32) for shape in shapes]
+
+    def first_update(optimizer):
+        return optimizer.update(gradients, optimizer.init(gradients))[0]
+
+    ours = jax.pmap(lambda _: first_update(muon("d")), "d", out_axes=None)(np.zeros(2))
+    numbers = [optax.contrib.MuonDimensionNumbers()] * len(shapes)
+    theirs = jax.jit(
+        lambda: first_update(optax.contrib.scale_by_muon(weight_dimension_numbers=numbers))
+    )()
+    for own, other in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(own, 0.2 * max(own.shape) ** 0.5 * other, atol=1e-4)

@@ -14,6 +14,7 @@ from lcmt_jax.decoding import allocation, reader
 from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_search import EMPTY, SearchSpec, beam_search
 from lcmt_jax.decoding.tables import Compiler, stack
+from lcmt_jax.decoding.top_k import BLOCK, top_k
 
 START, END = 0, 1
 LETTERS = ["", "", " a", " b", " c", " d", " x", " y"]
@@ -253,3 +254,25 @@ def test_banks_are_dealt_round_robin():
     )
     assert allocation.deal(standing, None, 8).tolist() == [4, 5, 0, 3, 1, 2, 6, 7]
     assert allocation.deal(standing, 5.0, 8).tolist() == [5, 0, 4, 1, 3, 2, 6, 7]
+
+
+@pytest.mark.parametrize(("size", "k"), [(7, 9), (1000, 6), (4000, 1), (4260, 12)])
+def test_the_two_stage_top_k_agrees_with_sorting(size, k):
+    generator = np.random.default_rng(size)
+    scores = generator.normal(size=(20, size)).astype(np.float32)
+    scores[0, :: -(-size // BLOCK)] += 10  # All of the best in one block.
+    scores[1, : size - 2] = -np.inf
+    values, indices = jax.jit(top_k, static_argnums=1)(scores, k)
+    np.testing.assert_array_equal(values, -np.sort(-scores)[:, :k])
+    found = np.take_along_axis(scores, np.asarray(indices), 1)
+    np.testing.assert_array_equal(found[values > -np.inf], values[values > -np.inf])
+
+
+def test_more_terms_with_one_beginning_than_a_row_can_follow_are_all_met():
+    required = [["a", letter] for letter in "bcdxy"]
+    assert len(required) > allocation.PLACES
+    alphabet, tables = compile_tables(LETTERS, terms(*required))
+    scorer = jnp.float32(np.concatenate([random_scorer(0, len(LETTERS))] * 2))
+    found = run(SearchSpec(2, 1, 12, 0.0, START, END, HU), scorer, jnp.int32(11), alphabet, tables)
+    text = "".join(LETTERS[i] for i in found.pieces[0, 0]).replace(" ", "")
+    assert all("".join(term) in text for term in required)

@@ -38,7 +38,7 @@ def ours(module: str, action: str, **job: Any) -> Contender:
     return Contender([sys.executable, "-m", f"{__package__}.{module}", action], job)
 
 
-def peer(python: str, script: str, action: str = "", **job: Any) -> Contender:
+def peer(python: str, script: str, action: str = "", /, **job: Any) -> Contender:
     return Contender([python, str(Path(__file__).with_name("peers") / f"{script}.py"), action], job)
 
 

@@ -10,8 +10,7 @@ import tensorflow_datasets as tfds
 
 from data_pipeline.cache import cached, digest
 from data_pipeline.corpora import tfds_text
-from data_pipeline.corpora.czeng_files import AUTHENTIC, Row, documents, file_of
-from data_pipeline.errors import InputError
+from data_pipeline.corpora.czeng_files import AUTHENTIC, Row, checked_files, documents, file_of
 from data_pipeline.files import sha256
 
 
@@ -48,17 +47,11 @@ class Czeng20(tfds.core.GeneratorBasedBuilder):
 
 
 def folders(download: Path, languages: tuple[str, str], parts: Sequence[str]) -> dict[str, Path]:
-    """For the authentic part, and for the one whose target side is real text."""
-    if set(languages) != {"en", "cs"}:
-        raise InputError("CzEng is Czech and English; set data.source_lang and data.target_lang")
-    sections = dict(zip(parts, (AUTHENTIC, f"{languages[1]}mono"), strict=False))
-    files = {part: file_of(download, section) for part, section in sections.items()}
-    found = {}
-    for part, path in files.items():
-        if not next(documents(path), None):
-            raise InputError(f"{path}: holds no sentence pair; download it again")
-        key = digest((str(Czeng20.VERSION), part, sections[part], sha256(path)))
-        write = functools.partial(_write, download, sections[part], part, key)
+    """`parts` name the authentic text and, if it is wanted, the back-translated."""
+    files, found = checked_files(download, languages, backtranslated=len(parts) > 1), {}
+    for part, (section, path) in zip(parts, files.items(), strict=True):
+        key = digest((str(Czeng20.VERSION), part, section, sha256(path)))
+        write = functools.partial(_write, download, section, part, key)
         found[part] = cached(f"corpora/czeng-{key}", write)
     return found
 

@@ -36,6 +36,23 @@ def file_of(folder: Path, section: str) -> Path:
     )
 
 
+def checked_files(
+    folder: Path, languages: tuple[str, str], *, backtranslated: bool
+) -> dict[str, Path]:
+    """By section: the authentic one, then the one whose target side is real text.
+
+    Only the first document of each is read.
+    """
+    if set(languages) != {"en", "cs"}:
+        raise InputError("CzEng is Czech and English; set data.source_lang and data.target_lang")
+    sections = [AUTHENTIC, f"{languages[1]}mono"][: 1 + backtranslated]
+    files = {section: file_of(folder, section) for section in sections}
+    for path in files.values():
+        if not next(documents(path), None):
+            raise InputError(f"{path}: holds no sentence pair; download it again")
+    return files
+
+
 def documents(path: Path) -> Iterator[list[Row]]:
     """A very long one comes in parts."""
     rows: list[Row] = []

@@ -34,7 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     preparation = preparation_of(experiment, open_inputs(experiment))
     if arguments.share:
-        preparation.make_shards(*arguments.share, workers=experiment.data.workers)
+        own, count = arguments.share
+        preparation.make_shards(own, count, experiment.data.workers)
     elif not arguments.text_only:
         print(preparation.finish(experiment.data.workers).folder)
     return 0

@@ -152,7 +152,9 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
 
     trie, word_bits = zeros(np.int16, nodes, 256), zeros(np.uint32, nodes, bits // 32)
     phrase_bits, counts = zeros(np.uint32, 2 + terms, bits // 32), zeros(np.int32, terms, 3)
-    starting, onward = (np.tile(np.int32(PADDING), (rows, n, 1)) for n in (starts, edges + fan))
+    starting, onward = (
+        np.tile(np.array(PADDING, np.int32), (rows, n, 1)) for n in (starts, edges + fan)
+    )
     for row, sentence in enumerate(sentences):
         trie[row].flat[[256 * node + byte for node, byte in sentence.trie]] = [
             *sentence.trie.values()

@@ -30,7 +30,7 @@ def affine(x_NxI: Array, kernel_IxO: Array, bias_O: Array) -> Array:
 
 
 def _affine_gradients(x_NxI: Array, gradient_NxO: Array) -> tuple[Array, Array]:
-    """Of the kernel and the bias. On a CPU, a column of ones beside `x` sums the bias's for free."""
+    """Of the kernel and the bias. On a CPU, ones beside `x` sum the bias's for free."""
     if not on_cpu() or x_NxI.shape[1] > gradient_NxO.shape[1]:
         return transposed_product(x_NxI, gradient_NxO), gradient_NxO.sum(axis=0)
     ones_1xN = jnp.ones((1, len(x_NxI)), x_NxI.dtype)

@@ -11,13 +11,13 @@ import jax
 import numpy as np
 
 from data_pipeline.errors import InputError, Stopped
+from data_pipeline.signals import deferred_signals
 from lcmt_jax import hosts
 from lcmt_jax.model.transformer import Batch, Params
 from lcmt_jax.training.curves import Curves, open_curves
 from lcmt_jax.training.prefetch import prefetched
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import TrainState, on_devices, on_host
-from lcmt_jax.training.stopping import deferred_signals
 
 STEPS_TO_DIVERGE = 20
 """More than float16 needs to bring its loss scale down from the start."""

@@ -20,7 +20,8 @@ def time_translation(job: dict[str, Any], scratch: Path) -> dict[str, Any]:
     # The converter expects exactly one zero after the settings; Marian pads them with more.
     tensors, model = dict(np.load(job["model"])), scratch / "model.npz"
     settings = tensors["special:model.yml"].tobytes().rstrip(b"\0") + b"\0"
-    np.savez(model, **tensors | {"special:model.yml": np.frombuffer(settings, np.int8)})
+    tensors["special:model.yml"] = np.frombuffer(settings, np.int8)
+    np.savez(model, **tensors)
     converter = ctranslate2.converters.MarianConverter(str(model), [str(listed)] * 2)
     translator = ctranslate2.Translator(
         converter.convert(str(scratch / "model")),

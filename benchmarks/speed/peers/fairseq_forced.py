@@ -104,7 +104,7 @@ def time_translation(job: dict[str, Any]) -> dict[str, Any]:
         return [pieces.decode((best["tokens"][:-1] - SHIFT).tolist()) for best, *_ in found]
 
     translate([0, 1])
-    began, outputs = time.perf_counter(), {}
+    began, outputs = time.perf_counter(), dict[int, str]()
     order = sorted(range(len(job["sources"])), key=lambda index: len(job["sources"][index]))
     for start in range(0, len(order), job["batch"]):
         indices = order[start : start + job["batch"]]

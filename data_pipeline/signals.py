@@ -1,4 +1,4 @@
-"""Lets a signal stop training between two steps, so that the state can be saved first."""
+"""Holds back Ctrl-C and SIGTERM until the work can stop without loss."""
 
 import signal
 import threading

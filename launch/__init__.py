@@ -1,0 +1,1 @@
+"""A sweep as jobs: on this machine, on Slurm, or through XManager."""

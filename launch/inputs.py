@@ -1,0 +1,54 @@
+"""Checks the files that a user supplies, before any job starts."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from data_pipeline.charsets import likely_encodings
+from data_pipeline.corpora.czeng_files import checked_files
+from data_pipeline.corpora.parallel import ParallelFiles
+from data_pipeline.errors import InputError
+from data_pipeline.files import read_lines
+from data_pipeline.morphology.lemmatizers import UDPipe
+from data_pipeline.terminology.glossary.loading import Glossary
+
+Languages = tuple[str, str]
+
+
+class Input(NamedTuple):
+    kind: str
+    about: str
+
+
+def _text(path: Path, languages: Languages) -> None:
+    if not any(line.strip() for line in read_lines(path, likely_encodings(languages))):
+        raise InputError(f"{path}: is empty; check the path")
+
+
+def _parallel(stem: Path, languages: Languages) -> None:
+    """The two files' path without its ending, the language code."""
+    source, target = (stem.with_name(f"{stem.name}.{code}") for code in languages)
+    if not sum(map(all, ParallelFiles(source, target, likely_encodings(languages)))):
+        raise InputError(f"{source}: holds no sentence pair; check the path")
+
+
+def _folder(path: Path, _: Languages) -> None:
+    if not path.is_dir():
+        raise InputError(f"{path}: is not a folder; check the path")
+
+
+CHECKS: dict[str, Callable[[Path, Languages], object]] = {
+    "text": _text,
+    "parallel": _parallel,
+    "folder": _folder,
+    "czeng": lambda path, languages: checked_files(path, languages, backtranslated=True),
+    "glossary": lambda path, languages: Glossary.load(path, *languages),
+    "udpipe": lambda path, languages: UDPipe(languages[0], path),
+}
+
+
+def state_of(path: Path) -> list[tuple[str, int, int]]:
+    """Changes when the input does. It covers a folder's files, and the two of a parallel text."""
+    own = path.iterdir() if path.is_dir() else [path] if path.exists() else path.parent.iterdir()
+    files = (file for file in own if path.is_dir() or file.name.startswith(path.name))
+    return sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)

@@ -1,0 +1,86 @@
+"""One job of a sweep: an `lcmt` command that runs in the workdir and leaves a mark when done.
+
+python -m launch.job WORKDIR NAME MARK ARGUMENTS...
+"""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from data_pipeline.files import write_atomically
+from lcmt_jax.commands import cli
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    arguments: tuple[str, ...]
+    after: tuple[str, ...]
+    mark: str
+    """Changes with the job's settings and inputs, and with those of the jobs before it."""
+
+    @property
+    def trains(self) -> bool:
+        return self.arguments[0] == "train"
+
+    @property
+    def prepares(self) -> bool:
+        return self.arguments[0] == "prepare"
+
+    def as_arguments(self, workdir: Path) -> list[str]:
+        """Python's, to run this job."""
+        return ["-m", "launch.job", str(workdir), self.name, self.mark, *self.arguments]
+
+    def is_finished(self, workdir: Path) -> bool:
+        mark = _mark_file(workdir, self.name)
+        outputs = [Path(self.name, "metrics.json")] if self.trains else self._outputs()
+        return (
+            mark.is_file()
+            and mark.read_text() == self.mark
+            and all((workdir / output).exists() for output in outputs)
+        )
+
+    def forget(self, workdir: Path) -> None:
+        """So that an earlier success does not hide a failure."""
+        _mark_file(workdir, self.name).unlink(missing_ok=True)
+
+    def _outputs(self) -> list[Path]:
+        flag = "--output="
+        return [Path(own.removeprefix(flag)) for own in self.arguments if own.startswith(flag)]
+
+
+def environment() -> dict[str, str]:
+    """What a job needs besides ours, as it starts in another folder."""
+    paths = [str(CHECKOUT), *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    folders = ("LCMT_CACHE", "SACREBLEU", "TFDS_DATA_DIR")
+    absolute = {name: str(Path(os.environ[name]).absolute()) for name in folders if os.getenv(name)}
+    return {"PYTHONPATH": os.pathsep.join(paths), **absolute}
+
+
+def _mark_file(workdir: Path, name: str) -> Path:
+    return workdir / "jobs" / f"{name}.done"
+
+
+def _is_first_host() -> bool:
+    """Of a run's several hosts, only the first is there to the end."""
+    from lcmt_jax import hosts
+
+    return hosts.is_first()
+
+
+def main(workdir: str, name: str, mark: str, *arguments: str) -> int:
+    Path(workdir).mkdir(parents=True, exist_ok=True)
+    os.chdir(workdir)
+    if arguments[0] != "train":
+        os.environ["JAX_PLATFORMS"] = "cpu"
+    status = cli.main(arguments)
+    if status == 0 and (arguments[0] != "train" or _is_first_host()):
+        write_atomically(_mark_file(Path(), name), mark)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,153 @@
+"""Submits a sweep to Slurm, as job arrays that wait for each other."""
+
+import argparse
+import collections
+import getpass
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from data_pipeline.errors import InputError
+from data_pipeline.files import write_atomically
+from launch.flags import logger, make_parser, outcome, run_launcher
+from launch.job import Job
+from launch.plan import Plan
+from launch.slurm_arrays import as_arrays, script_of, with_shared_preparation
+from lcmt_jax.commands.options import positive
+
+LONGEST_PAUSE = 30
+"""Seconds between looks at the queue."""
+
+Place = tuple[str, int, int]
+"""A job's array, its index there, and the array's size."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--wait", action="store_true", help="stay until all jobs end, and fail if one did")
+    add("--account")
+    add("--partition", help="for training")
+    add("--cpu-partition", help="for preparing data (default: the same as for training)")
+    add("--gpus", metavar="[TYPE:]N", help="on each node of a training job")
+    add("--nodes", type=positive, default=1, metavar="N", help="of a training job (default: 1)")
+    add("--tasks-per-node", type=positive, default=1, metavar="N", help="above 1 only without GPUs")
+    add("--cpus", type=positive, metavar="N", help="of each task")
+    add("--mem", metavar="SIZE", help="of each node, as in 64G")
+    add("--time", help="of a job, as in 24:00:00; one that needs more is requeued")
+    add(
+        "--warning", type=positive, default=300, metavar="SECONDS", help="to save in (default: 300)"
+    )
+    add("--prepare-jobs", type=positive, default=1, metavar="N", help="that share the lemmatising")
+    add("--sbatch", action="append", default=[], metavar="OPTION", help="as in --sbatch=--qos=long")
+
+
+def launch(plan: Plan, arguments: argparse.Namespace) -> int:
+    if arguments.gpus and arguments.tasks_per_node > 1:
+        raise InputError("one task uses all of a node's GPUs; leave out --tasks-per-node")
+    arrays = as_arrays(list(with_shared_preparation(plan.jobs, arguments.prepare_jobs)))
+    places: dict[str, Place] = {}
+    if arguments.dry_run:
+        for number, array in enumerate(arrays, 1):
+            print(shlex.join(_sbatch(plan, array, places, arguments)))
+            print(script_of(array, plan.workdir))
+            places |= _places(array, f"ARRAY{number}")
+        return 0
+
+    submitted = _submit(plan, arrays, arguments)
+    if not arguments.wait:
+        logger.info("The logs will be in %s", plan.workdir / "logs")
+        return 0
+    pause = 1.0
+    while _active(submitted) != set():
+        time.sleep(pause := min(LONGEST_PAUSE, 1.05 * pause))
+    return outcome(plan, f"; see {plan.workdir / 'logs'}")
+
+
+def _submit(plan: Plan, arrays: Sequence[Sequence[Job]], arguments: argparse.Namespace) -> set[str]:
+    if not shutil.which("sbatch"):
+        raise InputError("sbatch is not installed; log in to the cluster, or use launch.local")
+    record = plan.workdir / "jobs" / "submitted"
+    if record.exists() and (active := _active(set(record.read_text().split()))):
+        raise InputError(
+            f"{plan.workdir}: still has jobs in the queue; wait, or `scancel {' '.join(active)}`"
+        )
+    (plan.workdir / "logs").mkdir(parents=True, exist_ok=True)
+    places: dict[str, Place] = {}
+    ids: list[str] = []
+    for array in arrays:
+        write_atomically(_script_file(plan, array), script_of(array, plan.workdir))
+        command = _sbatch(plan, array, places, arguments)
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode:
+            if ids:
+                subprocess.run(["scancel", *ids], check=False)
+            raise InputError(f"Slurm refused {array[0].name}, so nothing runs: {result.stderr}")
+        ids.append(result.stdout.strip().partition(";")[0])
+        write_atomically(record, " ".join(ids))
+        places |= _places(array, ids[-1])
+        print(ids[-1], *(job.name for job in array), flush=True)
+    return set(ids)
+
+
+def _places(array: Sequence[Job], id_: str) -> dict[str, Place]:
+    return {job.name: (id_, index, len(array)) for index, job in enumerate(array)}
+
+
+def _script_file(plan: Plan, array: Sequence[Job]) -> Path:
+    return plan.workdir / "jobs" / f"{array[0].name}.sh"
+
+
+def _sbatch(
+    plan: Plan, array: Sequence[Job], places: Mapping[str, Place], arguments: argparse.Namespace
+) -> list[str]:
+    """Options go on the command line, as a script's #SBATCH lines have no reliable quoting."""
+    trains = array[0].trains
+    options = {
+        "job-name": f"{plan.name}-{array[0].name}",
+        "array": f"0-{len(array) - 1}",
+        "dependency": _dependency([places[name] for name in array[0].after]),
+        "kill-on-invalid-dep": "yes",
+        "chdir": plan.workdir,
+        "output": "logs/slurm-%A_%a.log",
+        "open-mode": "append",
+        "signal": f"B:USR1@{arguments.warning}",
+        "account": arguments.account,
+        "partition": arguments.partition
+        if trains
+        else arguments.cpu_partition or arguments.partition,
+        "nodes": arguments.nodes if trains else 1,
+        "ntasks-per-node": arguments.tasks_per_node if trains else 1,
+        "gpus-per-node": trains and arguments.gpus,
+        "cpus-per-task": arguments.cpus,
+        "mem": arguments.mem,
+        "time": arguments.time,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items() if value]
+    script = str(_script_file(plan, array))
+    return ["sbatch", "--parsable", "--requeue", *flags, *arguments.sbatch, script]
+
+
+def _dependency(places: Sequence[Place]) -> str:
+    counts = collections.Counter(array for array, _, _ in places)
+    ids = (array if counts[array] == size else f"{array}_{index}" for array, index, size in places)
+    return ":".join(["afterok", *dict.fromkeys(ids)]) if places else ""
+
+
+def _active(ids: set[str]) -> set[str] | None:
+    """Those that are still queued or running. None if Slurm did not answer."""
+    command = ["squeue", "--noheader", "--format=%F", f"--user={getpass.getuser()}"]
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    return None if result.returncode else ids & set(result.stdout.split())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    add_arguments(parser := make_parser("slurm", __doc__))
+    return run_launcher(parser, launch, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,141 @@
+"""Runs a sweep through XManager: on this machine, or on Vertex AI with GPUs or TPUs.
+
+XManager has no dependencies between jobs, so this stays and starts each job when its turn comes.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from data_pipeline.errors import InputError
+from launch.flags import describe, logger, make_parser, outcome, run_launcher
+from launch.job import CHECKOUT, Job, environment
+from launch.plan import Plan
+from lcmt_jax.commands.options import positive
+
+BUCKETS = "/gcs/"
+"""Where a job on Vertex AI sees Cloud Storage."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--executor", choices=("local", "vertex"), default="local", help="default: local")
+    add("--accelerator", metavar="TYPE=N", help="on vertex, as in v100=4, a100=4 or tpu_v5e=8")
+    add("--cpus", type=positive, default=32, metavar="N", help="on vertex (default: 32)")
+
+
+def launch(plan: Plan, arguments: argparse.Namespace) -> int:
+    try:
+        from absl import flags
+        from xmanager import xm_local
+    except ImportError:
+        raise InputError("XManager is not installed; run pip install '.[xmanager]'") from None
+    flags.FLAGS(["launch"])  # It reads flags of its own, which keep their defaults.
+    target = _Vertex(plan, arguments) if arguments.executor == "vertex" else _Local(arguments)
+    if arguments.dry_run:
+        for job in plan.jobs:
+            print(describe(job), f"# on {target.executor(job)}", sep="\n")
+        return 0
+    asyncio.run(_run(plan, target, xm_local.create_experiment(plan.name)))
+    return outcome(plan)
+
+
+class _Local:
+    one_at_a_time = True
+
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        if arguments.accelerator:
+            raise InputError("a local job uses this machine's devices; leave out --accelerator")
+
+    def package(self) -> Any:
+        from xmanager import xm, xm_local
+
+        return xm.binary(xm_local.Local.Spec(), sys.executable, env_vars=environment())
+
+    def executor(self, _: Job) -> Any:
+        from xmanager import xm_local
+
+        return xm_local.Local(experimental_stream_output=False)
+
+
+class _Vertex:
+    one_at_a_time = False
+
+    def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
+        from xmanager import xm
+
+        given = re.fullmatch(r"(\w+)=([1-9]\d*)", arguments.accelerator or "")
+        if not given or given[1].upper() not in xm.ResourceType.__members__:
+            raise InputError("give --accelerator TYPE=N, as in v100=4, a100=4 or tpu_v5e=8")
+        self._kind, self._count, self._cpus = given[1].lower(), int(given[2]), arguments.cpus
+        self._cache = os.environ.get("LCMT_CACHE", "")
+        paths = (plan.workdir, self._cache, *(path for _, path in arguments.input))
+        if not all(str(path).startswith(BUCKETS) for path in paths):
+            raise InputError(
+                f"jobs on Vertex AI see only {BUCKETS}BUCKET; mount the bucket there on this "
+                "machine too, and put --workdir, every --input and LCMT_CACHE in it"
+            )
+
+    def package(self) -> Any:
+        from xmanager import xm, xm_local
+
+        extra = "tpu" if "tpu" in self._kind else "v100" if self._kind == "v100" else "cuda12"
+        return xm.python_container(
+            xm_local.Vertex.Spec(),
+            entrypoint=xm.CommandList(["python"]),
+            path=str(CHECKOUT),
+            base_image="python:3.12",
+            docker_instructions=[
+                f"COPY {json.dumps([f'{CHECKOUT.name}/', '/lcmt'])}",
+                "WORKDIR /lcmt",
+                f"RUN pip install --no-cache-dir '.[{extra}]'",
+            ],
+            env_vars={"LCMT_CACHE": self._cache},
+        )
+
+    def executor(self, job: Job) -> Any:
+        from xmanager import xm, xm_local
+
+        resources: Any = {self._kind: self._count} if job.trains else {"cpu": self._cpus}
+        return xm_local.Vertex(xm.JobRequirements(**resources))
+
+
+async def _run(plan: Plan, target: _Local | _Vertex, experiment: Any) -> None:
+    from xmanager import xm
+
+    turn: Any = asyncio.Lock() if target.one_at_a_time else contextlib.nullcontext()
+    tasks: dict[str, asyncio.Task[bool]] = {}
+
+    async def succeeds(job: Job) -> bool:
+        if not all([await tasks[name] for name in job.after]):
+            return False
+        async with turn:
+            logger.info("Starting %s", job.name)
+            arguments = job.as_arguments(plan.workdir)
+            unit = await experiment.add(xm.Job(executable, target.executor(job), args=arguments))
+            with contextlib.suppress(xm.ExperimentUnitError):
+                await unit.wait_until_complete()
+        return job.is_finished(plan.workdir)
+
+    # On leaving, XManager raises again for each local job that failed; the outcome names them.
+    with contextlib.suppress(RuntimeError):
+        async with experiment:
+            [executable] = experiment.package([target.package()])
+            for job in plan.jobs:
+                tasks[job.name] = asyncio.create_task(succeeds(job))
+            await asyncio.gather(*tasks.values())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    add_arguments(parser := make_parser("xmanager", __doc__))
+    return run_launcher(parser, launch, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,65 @@
+"""What is kept between runs must save time and change nothing else."""
+
+import jax
+import numpy as np
+import pytest
+import simplemma
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_pipeline.cache import remembered
+from data_pipeline.morphology import simplemma_tables
+from lcmt_jax.batching import Need, group
+from lcmt_jax.decoding.settings import OutputLimit
+from lcmt_jax.programs import traced
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("LCMT_CACHE", str(tmp_path))
+    assert remembered("kind", 1, lambda: b"first") == b"first"
+    assert remembered("kind", 1, lambda: b"second") == b"first"
+    [path] = (tmp_path / "kind").iterdir()
+    path.write_bytes(path.read_bytes()[:-1])
+    assert remembered("kind", 1, lambda: b"third") == b"third"
+    monkeypatch.setenv("LCMT_CACHE", str(path))
+    assert remembered("kind", 1, lambda: b"fourth") == b"fourth"
+
+
+@pytest.fixture
+def compilation_cache(tmp_path):
+    before = jax.config.values["jax_compilation_cache_dir"]
+    jax.config.update("jax_compilation_cache_dir", before or str(tmp_path))
+    yield
+    jax.config.update("jax_compilation_cache_dir", before)
+
+
+def test_a_program_is_traced_again_only_for_another_name_or_shape(compilation_cache):
+    shapes = []
+
+    def run(name, size):
+        def double(x):
+            shapes.append(x.shape)
+            return 2 * x
+
+        program = traced(double, name, jax.ShapeDtypeStruct((size,), np.float32))
+        return program(np.ones(size, np.float32))[0].tolist()
+
+    assert [run("a", 1), run("a", 1), run("a", 2), run("b", 1)] == [[2], [2], [2, 2], [2]]
+    assert shapes == [(1,), (2,), (1,)]
+
+
+def test_the_saved_dictionary_lemmatises_as_simplemma_does():
+    forms = list(simplemma_tables._lemmas_by_form("cs"))
+    words = [*forms[::701], forms[-1], "Psů", "nejkrásnějšími", "žžžž", "a", "!", "123"]
+    for word in words:
+        assert simplemma_tables.lemmatize(word, "cs") == simplemma.lemmatize(word, "cs")
+
+
+@given(st.lists(st.builds(Need, st.integers(-1, 2), *[st.integers(1, 300)] * 3), max_size=90))
+def test_every_sentence_gets_one_shape_that_has_room_for_it(needs):
+    groups = group(needs, 16, OutputLimit())
+    assert sorted(index for own in groups for index in own.indices) == list(range(len(needs)))
+    for own in groups:
+        members = [needs[index] for index in own.indices]
+        assert all(need.length <= own.size and need.steps <= own.steps for need in members)
+        assert len({need.level >= 0 for need in members}) == 1
