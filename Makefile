@@ -11,13 +11,17 @@ FAIRSEQ ?= .venv-fairseq
 OLD_PYTHON ?= python3.10
 export BENCH_OUT ?= runs/speed.json
 
-.PHONY: run test test-peers bench bench-device lint install
+.PHONY: run test test-cluster test-peers bench bench-device lint install
 
 run: $(READY)
 	$(BIN)/python -m lcmt_jax.main --config=configs/lemma_suffix.py $(ARGS)
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# With EXTRAS=dev,xmanager and LCMT_TEST_SLURM=1, it skips nothing.
+test-cluster: $(READY)
+	$(BIN)/pytest --numprocesses 2 tests/cluster $(ARGS)
 
 # It needs LCMT_TEST_DATA, and EXTRAS=dev,torch.
 test-peers: $(READY) $(PEERS)/.installed

@@ -11,6 +11,7 @@ import sacrebleu
 from tiny_runs import contents
 
 from data_pipeline.corpora.corpus import Corpus, open_corpus
+from data_pipeline.dealing import deal
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Simplemma, UDPipe
 from data_pipeline.prepare import Preparation, PrepareSettings
@@ -173,6 +174,9 @@ def test_udpipe_works_in_worker_processes(preparation, real_data):
     assert shards_of(alone) == shards_of(workers)
 
 
-def test_the_vocabulary_sees_only_its_sample(preparation):
-    sizes = [preparation(vocabulary_sample=n).finish(1).vocabulary.size for n in (2, 200)]
-    assert sizes[0] < sizes[1] == SETTINGS.vocabulary_size
+def test_the_vocabularys_sample_is_bounded_and_spans_the_corpus(write, tmp_path):
+    for language in ("en", "cs"):
+        write(f"train.{language}", "".join(f"{n}\n" for n in range(1000)))
+    sample = [int(p.source) for p in deal(Corpus("toy", tmp_path, "en", "cs"), 300).sample(90)]
+    assert 80 <= len(sample) <= 90
+    assert {number // 100 for number in sample} == set(range(10))

@@ -59,7 +59,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--dtype", choices=DTYPES, help="default: the one used in training")
     parser.add_argument("--beam", type=int, metavar="N", help="default: the model's")
-    parser.add_argument("--batch-size", type=int, metavar="N", help="default: the model's")
+    parser.add_argument(
+        "--batch-size", type=int, metavar="N", help="on each device (default: the model's)"
+    )
     parser.add_argument(
         "--n-best", type=int, default=1, metavar="N", help="list N translations in JSON output"
     )
