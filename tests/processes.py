@@ -16,14 +16,23 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["lcmt_jax.experiment.run", "data_pipeline.stream.batches"])
 
 
-def _kill_soon_after(pattern, delay):
-    """SIGKILL, `delay` seconds after a path that matches is first made, written or renamed."""
+def _kill_soon_after(pattern, delay, checkpoints):
+    """SIGKILL, `delay` seconds after a path that matches is made, written or renamed.
+
+    That many checkpoints are left to be finished first.
+    """
     timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGKILL))
 
     def watch(event, arguments):
+        nonlocal checkpoints
+        if checkpoints:
+            checkpoints -= event == "os.rename" and str(arguments[0]).endswith(".partial-new")
+            if not checkpoints and pattern is None:
+                timer.start()
+            return
         writes = event == "open" and "r" not in (arguments[1] or "r")
         changes = writes or event in ("os.mkdir", "os.rename")
-        if changes and not timer.ident and re.search(pattern, str(arguments[0])):
+        if changes and pattern and not timer.ident and re.search(pattern, str(arguments[0])):
             timer.start()
 
     sys.addaudithook(watch)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 
 import pytest
@@ -11,7 +12,7 @@ from tiny_runs import flags
 SETTINGS = {
     "data.shard_size": 10,
     "data.workers": 1,
-    "train.steps": 400,
+    "train.steps": 600,
     "train.checkpoint_every": 25,
     "train.validate_every": 25,
     "test.modes": "none",
@@ -19,11 +20,11 @@ SETTINGS = {
 MOMENTS = {
     "dealing": ("/text/", 0.002),
     "preparing": (r"/prepared/.*\.shard", 0.01),
-    "training": ("/tensorboard/", 0.5),
-    "saving": ("/checkpoints/", 0.06),
+    "training": (None, 0.05),
+    "saving": (r"/checkpoints/\.partial-new", 0.06),
     "exporting": ("/model/", 0.005),
 }
-"""A path that the run writes at that stage, and the most seconds from then to the kill."""
+"""A path that the run writes at that stage (training follows each checkpoint), and the most seconds from then to the kill."""
 
 
 @pytest.fixture(scope="module")
@@ -42,15 +43,19 @@ def undisturbed(corpus, tmp_path_factory):
 
 def test_twenty_kills_change_no_byte_of_the_model(corpus, undisturbed, tmp_path):
     chooser, log, workdir = random.Random(0), tmp_path / "log", tmp_path / "run"
-    arguments, later = flags(corpus, workdir, **SETTINGS), ["training", "saving", "exporting"] * 5
+    arguments, later = (
+        flags(corpus, workdir, **SETTINGS),
+        ["exporting"] * 5 + ["training", "saving"] * 5,
+    )
     for moment in ["dealing", *["preparing"] * 4, *later]:
         pattern, longest = MOMENTS[moment]
-        run = start(arguments, log, tmp_path / "cache", kill=(pattern, chooser.uniform(0, longest)))
+        kill = (pattern, chooser.uniform(0, longest), int(moment in ("training", "saving")))
+        run = start(arguments, log, tmp_path / "cache", kill=kill)
         assert status_of(run) == -signal.SIGKILL, log.read_text()
     assert status_of(start(arguments, log, tmp_path / "cache")) == 0, log.read_text()
     assert (workdir / "model/weights.safetensors").read_bytes() == undisturbed
     assert "shards are prepared already" in log.read_text()
-    assert "Resuming from step" in log.read_text()
+    assert len(set(re.findall(r"Resuming from step (\d+)", log.read_text()))) >= 8
     assert "damaged" not in log.read_text()
     assert not list(workdir.rglob(".partial*"))
 
