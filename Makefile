@@ -33,8 +33,10 @@ bench: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.speed --output "$$BENCH_OUT" --peers $(PEERS)/bin/python \
 		$$(test -f $(FAIRSEQ)/.installed && echo --fairseq $(FAIRSEQ)/bin/python) $(ARGS)
 
+# TORCH_PYTHON names a Python whose PyTorch sees the GPU, to time beside ours.
 bench-device: $(READY)
-	$(BIN)/python -m benchmarks.speed --output "$$BENCH_OUT" --only device $(ARGS)
+	$(BIN)/python -m benchmarks.speed --output runs/speed-device.json --only device \
+		$(if $(TORCH_PYTHON),--peers "$(TORCH_PYTHON)") $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -2,6 +2,8 @@
 
 import contextlib
 import hashlib
+import json
+import logging
 import os
 import shutil
 import zlib
@@ -11,7 +13,11 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from data_pipeline.files import write_atomically
+from data_pipeline.files import flush, write_atomically
+
+logger = logging.getLogger(__name__)
+
+_SIZES = ".sizes.json"
 
 
 def cache_folder() -> Path:
@@ -35,18 +41,46 @@ def remembered(kind: str, key: object, compute: Callable[[], bytes]) -> bytes:
 
 
 def cached(name: str, build: Callable[[Path], None]) -> Path:
-    """The cache's folder of that name. `build` fills it once, even if several runs ask together."""
+    """The cache's folder of that name. `build` fills it once, even if several runs ask together.
+
+    It is built again if it has lost a file, as folders on a cluster's scratch disk do.
+    """
     folder = cache_folder() / name
+    if _is_whole(folder):
+        return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            partial = Path(f"{folder}.partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir()
-            try:
-                build(partial)
-            except BaseException:  # It may be what filled the disk.
-                shutil.rmtree(partial, ignore_errors=True)
-                raise
-            partial.rename(folder)
+    lock = filelock.FileLock(f"{folder}.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except filelock.Timeout:
+        logger.info("Waiting for another process, which is making %s", folder)
+        held = lock.acquire()
+    with held:
+        if not _is_whole(folder):
+            _build(folder, build)
     return folder
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        sizes = json.loads((folder / _SIZES).read_text("utf-8"))
+        return all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except (FileNotFoundError, ValueError):
+        return False
+
+
+def _build(folder: Path, build: Callable[[Path], None]) -> None:
+    partial = Path(f"{folder}.partial")
+    for old in (folder, partial):
+        shutil.rmtree(old, ignore_errors=True)
+    partial.mkdir()
+    try:
+        build(partial)
+        files = [path for path in partial.rglob("*") if path.is_file()]
+        flush(files)
+        sizes = {str(path.relative_to(partial)): path.stat().st_size for path in files}
+        write_atomically(partial / _SIZES, json.dumps(sizes))
+    except BaseException:  # It may be what filled the disk.
+        shutil.rmtree(partial, ignore_errors=True)
+        raise
+    partial.rename(folder)

@@ -1,6 +1,7 @@
 """Deals a corpus out into shards of text, which every way of preparing it then shares."""
 
 import collections
+import contextlib
 import functools
 import itertools
 import json
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 FORMAT = 1
 """Part of the cache key: raise it when the same corpus would give other text."""
-DEALT_AT_ONCE = 50_000
+OPEN_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,16 @@ def _deal_part(
             f"check data.corpus{' and data.exclude' * bool(fates['excluded'])}"
         )
     logger.info("Preparing %d %s pairs of %s", fates["usable"], part, corpus.name)
-    shards, waiting = math.ceil(fates["usable"] / shard_size), _lines(usable)
-    while chunk := list(itertools.islice(waiting, max(1, DEALT_AT_ONCE // shards) * shards)):
-        for index in range(shards):
-            with (folder / f"{part}-{index:06}.tsv").open("ab") as text:
-                text.writelines(chunk[index::shards])
+    shards = math.ceil(fates["usable"] / shard_size)
+    # Each file is opened once, as opening is what a cluster's file system is slow at.
+    for first in range(0, shards, OPEN_AT_ONCE):
+        with contextlib.ExitStack() as stack:
+            texts = {
+                index: stack.enter_context((folder / f"{part}-{index:06}.tsv").open("wb", 2**16))
+                for index in range(first, min(first + OPEN_AT_ONCE, shards))
+            }
+            for index, line in zip(itertools.cycle(range(shards)), _lines(usable)):
+                if index in texts:
+                    texts[index].write(line)
     usable.unlink()
     return fates

@@ -8,7 +8,7 @@ import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -79,6 +79,13 @@ def _whole_lines(sample: bytes) -> bytes:
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def flush(paths: Iterable[Path]) -> None:
+    """Waits until the files are on the disk, where a crash of the machine cannot reach them."""
+    for path in paths:
+        with path.open("ab") as stream:
+            os.fsync(stream.fileno())
 
 
 @contextmanager

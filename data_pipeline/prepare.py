@@ -32,9 +32,10 @@ from data_pipeline.terminology.pairs import PairFinder
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 5
+FORMAT = 6
 """Part of the cache keys: raise it when the same input would give other shards."""
 SHARDS_A_LOG_LINE = 100
+_SUMMARY = ("forms.json", "vocabulary.model", "counts.json")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Preparation:
     def make_shards(self, share: int = 0, shares: int = 1, workers: int = 0) -> None:
         """Those of this share that are still missing; by default, with a worker for each core."""
         own = self._text.shards[share::shares]
-        missing = [text for text in own if not self._maker.notes(text).exists()]
+        missing = [text for text in own if not self._maker.is_made(text)]
         if not missing:
             return
         if len(missing) < len(own):
@@ -117,8 +118,8 @@ class Preparation:
 
     def finish(self, workers: int = 0) -> PreparedCorpus:
         prepared = PreparedCorpus(self._folder)
-        if not (self._folder / "counts.json").exists():
-            self.make_shards(workers=workers)
+        self.make_shards(workers=workers)
+        if not all((self._folder / name).exists() for name in _SUMMARY):
             self._sum_up()
         counts = prepared.counts
         logger.info(
@@ -173,7 +174,6 @@ class Preparation:
         listed = {lemma: sorted(own) for lemma, own in sorted(forms.items())}
         write_atomically(self._folder / "forms.json", json.dumps(listed))
         write_atomically(self._folder / "vocabulary.model", self._maker.vocabulary.serialized)
-        # Last, so that a folder which has it is complete.
         write_atomically(self._folder / "counts.json", json.dumps(+counts))
 
 

@@ -34,24 +34,34 @@ class ShardMaker:
     unseen_words: frozenset[str]
 
     def notes(self, text: Path) -> Path:
-        """The shard's counts and word forms. It is written last, so it says that all is done."""
+        """The shard's size, counts and word forms, which are written after it."""
         return self.folder / "notes" / f"{text.stem}.json"
+
+    def is_made(self, text: Path) -> bool:
+        try:
+            size = json.loads(self.notes(text).read_text())["bytes"]
+            return not size or self._shard(text).stat().st_size == size
+        except (FileNotFoundError, ValueError):
+            return False
+
+    def _shard(self, text: Path) -> Path:
+        return self.folder / f"{text.stem}.shard"
 
     def make(self, text: Path, *, wait: bool = False) -> None:
         """If another process is making this shard, waits for it or leaves it."""
         lock = filelock.FileLock(self.notes(text).with_suffix(".lock"), blocking=wait)
         with contextlib.suppress(filelock.Timeout), lock:
-            if not self.notes(text).exists():
+            if not self.is_made(text):
                 self._make(text)
 
     @without_cycle_collection()
     def _make(self, text: Path) -> None:
-        annotated = list(map(self._annotated, read_pairs(text)))
+        annotated, shard = list(map(self._annotated, read_pairs(text))), b""
         if pairs := [pair for pair in annotated if pair]:
             language = self.annotator.lemmatizers[1].language
             stemmer = Stemmer(language) if self.settings.stems else None
             shard = serialize_shard(pairs, self.vocabulary, self._swap_lexicons, stemmer)
-            write_atomically(self.folder / f"{text.stem}.shard", shard)
+            write_atomically(self._shard(text), shard)
         counts = {
             "kept": len(pairs),
             "too_long": len(annotated) - len(pairs),
@@ -61,7 +71,8 @@ class ShardMaker:
         if int(text.stem.rpartition("-")[2]) < FORMS_SHARDS:
             for word in {word for pair in pairs for word in pair.target if word.form.isalpha()}:
                 forms[word.lemma.lower()].append(word.form.lower())
-        write_atomically(self.notes(text), json.dumps({"counts": counts, "forms": forms}))
+        notes = {"bytes": len(shard), "counts": counts, "forms": forms}
+        write_atomically(self.notes(text), json.dumps(notes))
 
     @functools.cached_property
     def _swap_lexicons(self) -> tuple[SwapLexicon | None, SwapLexicon | None]:

@@ -60,8 +60,6 @@ def run_launcher(
         plan = make_plan(sweep, workdir, dict(arguments.input), overrides, arguments.only)
         for name in plan.finished:
             logger.info("%s is finished, and is skipped", name)
-        for job in () if arguments.dry_run else plan.jobs:
-            job.forget(workdir)
         return launch(plan, arguments) if plan.jobs else 0
 
     return status_of(run)

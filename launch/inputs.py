@@ -1,5 +1,6 @@
 """Checks the files that a user supplies, before any job starts."""
 
+import glob
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from data_pipeline.corpora.parallel import ParallelFiles
 from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines
 from data_pipeline.morphology.lemmatizers import UDPipe
+from data_pipeline.terminology.glossary.dictd import is_dictd
 from data_pipeline.terminology.glossary.loading import Glossary
 
 Languages = tuple[str, str]
@@ -48,7 +50,12 @@ CHECKS: dict[str, Callable[[Path, Languages], object]] = {
 
 
 def state_of(path: Path) -> list[tuple[str, int, int]]:
-    """Changes when the input does. It covers a folder's files, and the two of a parallel text."""
-    own = path.iterdir() if path.is_dir() else [path] if path.exists() else path.parent.iterdir()
-    files = (file for file in own if path.is_dir() or file.name.startswith(path.name))
+    """Changes when the input does. A parallel text and a dictd dictionary are two files each."""
+    if path.is_dir():
+        files = [file for file in path.rglob("[!.]*") if file.is_file()]
+    elif path.is_file() and not is_dictd(path):
+        files = [path]
+    else:
+        stem = path.name.partition(".")[0] if path.exists() else path.name
+        files = list(path.parent.glob(f"{glob.escape(stem)}.*"))
     return sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)

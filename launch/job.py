@@ -30,24 +30,25 @@ class Job:
     def prepares(self) -> bool:
         return self.arguments[0] == "prepare"
 
+    @property
+    def uses_all_cores(self) -> bool:
+        return self.trains or (self.prepares and "--text-only" not in self.arguments)
+
     def as_arguments(self, workdir: Path) -> list[str]:
         """Python's, to run this job."""
         return ["-m", "launch.job", str(workdir), self.name, self.mark, *self.arguments]
 
     def is_finished(self, workdir: Path) -> bool:
         mark = _mark_file(workdir, self.name)
-        outputs = [Path(self.name, "metrics.json")] if self.trains else self._outputs()
+        outputs = [Path(self.name, "metrics.json")] if self.trains else self.outputs
         return (
             mark.is_file()
             and mark.read_text() == self.mark
             and all((workdir / output).exists() for output in outputs)
         )
 
-    def forget(self, workdir: Path) -> None:
-        """So that an earlier success does not hide a failure."""
-        _mark_file(workdir, self.name).unlink(missing_ok=True)
-
-    def _outputs(self) -> list[Path]:
+    @property
+    def outputs(self) -> list[Path]:
         flag = "--output="
         return [Path(own.removeprefix(flag)) for own in self.arguments if own.startswith(flag)]
 
@@ -74,6 +75,7 @@ def _is_first_host() -> bool:
 def main(workdir: str, name: str, mark: str, *arguments: str) -> int:
     Path(workdir).mkdir(parents=True, exist_ok=True)
     os.chdir(workdir)
+    _mark_file(Path(), name).unlink(missing_ok=True)
     if arguments[0] != "train":
         os.environ["JAX_PLATFORMS"] = "cpu"
     status = cli.main(arguments)

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data_pipeline.cache import digest
+from data_pipeline.corpora import news
 from data_pipeline.errors import InputError
 from launch.inputs import CHECKS, state_of
 from launch.job import Job
 from launch.sweeps import Run, Step, Sweep
+from lcmt_jax.commands.cli import parse_arguments
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.config import PATH_KEYS
 from lcmt_jax.experiment.settings import Experiment
@@ -23,6 +25,7 @@ class Plan:
     jobs: list[Job]
     """Each comes after those that it waits for."""
     finished: list[str]
+    runs: Mapping[str, Experiment]
 
 
 def make_plan(
@@ -49,12 +52,18 @@ def make_plan(
         except InputError as error:
             raise error.at(f"input {name}") from None
 
+    outputs = [path for name in parts for path in Job(name, commands[name], (), "").outputs]
+    outputs += [Path(name, "model") for name in experiments]
     marks: dict[str, str] = {}
     preparers: dict[object, str] = {}
     jobs: list[Job] = []
     finished: list[str] = []
     for name, part in parts.items():
-        states = [state_of(needed[own]) for own in sorted(used[name])]
+        try:
+            files = _checked_files(commands[name], experiments.get(name), workdir, outputs)
+        except InputError as error:
+            raise error.at(name) from None
+        states = list(map(state_of, [*(needed[own] for own in sorted(used[name])), *files]))
         earlier = [marks[other] for other in part.after]
         marks[name] = digest((commands[name], experiments.get(name), states, earlier))
         after = tuple(other for other in part.after if other not in finished)
@@ -71,7 +80,7 @@ def make_plan(
                 jobs.append(Job(preparers[key], ("prepare", *commands[name]), after, marks[name]))
             job = dataclasses.replace(job, after=(*after, preparers[key]))
         jobs.append(job)
-    return Plan(sweep.name, workdir, jobs, finished)
+    return Plan(sweep.name, workdir, jobs, finished, experiments)
 
 
 def _chosen(sweep: Sweep, only: Sequence[str]) -> dict[str, Step | Run]:
@@ -122,6 +131,28 @@ def _from_anywhere(flag: str) -> str:
     paths = (Path(own).expanduser() for own in value.removeprefix(kind).split(","))
     spelled = (str(path.absolute() if path.exists() else path) for path in paths)
     return f"{key}={kind}{','.join(spelled)}" if value else flag
+
+
+def _checked_files(
+    command: Sequence[str], run: Experiment | None, workdir: Path, outputs: Sequence[Path]
+) -> list[Path]:
+    """The files that a run's settings name, but for those that the sweep itself makes."""
+    if not run:
+        parse_arguments(command)
+        return []
+    data = run.data
+    for name in filter(None, (data.valid, data.test)):
+        news.dataset(name, (data.source_lang, data.target_lang))
+    named = [data.dictionary, data.source_udpipe, data.target_udpipe, run.init_from]
+    if data.corpus not in ("demo", "multi30k") and not data.corpus.startswith("tfds:"):
+        named.append(data.corpus.removeprefix("czeng:"))
+    # A step that writes SET.jsonl may write SET.same.jsonl too.
+    made = {(path.parent, path.name.partition(".")[0]) for path in outputs}
+    paths = (Path(own).expanduser() for own in (*named, *data.exclude, *run.test.sets) if own)
+    files = [workdir / p for p in paths if (p.parent, p.name.partition(".")[0]) not in made]
+    if missing := [path for path in files if not path.exists()]:
+        raise InputError(f"{missing[0]}: does not exist, and no step makes it; check the path")
+    return files
 
 
 def _experiment(name: str, arguments: Sequence[str]) -> Experiment:

@@ -3,6 +3,7 @@
 import argparse
 import collections
 import getpass
+import re
 import shlex
 import shutil
 import subprocess
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--gpus", metavar="[TYPE:]N", help="on each node of a training job")
     add("--nodes", type=positive, default=1, metavar="N", help="of a training job (default: 1)")
     add("--tasks-per-node", type=positive, default=1, metavar="N", help="above 1 only without GPUs")
-    add("--cpus", type=positive, metavar="N", help="of each task")
+    add("--cpus", type=positive, metavar="N", help="of each task that can use them (default: 1)")
     add("--mem", metavar="SIZE", help="of each node, as in 64G")
     add("--time", help="of a job, as in 24:00:00; one that needs more is requeued")
     add(
@@ -46,8 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def launch(plan: Plan, arguments: argparse.Namespace) -> int:
-    if arguments.gpus and arguments.tasks_per_node > 1:
-        raise InputError("one task uses all of a node's GPUs; leave out --tasks-per-node")
+    _check(plan, arguments)
     arrays = as_arrays(list(with_shared_preparation(plan.jobs, arguments.prepare_jobs)))
     places: dict[str, Place] = {}
     if arguments.dry_run:
@@ -67,11 +67,29 @@ def launch(plan: Plan, arguments: argparse.Namespace) -> int:
     return outcome(plan, f"; see {plan.workdir / 'logs'}")
 
 
+def _check(plan: Plan, arguments: argparse.Namespace) -> None:
+    if arguments.gpus and arguments.tasks_per_node > 1:
+        raise InputError("one task uses all of a node's GPUs; leave out --tasks-per-node")
+    hosts = arguments.nodes * arguments.tasks_per_node
+    if uneven := [name for name, run in plan.runs.items() if run.stream.lanes % hosts]:
+        raise InputError(f"run {uneven[0]}: make batch.lanes a multiple of its {hosts} hosts")
+    # Slurm reads a bare number, or two, as minutes and seconds.
+    minutes = re.fullmatch(r"(?:0+:(?=\d+:))?(\d+)(?::\d+)?", arguments.time or "")
+    if minutes and 60 * int(minutes[1]) <= arguments.warning:
+        raise InputError(
+            f"--time={arguments.time} is {minutes[1]} minutes, which leaves no time before the "
+            "warning; write hours as 24:00:00, or lower --warning"
+        )
+
+
 def _submit(plan: Plan, arrays: Sequence[Sequence[Job]], arguments: argparse.Namespace) -> set[str]:
     if not shutil.which("sbatch"):
         raise InputError("sbatch is not installed; log in to the cluster, or use launch.local")
     record = plan.workdir / "jobs" / "submitted"
-    if record.exists() and (active := _active(set(record.read_text().split()))):
+    active = _active(set(record.read_text().split())) if record.exists() else set()
+    if active is None:
+        raise InputError("squeue does not answer, so earlier jobs may still be queued; try again")
+    if active:
         raise InputError(
             f"{plan.workdir}: still has jobs in the queue; wait, or `scancel {' '.join(active)}`"
         )
@@ -112,8 +130,8 @@ def _sbatch(
         "dependency": _dependency([places[name] for name in array[0].after]),
         "kill-on-invalid-dep": "yes",
         "chdir": plan.workdir,
-        "output": "logs/slurm-%A_%a.log",
-        "open-mode": "append",
+        # The script opens its own log, as Slurm would expand a % in the workdir's name.
+        "output": "/dev/null",
         "signal": f"B:USR1@{arguments.warning}",
         "account": arguments.account,
         "partition": arguments.partition
@@ -122,7 +140,7 @@ def _sbatch(
         "nodes": arguments.nodes if trains else 1,
         "ntasks-per-node": arguments.tasks_per_node if trains else 1,
         "gpus-per-node": trains and arguments.gpus,
-        "cpus-per-task": arguments.cpus,
+        "cpus-per-task": array[0].uses_all_cores and arguments.cpus,
         "mem": arguments.mem,
         "time": arguments.time,
     }
@@ -139,7 +157,7 @@ def _dependency(places: Sequence[Place]) -> str:
 
 def _active(ids: set[str]) -> set[str] | None:
     """Those that are still queued or running. None if Slurm did not answer."""
-    command = ["squeue", "--noheader", "--format=%F", f"--user={getpass.getuser()}"]
+    command = ["squeue", "--all", "--noheader", "--format=%F", f"--user={getpass.getuser()}"]
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     return None if result.returncode else ids & set(result.stdout.split())
 

@@ -32,7 +32,7 @@ def as_arrays(jobs: Sequence[Job]) -> list[list[Job]]:
     """Jobs that need the same machines and wait for the same jobs make one array."""
     arrays = collections.defaultdict(list)
     for job in jobs:
-        arrays[job.trains, frozenset(job.after)].append(job)
+        arrays[job.trains, job.uses_all_cores, frozenset(job.after)].append(job)
     return list(arrays.values())
 
 

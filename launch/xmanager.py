@@ -47,7 +47,7 @@ def launch(plan: Plan, arguments: argparse.Namespace) -> int:
 
 
 class _Local:
-    one_at_a_time = True
+    trains_side_by_side = False
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         if arguments.accelerator:
@@ -65,7 +65,7 @@ class _Local:
 
 
 class _Vertex:
-    one_at_a_time = False
+    trains_side_by_side = True
 
     def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
         from xmanager import xm
@@ -109,13 +109,14 @@ class _Vertex:
 async def _run(plan: Plan, target: _Local | _Vertex, experiment: Any) -> None:
     from xmanager import xm
 
-    turn: Any = asyncio.Lock() if target.one_at_a_time else contextlib.nullcontext()
+    # A bucket has no locks, so the jobs that fill the cache take turns there too.
+    turn = asyncio.Lock()
     tasks: dict[str, asyncio.Task[bool]] = {}
 
     async def succeeds(job: Job) -> bool:
         if not all([await tasks[name] for name in job.after]):
             return False
-        async with turn:
+        async with contextlib.nullcontext() if job.trains and target.trains_side_by_side else turn:
             logger.info("Starting %s", job.name)
             arguments = job.as_arguments(plan.workdir)
             unit = await experiment.add(xm.Job(executable, target.executor(job), args=arguments))
@@ -123,13 +124,17 @@ async def _run(plan: Plan, target: _Local | _Vertex, experiment: Any) -> None:
                 await unit.wait_until_complete()
         return job.is_finished(plan.workdir)
 
-    # On leaving, XManager raises again for each local job that failed; the outcome names them.
-    with contextlib.suppress(RuntimeError):
+    all_ended = False
+    try:
         async with experiment:
             [executable] = experiment.package([target.package()])
             for job in plan.jobs:
                 tasks[job.name] = asyncio.create_task(succeeds(job))
             await asyncio.gather(*tasks.values())
+            all_ended = True
+    except RuntimeError:  # On leaving, XManager raises again for a local job that failed.
+        if not all_ended:
+            raise
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -47,8 +47,11 @@ def group(needs: Sequence[Need], batch_size: int, limit: OutputLimit) -> list[Gr
         enforced = need.level >= 0
         size = next(s for s in _sizes() if s >= need.length and steps(enforced, s) >= need.steps)
         members[enforced, size].append(index)
+    smallest = {key: key[1] for key in members}
     for own, larger in itertools.pairwise(sorted(members)):
-        if own[0] == larger[0] and larger[1] <= 2 * own[1] and len(members[own]) < FEW_SENTENCES:
+        is_near = own[0] == larger[0] and larger[1] <= 2 * smallest[own]
+        if is_near and len(members[own]) < FEW_SENTENCES:
+            smallest[larger] = smallest[own]
             members[larger] = sorted(members.pop(own) + members[larger], key=needs.__getitem__)
     return [
         Group(size, steps(enforced, size), -(-batch_size * SHORT_INPUT // size), own)

@@ -8,6 +8,8 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
+DEVICES = "devices"
+"""The name of their axis."""
 SECONDS_TO_NOTICE_A_DEATH = 30
 
 
@@ -60,4 +62,4 @@ def on_any(flag: bool) -> Any:
 
 @functools.cache
 def _most() -> Callable[[np.ndarray], jax.Array]:
-    return jax.pmap(lambda flag: jax.lax.pmax(flag, "devices"), "devices", out_axes=None)
+    return jax.pmap(lambda flag: jax.lax.pmax(flag, DEVICES), DEVICES, out_axes=None)

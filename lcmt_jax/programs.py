@@ -1,6 +1,5 @@
 """Keeps traced programs on disk, so that a later start neither traces nor compiles them."""
 
-import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +9,21 @@ import flax
 import jax
 
 from data_pipeline.cache import remembered
-from lcmt_jax.model.attending import has_cudnn_attention
+from data_pipeline.encoding import layout
+from lcmt_jax.model.products import on_cpu
+
+_OPTIONS = ("jax_compilation_cache_dir", "jax_enable_x64", "jax_default_matmul_precision")
+
+
+def _code_version() -> str:
+    digest = hashlib.sha256(f"{jax.__version__} {flax.__version__}".encode())
+    for path in (Path(layout.__file__), *sorted(Path(__file__).parent.rglob("*.py"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+CODE_VERSION = _code_version()
+"""Changes with any code that a program could hold. It is read on import, as that code is."""
 
 
 def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[..., list[Any]]:
@@ -27,22 +40,9 @@ def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[
         return bytes(jax.export.export(jax.jit(flat))(*shapes).serialize())
 
     program = flat
-    if jax.config.values["jax_compilation_cache_dir"]:
-        devices = jax.local_devices()[0].device_kind
-        key = (name, shapes, tree, devices, code_version(), sorted(_options().items()))
+    # An accelerator's programs hold kernels, such as cuDNN's, that JAX refuses to export.
+    if jax.config.values["jax_compilation_cache_dir"] and on_cpu():
+        options = [jax.config.values[option] for option in _OPTIONS]
+        key = (name, shapes, tree, CODE_VERSION, options)
         program = jax.export.deserialize(bytearray(remembered("programs", key, export))).call
     return lambda *arguments: program(*jax.tree.leaves(arguments))
-
-
-@functools.cache
-def code_version() -> str:
-    """Changes with any code that a traced program could hold."""
-    digest = hashlib.sha256(f"{jax.__version__} {flax.__version__}".encode())
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
-def _options() -> dict[str, Any]:
-    names = ("jax_enable_x64", "jax_default_matmul_precision")
-    return {name: jax.config.values[name] for name in names} | {"fused": has_cudnn_attention()}

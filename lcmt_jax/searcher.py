@@ -18,11 +18,11 @@ from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
 from lcmt_jax.decoding.beam_search import EMPTY, Hypotheses, SearchSpec, beam_search
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.decoding.tables import Compiled, Compiler, Tables, stack
+from lcmt_jax.hosts import DEVICES
 from lcmt_jax.model.cached_step import decode_step, start_cache
 from lcmt_jax.model.transformer import Batch, Params, Transformer
 from lcmt_jax.programs import traced
 
-DEVICES = "devices"
 BATCHES_IN_FLIGHT = 3
 """The devices work on these while the host lays out the next and reads the last."""
 
@@ -178,7 +178,9 @@ class Searcher:
         room = max(term_pieces, tables.room if tables else 0)
         length = len(laid_out.pieces)
         steps = self._limit.factor * (length - term_pieces) + self._limit.margin + room
-        effort = len(self._vocabulary.encode_phrase(query.draft)) or steps
+        effort = len(self._vocabulary.encode_phrase(query.draft)) or (
+            length + room if tables else steps
+        )
         return _Encoded(
             laid_out, tables, Need(tables.level if tables else -1, effort, steps, length)
         )

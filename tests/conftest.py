@@ -1,4 +1,6 @@
+import hashlib
 import os
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -97,3 +99,26 @@ def corpus(tmp_path_factory):
                 "\n".join(s[side] for s in sentences), "utf-8"
             )
     return folder
+
+
+@pytest.fixture
+def news(tmp_path, monkeypatch):
+    """sacreBLEU downloads and unpacks archives like the real ones, but from a folder."""
+    import sacrebleu
+
+    for name in (f"wmt{year:02}" for year in range(8, 21)):
+        dataset, archive = sacrebleu.DATASETS[name], tmp_path / f"{name}.tgz"
+        with tarfile.open(archive, "w:gz") as tar:
+            texts = (f"A helmet of {name}.", f"Přilba z {name}.")
+            for member, text in zip(dataset.langpairs["en-cs"], texts, strict=False):
+                document = f'<doc docid="1">\n<p>\n<seg id="1">{text}</seg>\n</p>\n</doc>\n'
+                (tmp_path / "sgm").write_text(document, "utf-8")
+                tar.add(tmp_path / "sgm", member)
+        changes = {
+            "data": [archive.as_uri()],
+            "md5": [hashlib.md5(archive.read_bytes()).hexdigest()],
+            "_outdir": str(tmp_path / name),
+            "_rawdir": str(tmp_path / name / "raw"),
+        }
+        for key, value in changes.items():
+            monkeypatch.setattr(dataset, key, value)

@@ -2,14 +2,12 @@
 
 import dataclasses
 import gzip
-import hashlib
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import sacrebleu
 from tiny_runs import contents
 
+from data_pipeline.cache import cache_folder
 from data_pipeline.corpora.corpus import Corpus, open_corpus
 from data_pipeline.dealing import deal
 from data_pipeline.errors import InputError
@@ -25,27 +23,6 @@ AUTHENTIC = (
     "europarl-b1-s2\t1.0000\t1\t1\t„Kočka“\u2028jí.\tA cat eats.\n\n"
     "news-b2-s1\t0.5\t1\t1\tDům.\tA house.\n\n"
 )
-
-
-@pytest.fixture
-def news(tmp_path, monkeypatch):
-    """sacreBLEU downloads and unpacks archives like the real ones, but from a folder."""
-    for name in ("wmt19", "wmt20"):
-        dataset, archive = sacrebleu.DATASETS[name], tmp_path / f"{name}.tgz"
-        with tarfile.open(archive, "w:gz") as tar:
-            texts = (f"A helmet of {name}.", f"Přilba z {name}.")
-            for member, text in zip(dataset.langpairs["en-cs"], texts, strict=True):
-                document = f'<doc docid="1">\n<p>\n<seg id="1">{text}</seg>\n</p>\n</doc>\n'
-                (tmp_path / "sgm").write_text(document, "utf-8")
-                tar.add(tmp_path / "sgm", member)
-        changes = {
-            "data": [archive.as_uri()],
-            "md5": [hashlib.md5(archive.read_bytes()).hexdigest()],
-            "_outdir": str(tmp_path / name),
-            "_rawdir": str(tmp_path / name / "raw"),
-        }
-        for key, value in changes.items():
-            monkeypatch.setattr(dataset, key, value)
 
 
 @pytest.fixture
@@ -174,9 +151,20 @@ def test_udpipe_works_in_worker_processes(preparation, real_data):
     assert shards_of(alone) == shards_of(workers)
 
 
-def test_the_vocabularys_sample_is_bounded_and_spans_the_corpus(write, tmp_path):
+def test_the_vocabularys_sample_is_bounded_and_spans_the_corpus(write, tmp_path, monkeypatch):
+    monkeypatch.setattr("data_pipeline.dealing.OPEN_AT_ONCE", 3)
     for language in ("en", "cs"):
         write(f"train.{language}", "".join(f"{n}\n" for n in range(1000)))
     sample = [int(p.source) for p in deal(Corpus("toy", tmp_path, "en", "cs"), 300).sample(90)]
+    whole = deal(Corpus("toy", tmp_path, "en", "cs"), 300).sample(1000)
+    assert sorted(int(pair.source) for pair in whole) == list(range(1000))
     assert 80 <= len(sample) <= 90
     assert {number // 100 for number in sample} == set(range(10))
+
+
+def test_files_that_vanish_from_the_cache_are_made_again(preparation):
+    expected = shards_of(prepared := preparation().finish(1))
+    for path in (prepared.shards[1], *cache_folder().glob("text/*/train-000001.tsv")):
+        path.unlink()
+    prepared.shards[0].write_bytes(b"cut short")
+    assert shards_of(preparation().finish(1)) == expected

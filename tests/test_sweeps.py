@@ -99,6 +99,9 @@ def test_a_bad_input_starts_no_job(paper_inputs, write, tmp_path, capsys, name, 
         ("[runs.baseline]\nsettings.train.stepz = 1", "", "run baseline: --config.train.stepz"),
         ('[runs.baseline]\nsettings.data.corpus = "$text"', "", "declares no input 'text'"),
         ('[inputs.c]\n[runs.baseline]\nsettings.data.corpus = "$c"', "", "needs --input c=PATH"),
+        ('[runs.baseline]\n[steps.s]\ncommand = ["tset-set"]', "", "s: argument command: invalid"),
+        ("[runs.baseline]", "--config.test.sets=x.jsonl", "x.jsonl: does not exist, and no step"),
+        ("[runs.baseline]", "--config.data.test=wmt99", "no test set 'wmt99'"),
         ("[runs.baseline]", "--only=other", "has no run 'other'"),
         ("[runs.baseline]", "--wait", "--wait is neither"),
     ],
@@ -110,13 +113,22 @@ def test_a_mistake_in_a_sweep_is_one_line(write, tmp_path, capsys, text, flag, m
     assert message in line
 
 
-def test_a_path_on_the_command_line_still_leads_there_from_the_workdir(
-    tmp_path, write, monkeypatch
-):
+def test_a_path_on_the_command_line_is_found_and_watched(tmp_path, write, monkeypatch):
     write("text/train.en", "")
     monkeypatch.chdir(tmp_path)
     plan = make_plan(load_sweep("smoke"), tmp_path / "w", {}, ["--config.data.corpus=text"])
     assert f"--config.data.corpus={tmp_path / 'text'}" in plan.jobs[0].arguments
+    write("text/train.en", "Another text.")
+    again = make_plan(load_sweep("smoke"), tmp_path / "w", {}, ["--config.data.corpus=text"])
+    assert again.jobs[-1].mark != plan.jobs[-1].mark
+
+
+@pytest.mark.parametrize(
+    ("flag", "status"),
+    [("--nodes=3", 2), ("--time=4:00", 2), ("--time=00:04:00", 2), ("--time=4:00:00", 0)],
+)
+def test_slurm_is_not_asked_for_what_cannot_work(tmp_path, flag, status):
+    assert slurm.main(["--sweep=smoke", f"--workdir={tmp_path}", "--dry-run", flag]) == status
 
 
 def test_preparing_is_shared_by_an_array(tmp_path, capsys):

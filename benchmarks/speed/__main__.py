@@ -6,6 +6,7 @@ import os
 import platform
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.speed.contenders import Figures, alternate, ours, peer
@@ -13,6 +14,7 @@ from benchmarks.speed.shapes import SHAPES
 from data_pipeline.cores import usable_cores
 from data_pipeline.files import write_atomically
 
+ROWS = 128
 SECTIONS = (
     *("training_small", "pipeline", "decoding_small", "forced", "modes", "start", "growth"),
     *("training_base", "decoding_base"),
@@ -32,7 +34,7 @@ RATIOS = {
 def ratios(figures: Figures) -> dict[str, float]:
     found = {}
     for name, (section, *contenders) in RATIOS.items():
-        if figures.get(section):
+        if contenders[0] in figures.get(section, ()):
             own, *others = (figures[section][c]["sentences_a_second"] for c in contenders)
             found[name] = own / max(others)
     return found
@@ -40,12 +42,17 @@ def ratios(figures: Figures) -> dict[str, float]:
 
 def on_device(arguments: argparse.Namespace) -> Figures:
     job = {"shape": SHAPES[arguments.shape]._asdict(), "pieces": 32_000, "length": 128, "steps": 10}
-    job |= {"dtype": arguments.dtype, "rows": arguments.rows}
+    job |= {"dtype": arguments.dtype, "rows": arguments.rows or ROWS}
+    if not (arguments.rows or any(map(find_spec, ("jax_plugins", "libtpu")))):
+        raise SystemExit("this JAX has no accelerator; use EXTRAS=dev,cuda12, or try --rows=2")
     contenders = {name: ours("device", name, **job) for name in ("matrix_rate", "train", "search")}
     if arguments.peers:
         contenders["torch"] = peer(arguments.peers, "plain_torch", **job)
-    figures = alternate(contenders, arguments.repeats)
+    figures: Figures = alternate(contenders, arguments.repeats)
     share = figures["train"]["gflops"] / figures["matrix_rate"]["gflops"]
+    if arguments.peers:
+        own, theirs = (figures[name]["pieces_a_second_on_a_device"] for name in ("train", "torch"))
+        figures["train_vs_torch"] = own / theirs
     return figures | {"settings": job, "share_of_matrix_rate": share}
 
 
@@ -58,7 +65,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--dtype", default="bfloat16", help="for device (default: %(default)s)")
     parser.add_argument("--shape", choices=SHAPES, default="base", help="for device")
-    parser.add_argument("--rows", type=int, default=128, help="on each device, for device")
+    parser.add_argument("--rows", type=int, help=f"on each device, for device (default: {ROWS})")
     arguments = parser.parse_args()
     if set(arguments.only) != {"device"} and not (
         arguments.peers and os.environ.get("LCMT_TEST_DATA")

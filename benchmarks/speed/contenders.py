@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +16,9 @@ from data_pipeline.cores import usable_cores
 
 Job = dict[str, Any]
 Figures = dict[str, Any]
+
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
+"""Our commands ask glibc for this, so the peers get it too."""
 
 
 class Contender(NamedTuple):
@@ -26,12 +31,22 @@ class Contender(NamedTuple):
         with tempfile.TemporaryFile("w+") as job, tempfile.TemporaryFile("w+") as output:
             json.dump({"cores": usable_cores(), "seed": seed, **self.job}, job)
             job.seek(0)
-            process = subprocess.Popen(self.command, stdin=job, stdout=output)
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
+            environment = os.environ | KEEP_FREED_MEMORY
+            process = subprocess.Popen(self.command, stdin=job, stdout=output, env=environment)
+            peak = 0.0
+            while process.poll() is None:
+                peak = max(peak, _peak_megabytes(process.pid))
+                time.sleep(0.1)
+            if process.returncode:
                 raise SystemExit(f"{' '.join(self.command)} failed")
             output.seek(0)
-            return {**json.loads(output.readlines()[-1]), "peak_megabytes": usage.ru_maxrss / 1024}
+            return {**json.loads(output.readlines()[-1]), "peak_megabytes": peak}
+
+
+def _peak_megabytes(pid: int) -> float:
+    """So far. The figure that `wait4` gives starts from the parent's."""
+    found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
 
 
 def ours(module: str, action: str, **job: Any) -> Contender:
@@ -63,4 +78,7 @@ def numbers(figures: Figures) -> dict[str, float]:
 
 
 def medians(runs: list[dict[str, float]]) -> Figures:
-    return {name: statistics.median(run[name] for run in runs) for name in runs[0]} | {"runs": runs}
+    """But a figure named `first_` is the first run's, as only that one compiles."""
+    later = [name for name in runs[0] if not name.startswith("first_")]
+    middle = {name: statistics.median(run[name] for run in runs) for name in later}
+    return {**runs[0], **middle, "runs": runs}

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from benchmarks.speed.contenders import Figures, Job, medians, serve
 from data_pipeline.terminology.patterns import Constraints, WordForms
+from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.decoding.settings import MODES, OutputLimit
 from lcmt_jax.searcher import Query, Searcher
 from lcmt_jax.storage.model_folder import TrainedModel, load_model
 from lcmt_jax.translator import Translator
 
-TERMS, FORMS = (0, 1, 2, 5, 10, 20), (1, 5, 20, 50)
+TERMS, FORMS = (0, 1, 5, 10, 20), (1, 10, 50)
 
 Timed = tuple[float, list[str]]
 
@@ -32,6 +33,9 @@ def _translate(model: TrainedModel, job: Job, mode: str) -> Timed:
     """A new translator has inflected none of the terms yet. Mode none is given no terms at all."""
     translator, terms = Translator(model), None if mode == "none" else job["terms"]
     options = {"mode": mode, "beam": job["beam"], "batch_size": job["batch"], "verbatim": True}
+    translator.check(
+        [Request("", (Term(("warm",)),))], "hybrid", "lemma"
+    )  # This loads the lexicon.
     return _timed(lambda: [r.text for r in translator.translate(job["sources"], terms, **options)])
 
 

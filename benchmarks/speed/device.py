@@ -17,9 +17,10 @@ from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.decoding.allocation import Policy
 from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_search import SearchSpec
+from lcmt_jax.hosts import DEVICES
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Batch, Transformer, initial_params
-from lcmt_jax.searcher import DEVICES, search_on_devices
+from lcmt_jax.searcher import search_on_devices
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import initial_state, make_train_step, on_devices, split_batch
 
@@ -83,7 +84,7 @@ def train(job: Job) -> Figures:
     first, seconds = _seconds(step, 1), _seconds(step, job["steps"])
     flops = rows * Shape(**job["shape"]).training_flops(length, length, job["pieces"])
     return {
-        "pieces_a_second": rows * length / seconds,
+        "pieces_a_second_on_a_device": job["rows"] * length / seconds,
         "gflops": flops / seconds / 1e9,
         "first_step_seconds": first,
         "loss": float(step()["loss"]),

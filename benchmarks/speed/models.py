@@ -9,7 +9,8 @@ import numpy as np
 
 from benchmarks.speed.contenders import peer
 from benchmarks.speed.shapes import PIECES, SHAPES
-from data_pipeline.cache import cache_folder, cached
+from data_pipeline.cache import cache_folder, cached, digest
+from data_pipeline.files import sha256
 
 LCMT = str(Path(sys.executable).with_name("lcmt"))
 
@@ -29,7 +30,8 @@ def _train_marian(folder: Path, python: str, corpus: Path, shape: str, steps: in
 def trained_marian(python: str, corpus: Path) -> Path:
     """Four passes, after which its translations have their true length."""
     return cached(
-        "benchmarks/marian", lambda folder: _train_marian(folder, python, corpus, "small", 1800)
+        f"benchmarks/marian-{digest((sha256(corpus / 'train.en'), SHAPES))}",
+        lambda folder: _train_marian(folder, python, corpus, "small", 1800),
     )
 
 
@@ -44,7 +46,7 @@ def endless_marian(python: str, corpus: Path, vocabulary: Path) -> Path:
         tensors["decoder_ff_logit_out_b"][0, 0] = -1e4
         np.savez(folder / "model.npz", **tensors)
 
-    return cached("benchmarks/marian-base", build)
+    return cached(f"benchmarks/marian-base-{digest((sha256(vocabulary), SHAPES))}", build)
 
 
 def imported(marian: Path, output: Path) -> Path:

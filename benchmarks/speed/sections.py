@@ -25,7 +25,7 @@ PLAIN = {
 }
 """The model and the optimiser that the peers have."""
 BATCH = 16
-FORCED_SENTENCES, GROWTH_SENTENCES, BASE_SENTENCES, BASE_LENGTH = 256, 64, 128, 16
+FORCED_SENTENCES, GROWTH_SENTENCES, BASE_SENTENCES, BASE_LENGTH = 192, 64, 64, 16
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Sections:
         return self._training("small", rows=32, steps=30)
 
     def training_base(self) -> Figures:
-        return self._training("base", rows=16, steps=5)
+        return self._training("base", rows=16, steps=4)
 
     def pipeline(self) -> Figures:
         job = {"config": "lemma_suffix:small", "overrides": {"data.corpus": str(self.corpus)}}
@@ -56,11 +56,14 @@ class Sections:
         lines = read_lines(self.corpus / "train.en")
         sources = [line for line in lines if len(pieces.encode(line)) + 1 == BASE_LENGTH]
         marian = models.endless_marian(self.peers, self.corpus, vocabulary)
-        return _without_outputs(self._decoding(marian, sources[:BASE_SENTENCES], 1))
+        figures = self._decoding(marian, sources[:BASE_SENTENCES], 1)
+        for own in figures.values():
+            own["pieces_a_sentence"] = statistics.mean(map(len, pieces.encode(own["outputs"])))
+        return _without_outputs(figures)
 
     def forced(self) -> Figures:
         if not self.fairseq:
-            return {}
+            return {"left_out": "no --fairseq; make bench needs OLD_PYTHON to be Python 3.10"}
         job = {name: column[:FORCED_SENTENCES] for name, column in self._test.items()}
         job |= {"beam": 6, "length_factor": 3}
         model = str(models.imported(self._marian, self.scratch / "forced"))
@@ -101,7 +104,7 @@ class Sections:
             **{f"model.{key}": getattr(shape, key) for key in ("width", "heads", "feed_forward")},
             **{f"model.{side}_layers": shape.layers for side in ("encoder", "decoder")},
         }
-        timing = {"warm_up": 2, "steps": steps}
+        timing = {"warm_up": 4 if name == "small" else 2, "steps": steps}
         job = {
             **timing,
             "shape": shape._asdict(),
@@ -130,10 +133,12 @@ class Sections:
         job = {"sources": sources, "beam": 4, "length_factor": length_factor}
         model = str(models.imported(marian, self.scratch / f"imported-{length_factor}"))
         theirs = job | _files(marian)
+        converted = peer(self.peers, "ctranslate_2", "convert", **theirs, converted=f"{model}-ct2")
+        for_ctranslate = theirs | {"model": converted.run()["model"]}
         contenders = {
             "ours": ours("decoding", "translate", **job, model=model, mode="none", batch=BATCH),
             "marian": peer(self.peers, "marian", "translate", **theirs, batch=2 * BATCH),
-            "ctranslate2": peer(self.peers, "ctranslate_2", **theirs, batch=BATCH),
+            "ctranslate2": peer(self.peers, "ctranslate_2", **for_ctranslate, batch=BATCH),
         }
         return alternate(contenders, self.repeats)
 

@@ -2,6 +2,7 @@
 
 import http.client
 from pathlib import Path
+from typing import Any
 
 from data_pipeline.cache import cached, digest
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
@@ -11,20 +12,24 @@ from data_pipeline.files import write_atomically
 PREFIX = "sacrebleu:"
 
 
-def read(name: str, languages: tuple[str, str]) -> list[Pair]:
-    """With the first reference, if there are several."""
+def dataset(name: str, languages: tuple[str, str]) -> Any:
     from sacrebleu import DATASETS
 
     pair = "-".join(languages)
-    known = [own for own, dataset in DATASETS.items() if pair in dataset.langpairs]
+    known = [own for own in DATASETS if pair in DATASETS[own].langpairs]
     if name not in known:
         raise InputError(
             f"sacreBLEU has no test set '{name}' for {pair}; "
             + (f"use one of {', '.join(known)}" if known else "give files of your own")
         )
-    dataset = DATASETS[name]
+    return DATASETS[name]
+
+
+def read(name: str, languages: tuple[str, str]) -> list[Pair]:
+    """With the first reference, if there are several."""
+    own, pair = dataset(name, languages), "-".join(languages)
     try:
-        files = (dataset.get_source_file(pair), dataset.get_reference_files(pair)[0])
+        files = (own.get_source_file(pair), own.get_reference_files(pair)[0])
     except (OSError, http.client.HTTPException, SystemExit) as error:
         raise InputError(
             f"test set {name}: cannot be downloaded ({error!r}); run `sacrebleu --download {name} "

@@ -55,7 +55,7 @@ def _log_to_stderr() -> None:
         logging.getLogger(package).setLevel(logging.INFO)
 
 
-def _run(argv: Sequence[str] | None) -> int:
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(
         prog="lcmt", description="Machine translation that obeys a glossary and inflects its terms."
     )
@@ -71,6 +71,11 @@ def _run(argv: Sequence[str] | None) -> int:
             f"{overrides[0]} is not an argument; see `lcmt {arguments.command} --help`"
         )
     arguments.overrides = overrides
+    return arguments
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    arguments = parse_arguments(argv)
     return COMMANDS[arguments.command].run(arguments)
 
 

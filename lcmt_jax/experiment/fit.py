@@ -128,9 +128,10 @@ def _validation_row(model: TrainedModel, valid: TermTestSet) -> Row:
 
 def _check_tests(translator: Translator, experiment: Experiment, inputs: Inputs) -> None:
     """A term that the model cannot be given must not wait for the end of training to say so."""
-    rows = rows_of(experiment.test, translator.model)
     checks = [(inputs.valid, _validation_row(translator.model, inputs.valid))]
-    for test, row in checks + [(test, row) for test in inputs.tests.values() for row in rows]:
+    for name, test in inputs.tests.items():
+        checks += [(test, row) for row in rows_of(experiment.test, translator.model, name, test)]
+    for test, row in checks:
         requests = (example.request for example in test.examples)
         translator.check(requests, *row)
 

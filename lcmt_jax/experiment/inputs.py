@@ -23,6 +23,8 @@ from lcmt_jax.storage.model_folder import TrainedModel, load_model
 
 logger = logging.getLogger(__name__)
 
+MOST_BYTES_TO_SEARCH = 2**28
+
 
 class Inputs(NamedTuple):
     corpus: Corpus
@@ -109,6 +111,9 @@ def _warn_of_leaks(tests: Iterable[TermTestSet], corpus: Corpus, signature: list
     unguarded = {test.name: _sentences(test) - corpus.excluded for test in tests}
     wanted = frozenset[str]().union(*unguarded.values())
     if not wanted:
+        return
+    if corpus.pairs("train").source.stat().st_size > MOST_BYTES_TO_SEARCH:
+        logger.info("The corpus is too large to search for test sentences; rely on data.exclude")
         return
 
     def count() -> bytes:

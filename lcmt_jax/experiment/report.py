@@ -35,10 +35,19 @@ class Row(NamedTuple):
         return "-".join(filter(None, self))
 
 
-def rows_of(settings: ReportSettings, model: TrainedModel) -> list[Row]:
-    """A model without constraints has no row `learned`, unless a term form asks for one."""
+def rows_of(
+    settings: ReportSettings, model: TrainedModel, name: str, test: TermTestSet
+) -> list[Row]:
+    """A model without constraints has no row `learned`, unless a term form asks for one.
+
+    A further test set whose terms are not the reference's has no row with their forms.
+    """
+    has_forms = any(term.reference_form for e in test.examples for term in e.request.terms)
+    forms = [
+        f for f in settings.term_forms if f != "reference" or has_forms or name == settings.split
+    ]
     modes = [mode for mode in settings.modes if mode != "learned" or model.term_form != "none"]
-    rows = [*map(Row, modes), *(Row("learned", form) for form in settings.term_forms)]
+    rows = [*map(Row, modes), *(Row("learned", form) for form in forms)]
     return rows or [Row("none")]
 
 
@@ -63,7 +72,7 @@ def report(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
     )
     reports = {}
     for name, test in inputs.tests.items():
-        results = _translate(translator, test, rows_of(experiment.test, model))
+        results = _translate(translator, test, rows_of(experiment.test, model, name, test))
         outputs = {row: [result.text for result in found] for row, found in results.items()}
         for row in results if experiment.test.move_terms else ():
             if row.startswith("learned"):

@@ -33,6 +33,10 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
         hosts.wait_for_all()
         checkpoints = Checkpoints(workdir / "checkpoints")
         done = checkpoints.step
+        if any(other != [done] for other in hosts.gathered([[done]])):
+            raise InputError(
+                f"{workdir}: the hosts see different checkpoints; give a shared folder"
+            )
         if done > experiment.train.steps:
             raise InputError(
                 f"{workdir}: is already at step {done}; raise train.steps or give another --workdir"

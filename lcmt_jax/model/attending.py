@@ -27,7 +27,7 @@ def attention_bias(allowed_BxTxL: Array) -> Array:
 
 def mix(queries_BxHxTxE: Array, keys_values: KeysValues, bias_BxHxTxL: Array) -> Array:
     """The queries are scaled already. A bias that all heads share is a mask, and is not learned."""
-    if suits_cudnn(queries_BxHxTxE, bias_BxHxTxL) and has_cudnn_attention():
+    if suits_cudnn(queries_BxHxTxE, bias_BxHxTxL) and _has_cudnn_attention():
         return fused_mix(queries_BxHxTxE, keys_values, bias_BxHxTxL, "cudnn")
     return _plain_mix(queries_BxHxTxE, *keys_values, bias_BxHxTxL)
 
@@ -92,7 +92,7 @@ def fused_mix(
 
 
 @functools.cache
-def has_cudnn_attention() -> bool:
+def _has_cudnn_attention() -> bool:
     """It came with Ampere, whose compute capability is 8.0."""
     device = jax.local_devices()[0]
     return (

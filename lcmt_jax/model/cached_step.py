@@ -16,7 +16,7 @@ from lcmt_jax.model.copying import copy_cues
 from lcmt_jax.model.products import on_cpu
 from lcmt_jax.model.transformer import Batch, Memory, Params, Prediction, Transformer, View, logits
 
-CPU_WINDOWS = (8, 16, 24, 32, 64, 128)
+CPU_WINDOWS = (8, 16, 24, 32, 48, 96)
 """On a CPU, attention reads only this many steps of the cache while they are enough."""
 
 

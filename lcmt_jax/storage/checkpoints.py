@@ -19,7 +19,7 @@ import orbax.checkpoint as ocp
 
 from data_pipeline.cache import digest
 from data_pipeline.errors import NO_ROOM, InputError
-from data_pipeline.files import PARTIAL, sha256, write_atomically
+from data_pipeline.files import PARTIAL, flush, sha256, write_atomically
 from lcmt_jax.training.loop import Progress
 from lcmt_jax.training.step import TrainState
 
@@ -77,7 +77,7 @@ class Checkpoints:
             _checkpointer().save(partial / "state", args=ocp.args.StandardSave(state))
             record = {"format_version": FORMAT_VERSION, **dataclasses.asdict(progress)}
             record["checksum"] = _checksum(partial, record)
-            _flush(partial)
+            flush(_state_files(partial))
             write_atomically(partial / _RECORD, json.dumps(record))
             partial.rename(self._folder / str(step))
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
@@ -100,8 +100,8 @@ class Checkpoints:
             record = _record(folder)
             version = int(record["format_version"])
             sound = version == 1 or record.pop("checksum", None) == _checksum(folder, record)
-        except (OSError, ValueError, LookupError, TypeError):
-            return False
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            return False  # Any other failure to read may pass, and says nothing of the checkpoint.
         if version > FORMAT_VERSION:
             raise InputError(f"{folder}: is from a newer lcmt-jax; upgrade it")
         return sound
@@ -125,12 +125,6 @@ def _state_files(folder: Path) -> list[Path]:
 
 def _checksum(folder: Path, record: dict[str, Any]) -> str:
     return digest((json.dumps(record), list(map(sha256, _state_files(folder)))))
-
-
-def _flush(folder: Path) -> None:
-    for path in _state_files(folder):
-        with path.open("ab") as stream:
-            os.fsync(stream.fileno())
 
 
 def _reason(error: Exception) -> str:

@@ -28,7 +28,7 @@ from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.model.transformer import Params, Transformer, initial_params
-from lcmt_jax.programs import code_version
+from lcmt_jax.programs import CODE_VERSION
 
 FORMAT_VERSION = 2
 """Format 1 lacks every setting that has a default, and the defaults describe it."""
@@ -157,5 +157,5 @@ def _shapes(transformer: Transformer) -> dict[str, list[int]]:
         shapes = jax.tree.map(lambda tensor: tensor.shape, params)
         return json.dumps(traverse_util.flatten_dict(shapes, sep="/")).encode()
 
-    key = (transformer.settings, transformer.vocabulary_size, code_version())
+    key = (transformer.settings, transformer.vocabulary_size, CODE_VERSION)
     return json.loads(remembered("shapes", key, trace))

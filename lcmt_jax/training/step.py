@@ -9,12 +9,12 @@ import numpy as np
 import optax
 from jax import Array
 
+from lcmt_jax.hosts import DEVICES
 from lcmt_jax.model.transformer import Batch, Params, Transformer, random_key
 from lcmt_jax.training.loss import piece_losses
 from lcmt_jax.training.optimizer import learning_rate, make_optimizer
 from lcmt_jax.training.settings import TrainSettings
 
-DEVICES = "devices"
 INITIAL_LOSS_SCALE = 2.0**15
 LOSS_SCALE_PATIENCE = 2000
 

@@ -24,7 +24,7 @@ MOMENTS = {
     "saving": (r"/checkpoints/\.partial-new", 0.06),
     "exporting": ("/model/", 0.005),
 }
-"""A path that the run writes at that stage (training follows each checkpoint), and the most seconds from then to the kill."""
+"""A path that the stage writes (training follows a checkpoint), and the kill's longest delay."""
 
 
 @pytest.fixture(scope="module")

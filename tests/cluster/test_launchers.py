@@ -62,9 +62,13 @@ def test_a_failure_holds_back_what_depends_on_it(name, tmp_path, request):
         pytest.importorskip("xmanager")
     if name == "slurm":
         request.getfixturevalue("slurm")
-    status, err = launch(name, tmp_path / "w", "missing", *["--wait"] * (name == "slurm"))
+    (tmp_path / "text.tsv").write_text("One\tJedna\n")
+    status, err = launch(
+        name, tmp_path / "w", tmp_path / "text.tsv", *["--wait"] * (name == "slurm")
+    )
     assert (status, "not finished: baseline, tuned" in err) == (1, True), err
-    assert "Traceback" not in err
+    err += "".join(log.read_text() for log in tmp_path.glob("w/logs/*"))
+    assert ("too few different sentences" in err, "Traceback" in err) == (True, False)
     assert not (tmp_path / "w" / "baseline").exists()
 
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,9 @@ import numpy as np
 import sentencepiece
 
 
-def time_translation(job: dict[str, Any], scratch: Path) -> dict[str, Any]:
+def convert(job: dict[str, Any]) -> dict[str, Any]:
+    """In a process of its own, as the converter loads PyTorch."""
+    (scratch := Path(job["converted"])).mkdir()
     pieces = sentencepiece.SentencePieceProcessor(model_file=job["vocabulary"])
     listed = scratch / "vocabulary.yml"
     quoted = (json.dumps(pieces.id_to_piece(n), ensure_ascii=False) for n in range(len(pieces)))
@@ -23,8 +24,13 @@ def time_translation(job: dict[str, Any], scratch: Path) -> dict[str, Any]:
     tensors["special:model.yml"] = np.frombuffer(settings, np.int8)
     np.savez(model, **tensors)
     converter = ctranslate2.converters.MarianConverter(str(model), [str(listed)] * 2)
+    return {"model": converter.convert(str(scratch / "model"))}
+
+
+def time_translation(job: dict[str, Any]) -> dict[str, Any]:
+    pieces = sentencepiece.SentencePieceProcessor(model_file=job["vocabulary"])
     translator = ctranslate2.Translator(
-        converter.convert(str(scratch / "model")),
+        job["model"],
         compute_type="float32",
         inter_threads=job["cores"],
         intra_threads=1,
@@ -48,5 +54,5 @@ def time_translation(job: dict[str, Any], scratch: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        print(json.dumps(time_translation(json.load(sys.stdin), Path(folder))))
+    action = convert if sys.argv[1] == "convert" else time_translation
+    print(json.dumps(action(json.load(sys.stdin))))

@@ -8,11 +8,17 @@ from typing import Any
 import torch
 
 
-def time_training(job: dict[str, Any]) -> dict[str, float]:
+def time_training(job: dict[str, Any]) -> dict[str, Any]:
     shape, rows, length = job["shape"], job["rows"], job["length"]
     device, dtype = "cuda" if torch.cuda.is_available() else "cpu", getattr(torch, job["dtype"])
     sizes = (shape["width"], shape["heads"], shape["layers"], shape["layers"])
     body = torch.nn.Transformer(*sizes, shape["feed_forward"], batch_first=True).to(device)
+    # Like ours, it drops only each sublayer's output.
+    for name, module in body.named_modules():
+        if isinstance(module, torch.nn.MultiheadAttention):
+            module.dropout = 0.0
+        elif name.endswith(".dropout"):
+            module.p = 0.0
     embedding = torch.nn.Embedding(job["pieces"], shape["width"]).to(device)
     torch.nn.init.normal_(embedding.weight, std=shape["width"] ** -0.5)
     optimizer = torch.optim.Adam([*body.parameters(), embedding.weight], 1e-4, fused=True)
@@ -35,7 +41,8 @@ def time_training(job: dict[str, Any]) -> dict[str, float]:
         return time.perf_counter() - began
 
     steps(2)
-    return {"pieces_a_second": job["steps"] * rows * length / steps(job["steps"])}
+    rate = job["steps"] * rows * length / steps(job["steps"])
+    return {"pieces_a_second_on_a_device": rate, "device": device}
 
 
 if __name__ == "__main__":
