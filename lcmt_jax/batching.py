@@ -13,6 +13,7 @@ SPARE_STEPS = 32
 """For enforced terms, beyond those that the longest input of a size needs without any."""
 FEW_SENTENCES = 32
 """Padding fewer than this to a size that is needed anyway is quicker than a size for them."""
+MANY_HYPOTHESES = 512
 
 
 class Need(NamedTuple):
@@ -32,6 +33,17 @@ class Group(NamedTuple):
     """On each device."""
     indices: list[int]
     """From the quickest sentence to the slowest, so that those of a batch end together."""
+    stragglers: int = 0
+
+    def for_cpu(self, beam: int) -> "Group":
+        """A CPU pays for every finished sentence that waits in a batch.
+
+        Finishing the slowest apart saves most of that, if there is work enough to repay the
+        compiling. Smaller batches do otherwise.
+        """
+        if len(self.indices) * beam >= MANY_HYPOTHESES:
+            return self._replace(stragglers=self.rows // 4)
+        return self._replace(rows=-(-self.rows // 3))
 
 
 def _sizes() -> Iterator[int]:

@@ -131,7 +131,7 @@ KEYS = {
     "decode.repair_reward": Key(
         3.0, "log-probability that a term is worth when that search ranks its banks"
     ),
-    "decode.batch_size": _count(16, "short sentences that each device searches at once"),
+    "decode.batch_size": _count(32, "short sentences that each device searches at once"),
     "test.split": Key("test", "what to score; valid while choosing settings", ("test", "valid")),
     "test.sets": _list("", "more test sets to score"),
     "test.modes": _list(",".join(MODES), "rows of the table", MODES),

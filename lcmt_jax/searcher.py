@@ -20,6 +20,7 @@ from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.decoding.tables import Compiled, Compiler, Tables, stack
 from lcmt_jax.hosts import DEVICES
 from lcmt_jax.model.cached_step import decode_step, start_cache
+from lcmt_jax.model.products import on_cpu
 from lcmt_jax.model.transformer import Batch, Params, Transformer
 from lcmt_jax.programs import traced
 
@@ -127,6 +128,7 @@ class Searcher:
         """For each query, up to `n_best` distinct translations, the best first."""
         encoded = [self._encode(query) for query in queries]
         groups = group([item.need for item in encoded], settings.batch_size, self._limit)
+        groups = [own.for_cpu(settings.beam) if on_cpu() else own for own in groups]
         devices = jax.local_devices()
         if len(queries) == 1:
             groups, devices = [groups[0]._replace(rows=1)], devices[:1]
@@ -149,6 +151,7 @@ class Searcher:
                 start_id=self._vocabulary.start_id,
                 end_id=self._vocabulary.end_id,
                 policy=Policy(settings.repeat_penalty, term_reward),
+                stragglers=own.stragglers,
             )
             rows = own.rows * len(devices)
             # The batch that is not full gets the quickest sentences.

@@ -25,7 +25,7 @@ from lcmt_jax.searcher import Searcher
 from lcmt_jax.storage.model_folder import TrainedModel, load_model
 from lcmt_jax.translation import Translation
 
-BATCHES_READ_AHEAD = 64
+BATCHES_READ_AHEAD = 32
 """Sentences are sorted by length within a window of this many batches."""
 
 

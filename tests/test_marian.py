@@ -18,7 +18,7 @@ from data_pipeline.morphology.words import clean
 from lcmt_jax import Translator
 from lcmt_jax.commands.cli import main
 from lcmt_jax.storage.model_folder import load_model
-from lcmt_jax.training import loop
+from lcmt_jax.training import prefetch
 
 FIXTURES = Path(__file__).parent / "fixtures" / "marian"
 LANGUAGES = ("--source-lang=en", "--target-lang=cs")
@@ -140,8 +140,8 @@ def test_fine_tuning_cuts_each_side_with_its_own_pieces_and_keeps_the_tag(
     grammar, batches = Grammar(0), []
     sentences = dict(sentence[:2] for sentence in (grammar.sentence() for _ in range(60)))
     memory = write("memory.tsv", "".join(f"{a}\t{b}\n" for a, b in sentences.items()))
-    split = loop.split_batch
-    monkeypatch.setattr(loop, "split_batch", lambda b, *a: batches.append(b) or split(b, *a))
+    split = prefetch.split_batch
+    monkeypatch.setattr(prefetch, "split_batch", lambda b, *a: batches.append(b) or split(b, *a))
     settings = {
         **{"init_from": imported["transformers"], "data.corpus": memory, "train.steps": 2},
         **{"constraints.swap_rate": 0, "constraints.form": "surface", "constraints.end_rate": 1},

@@ -24,7 +24,7 @@ PLAIN = {
     "train.spelling_share": 0,
 }
 """The model and the optimiser that the peers have."""
-BATCH = 16
+BATCH = 32
 FORCED_SENTENCES, GROWTH_SENTENCES, BASE_SENTENCES, BASE_LENGTH = 192, 64, 64, 16
 
 
@@ -70,7 +70,7 @@ class Sections:
         contenders = {
             "ours": ours("decoding", "translate", **job, model=model, mode="forced", batch=BATCH),
             "fairseq": peer(
-                self.fairseq, "fairseq_forced", **job, **_files(self._marian), batch=2 * BATCH
+                self.fairseq, "fairseq_forced", **job, **_files(self._marian), batch=BATCH
             ),
         }
         return self._scored(alternate(contenders, self.repeats))
@@ -137,8 +137,8 @@ class Sections:
         for_ctranslate = theirs | {"model": converted.run()["model"]}
         contenders = {
             "ours": ours("decoding", "translate", **job, model=model, mode="none", batch=BATCH),
-            "marian": peer(self.peers, "marian", "translate", **theirs, batch=2 * BATCH),
-            "ctranslate2": peer(self.peers, "ctranslate_2", **for_ctranslate, batch=BATCH),
+            "marian": peer(self.peers, "marian", "translate", **theirs, batch=BATCH),
+            "ctranslate2": peer(self.peers, "ctranslate_2", **for_ctranslate, batch=BATCH // 2),
         }
         return alternate(contenders, self.repeats)
 

@@ -36,6 +36,8 @@ class SearchSpec:
     start_id: int
     end_id: int
     policy: Policy
+    stragglers: int = 0
+    """Once only this many sentences are left, they go on without the rest. It compiles twice."""
 
 
 class Hypotheses(NamedTuple):
@@ -56,6 +58,10 @@ class _Sentence(NamedTuple):
     done: Array
 
 
+_State = tuple[Array, Any, _Sentence]
+"""The step, the cache and the sentences."""
+
+
 def beam_search(
     step: Step,
     cache: Any,
@@ -64,7 +70,10 @@ def beam_search(
     tables: Tables | None,
     spec: SearchSpec,
 ) -> Hypotheses:
-    """Writes at most `limits_B` pieces, the end included; a limit of 0 marks a row of padding."""
+    """Writes at most `limits_B` pieces, the end included; a limit of 0 marks a row of padding.
+
+    Every array of `cache` begins with the axis B.
+    """
 
     def start(limit: Array, tables: Tables | None) -> _Sentence:
         rows = jnp.arange(spec.beam)
@@ -80,15 +89,26 @@ def beam_search(
         pieces = jnp.full((spec.beam, spec.steps), spec.end_id, jnp.int32)
         return _Sentence(latest, pieces, terms, finished, limit == 0)
 
-    def advance(state: tuple[Array, Any, _Sentence]) -> tuple[Array, Any, _Sentence]:
-        index, cache, sentences = state
-        latest = sentences.latest
-        logits, totals, cache = step(cache, latest.pieces_K, latest.parents_K, index)
-        extend = jax.vmap(functools.partial(_extend, index=index, alphabet=alphabet, spec=spec))
-        return index + 1, cache, extend(sentences, logits, totals, limits_B, tables)
+    def search(state: _State, limits_B: Array, tables: Tables | None, leave: int) -> _State:
+        def advance(state: _State) -> _State:
+            index, cache, sentences = state
+            latest = sentences.latest
+            logits, totals, cache = step(cache, latest.pieces_K, latest.parents_K, index)
+            extend = jax.vmap(functools.partial(_extend, index=index, alphabet=alphabet, spec=spec))
+            return index + 1, cache, extend(sentences, logits, totals, limits_B, tables)
+
+        return jax.lax.while_loop(lambda state: (~state[2].done).sum() > leave, advance, state)
 
     state = (jnp.int32(0), cache, jax.vmap(start)(limits_B, tables))
-    return jax.lax.while_loop(lambda state: ~state[2].done.all(), advance, state)[2].finished
+    index, cache, sentences = search(state, limits_B, tables, spec.stragglers)
+    if not spec.stragglers:
+        return sentences.finished
+    left = jnp.argsort(sentences.done)[: spec.stragglers]
+    cache, few, limits, tables = jax.tree.map(
+        lambda x: x[left], (cache, sentences, limits_B, tables)
+    )
+    few = search((index, cache, few), limits, tables, 0)[2]
+    return jax.tree.map(lambda all_, own: all_.at[left].set(own), sentences.finished, few.finished)
 
 
 def _extend(
