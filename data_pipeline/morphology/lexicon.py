@@ -6,8 +6,7 @@ import functools
 import itertools
 from collections.abc import Mapping, Sequence, Set
 
-Change = tuple[str, str]
-"""The ending taken from a lemma, and the ending put in its place."""
+from data_pipeline.morphology.form_table import Change, FormTable, change_between
 
 MIN_STEM = 3
 """Words that share fewer letters than this are related irregularly, or not at all."""
@@ -21,28 +20,24 @@ SOME, MOST = 0.25, 0.5
 """Shares of the models that must make a change for it to count."""
 
 
-def change_between(lemma: str, form: str) -> Change:
-    stem = len(lemma)
-    while not form.startswith(lemma[:stem]):
-        stem -= 1
-    return lemma[stem:], form[stem:]
-
-
 class Lexicon:
     """Everything here is in lower case."""
 
-    def __init__(self, *sources: Mapping[str, Sequence[str]]) -> None:
-        """Each source lists forms by lemma, without repeats."""
-        self._forms = dict(sources[0])
-        for lemma, forms in (entry for source in sources[1:] for entry in source.items()):
-            self._forms[lemma] = list({*forms, *self._forms.get(lemma, ())})
-        self._by_ending = sorted(
-            lemma[::-1] for lemma, forms in self._forms.items() if len(forms) >= MIN_MODEL_FORMS
+    def __init__(
+        self, listed: Mapping[str, Sequence[str]], seen: Mapping[str, Sequence[str]]
+    ) -> None:
+        """Both give forms by lemma, without repeats: a dictionary's, and those of a corpus."""
+        self._listed, self._seen = FormTable.of(listed), seen
+        models = {*self._listed.with_at_least(MIN_MODEL_FORMS)}
+        models.update(
+            [own for own in seen.keys() - models if len(self.known_forms(own)) >= MIN_MODEL_FORMS]
         )
+        self._by_ending = sorted(lemma[::-1] for lemma in models)
         self._changes = functools.lru_cache(2**15)(self._changes_of)
+        self._classes = functools.lru_cache(2**12)(self._classes_ending_in)
 
     def known_forms(self, lemma: str) -> Set[str]:
-        return frozenset(self._forms.get(lemma, ()))
+        return frozenset((*self._listed.get(lemma, ()), *self._seen.get(lemma, ())))
 
     def regular_forms(
         self, lemma: str, known: Set[str] = frozenset(), support: float = SOME
@@ -55,9 +50,11 @@ class Lexicon:
         if len(lemma) < MIN_STEM:  # Words this short are prepositions and the like.
             return set()
         own = {change_between(lemma, form) for form in known - {lemma}}
-        models: list[set[Change]] = []
+        models: list[frozenset[Change]] = []
         for length in range(min(len(lemma) - 1, 6), 0, -1):
-            candidates = list(map(self._changes, self._ending_in(lemma[-length:], lemma)))
+            candidates = [c for other, c in self._classes(lemma[-length:]) if other != lemma]
+            if len(candidates) < MODELS and length > 1:
+                continue
             # Among a few known forms, one with a rare change of stem is a stray relative.
             evidence = (
                 own
@@ -70,7 +67,8 @@ class Lexicon:
                 }
             )
             least = 2 * len(evidence) / 3
-            models = [other for other in candidates if len(evidence & other) >= least]
+            fitting = {other for other in set(candidates) if len(evidence & other) >= least}
+            models = [other for other in candidates if other in fitting]
             if len(models) >= MODELS:
                 break
         votes = collections.Counter(itertools.chain.from_iterable(models))
@@ -81,11 +79,14 @@ class Lexicon:
             if count >= enough and lemma[1:].endswith(removed)
         }
 
-    def _changes_of(self, lemma: str) -> set[Change]:
-        return {change_between(lemma, form) for form in self._forms[lemma]}
+    def _changes_of(self, lemma: str) -> frozenset[Change]:
+        listed = self._listed.changes(lemma)
+        if lemma not in self._seen:
+            return listed
+        return listed.union(change_between(lemma, form) for form in self._seen[lemma])
 
-    def _ending_in(self, ending: str, other_than: str) -> list[str]:
+    def _classes_ending_in(self, ending: str) -> list[tuple[str, frozenset[Change]]]:
         first = bisect.bisect_left(self._by_ending, ending[::-1])
         last = bisect.bisect_left(self._by_ending, ending[::-1] + "\U0010ffff")
         sample = self._by_ending[first : last : 1 + (last - first) // MAX_MODELS]
-        return [backwards[::-1] for backwards in sample if backwards[::-1] != other_than]
+        return [(backwards[::-1], self._changes(backwards[::-1])) for backwards in sample]

@@ -3,7 +3,6 @@
 import bisect
 import collections
 import functools
-import json
 from collections.abc import Iterator, Mapping, Sequence
 
 import simplemma
@@ -12,9 +11,10 @@ from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
 from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.cache import remembered
+from data_pipeline.morphology.form_table import FormTable
 from data_pipeline.morphology.language_rules import rules_for
 
-FORMAT = 1
+FORMAT = 2
 """Part of the cache keys: raise it when the same dictionary would give other tables."""
 
 
@@ -68,7 +68,7 @@ def forms_by_lemma(language: str) -> Mapping[str, Sequence[str]]:
         for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
             forms[rules.lemma_with_meaning(form.lower(), lemma.lower())].append(form.lower())
         distinct = {lemma: list(dict.fromkeys(own)) for lemma, own in forms.items()}
-        return json.dumps(distinct, ensure_ascii=False).encode()
+        return FormTable.of(distinct).to_bytes()
 
     key = (FORMAT, simplemma.__version__, language, rules)
-    return json.loads(remembered("lexicons", key, invert))
+    return FormTable.from_bytes(remembered("lexicons", key, invert))

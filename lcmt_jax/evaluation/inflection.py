@@ -15,8 +15,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from data_pipeline.errors import InputError
+from data_pipeline.morphology.form_table import change_between
 from data_pipeline.morphology.lemmatizers import Lemmatizer, Simplemma
-from data_pipeline.morphology.lexicon import Lexicon, change_between
+from data_pipeline.morphology.lexicon import Lexicon
 from data_pipeline.morphology.words import is_punctuation
 from lcmt_jax.evaluation.coverage import Analysed
 
