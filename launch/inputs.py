@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from data_pipeline.charsets import likely_encodings
+from data_pipeline.corpora.corpus import SPLITS, open_corpus
 from data_pipeline.corpora.czeng_files import checked_files
 from data_pipeline.corpora.parallel import ParallelFiles
 from data_pipeline.errors import InputError
@@ -20,6 +21,7 @@ Languages = tuple[str, str]
 class Input(NamedTuple):
     kind: str
     about: str
+    default: Path | None = None
 
 
 def _text(path: Path, languages: Languages) -> None:
@@ -43,6 +45,7 @@ CHECKS: dict[str, Callable[[Path, Languages], object]] = {
     "text": _text,
     "parallel": _parallel,
     "folder": _folder,
+    "corpus": lambda path, languages: open_corpus(str(path), *languages).checksums(*SPLITS),
     "czeng": lambda path, languages: checked_files(path, languages, backtranslated=True),
     "glossary": lambda path, languages: Glossary.load(path, *languages),
     "udpipe": lambda path, languages: UDPipe(languages[0], path),
@@ -51,6 +54,8 @@ CHECKS: dict[str, Callable[[Path, Languages], object]] = {
 
 def state_of(path: Path) -> list[tuple[str, int, int]]:
     """Changes when the input does. A parallel text and a dictd dictionary are two files each."""
+    if not path.is_absolute():  # A name such as multi30k.
+        return []
     if path.is_dir():
         files = [file for file in path.rglob("[!.]*") if file.is_file()]
     elif path.is_file() and not is_dictd(path):

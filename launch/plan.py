@@ -50,7 +50,8 @@ def make_plan(
         try:
             CHECKS[sweep.inputs[name].kind](path, (data.source_lang, data.target_lang))
         except InputError as error:
-            raise error.at(f"input {name}") from None
+            flag = f". Or give --input {name}=PATH ({sweep.inputs[name].about})"
+            raise InputError(f"input {name}: {error}{flag * (name not in inputs)}") from None
 
     outputs = [path for name in parts for path in Job(name, commands[name], (), "").outputs]
     outputs += [Path(name, "model") for name in experiments]
@@ -102,6 +103,7 @@ def _needed_inputs(sweep: Sweep, used: set[str], given: Mapping[str, Path]) -> d
     if strangers := sorted((used | given.keys()) - sweep.inputs.keys()):
         known = f"its inputs are {', '.join(sweep.inputs)}" if sweep.inputs else "it has none"
         raise InputError(f"the sweep declares no input '{strangers[0]}'; {known}")
+    given = {name: own.default for name, own in sweep.inputs.items() if own.default} | dict(given)
     if missing := [name for name in sweep.inputs if name in used and name not in given]:
         flags = (f"--input {name}=PATH ({sweep.inputs[name].about})" for name in missing)
         raise InputError(f"the sweep {sweep.name} needs {'; '.join(flags)}")

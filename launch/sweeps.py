@@ -81,10 +81,11 @@ def _sweep(top: dict[str, Any], path: Path) -> Sweep:
 
 
 def _input(name: str, table: Any) -> Input:
-    _check(table, f"inputs.{name}", kind=str, about=str)
+    _check(table, f"inputs.{name}", kind=str, about=str, default=str)
     if table.get("kind", "text") not in CHECKS:
         raise InputError(f"inputs.{name}: the kind must be one of {', '.join(CHECKS)}")
-    return Input(table.get("kind", "text"), table.get("about", "a file"))
+    default = Path(table["default"]) if "default" in table else None
+    return Input(table.get("kind", "text"), table.get("about", "a file"), default)
 
 
 def _step(name: str, table: Any) -> Step:

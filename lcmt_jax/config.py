@@ -137,6 +137,7 @@ KEYS = {
     "test.modes": _list(",".join(MODES), "rows of the table", MODES),
     "test.term_forms": _list("", "more rows, of mode learned with these forms", TERM_FORMS),
     "test.move_terms": Key(False, "repeat each learned row with its terms moved at random"),
+    "test.timed": Key(False, "translate the corpus's test set again in each mode, and time that"),
 }
 
 PATH_KEYS = (

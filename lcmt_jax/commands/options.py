@@ -1,16 +1,21 @@
 """Flags that several commands share."""
 
 import argparse
+import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
+from data_pipeline.files import replacing
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.config import DEFAULT_PRESET, KEYS, PRESETS
 
 if TYPE_CHECKING:
     from data_pipeline.morphology.lemmatizers import Lemmatizer
+    from data_pipeline.terminology.glossary.loading import Glossary
+    from data_pipeline.terminology.glossary.matching import Matcher
 
 
 def _encoding(name: str) -> str:
@@ -66,6 +71,15 @@ def lemmatizers_of(arguments: argparse.Namespace) -> tuple["Lemmatizer", "Lemmat
     )
 
 
+def matcher_of(glossary: "Glossary", arguments: argparse.Namespace) -> "Matcher":
+    from data_pipeline.morphology.inflector import Inflector
+    from data_pipeline.terminology.glossary.matching import Matcher
+    from data_pipeline.terminology.phrases import Phrases
+
+    source, target = lemmatizers_of(arguments)
+    return Matcher(glossary, source, target, Phrases(Inflector(target, {})))
+
+
 def add_test_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--test",
@@ -97,7 +111,7 @@ def add_input_arguments(
         type=Path,
         required=glossary_required,
         metavar="FILE",
-        help="CSV, TSV, OmegaT text, XLSX, TBX or dictd",
+        help="CSV, TSV, OmegaT text, XLSX, TBX, dictd or JSONL",
     )
     parser.add_argument(
         "--input-format",
@@ -117,6 +131,10 @@ def add_input_arguments(
 
 def input_path(arguments: argparse.Namespace) -> Path | None:
     return None if arguments.input in (None, Path("-")) else arguments.input
+
+
+def output_stream(arguments: argparse.Namespace) -> AbstractContextManager[IO[bytes]]:
+    return replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
 
 
 def input_requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iterator[Request]:

@@ -15,9 +15,10 @@ from data_pipeline.files import read_lines, write_atomically
 from data_pipeline.localisation.formats import format_of
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.requests import json_line
-from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of, positive
+from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of, matcher_of, positive
 
 if TYPE_CHECKING:
+    from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.pairs import PairFinder
 
 logger = logging.getLogger(__name__)
@@ -35,8 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             type=Path,
             nargs="+",
             metavar="TEXT",
-            help="a source file and a target file; a TSV, TMX, XLIFF or PO file; or news test "
-            "sets, as in sacrebleu:wmt19,wmt20",
+            help="a source file and a target file; a TSV, TMX, XLIFF or PO file; a corpus's "
+            "split, as in test:multi30k or valid:FOLDER; or news, as in sacrebleu:wmt19,wmt20",
         )
         kind.add_argument("--output", type=Path, required=True, metavar="FILE.jsonl")
         kind.add_argument(
@@ -50,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         return kind
 
     add_kind("oracle", "every sentence, with the dictionary pairs found on both sides")
+    add_kind("glossary", "every sentence, with the terms that `lcmt translate` would find in it")
     terms = add_kind(
         "terminology",
         "one term of a termbase an example; also writes FILE.same.jsonl and FILE.diff.jsonl",
@@ -72,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         required=True,
         metavar="FILE",
-        help="training sources, memories or czeng:FOLDER",
+        help="training sources, memories, czeng:FOLDER or train:CORPUS",
     )
     rare.add_argument(
         "--max-count", type=int, default=50, metavar="N", help="most occurrences (default: 50)"
@@ -88,7 +90,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from data_pipeline.corpora.memory import Memory
-    from lcmt_jax.evaluation.builders import is_inflected, oracle
+    from lcmt_jax.evaluation.builders import as_in_use, is_inflected, oracle
 
     if len(arguments.text) > 2:
         raise InputError("give TEXT as a source file and a target file, or as one file of pairs")
@@ -100,6 +102,8 @@ def run(arguments: argparse.Namespace) -> int:
     pairs: Iterable[Pair]
     if second:
         pairs = ParallelFiles(first, second[0], likely_encodings(languages))
+    elif split := _split_of(first, languages):
+        pairs = split
     elif str(first).startswith(news.PREFIX):
         names = str(first).removeprefix(news.PREFIX).split(",")
         pairs = [pair for name in names for pair in news.read(name, languages)]
@@ -108,11 +112,15 @@ def run(arguments: argparse.Namespace) -> int:
         logger.info("%s", "\n".join(report))
     if arguments.kind == "oracle":
         records = list(oracle(pairs, _finder(arguments.dictionary, arguments)))
+    elif arguments.kind == "glossary":
+        glossary = _glossary(arguments.dictionary, arguments)
+        records = list(as_in_use(pairs, matcher_of(glossary, arguments)))
     else:
         records = (_rare if arguments.kind == "rare" else _terminology)(pairs, arguments)
     if not any(map(_scored, records)):
+        where = "it" if arguments.kind == "glossary" else "both a sentence and its translation"
         raise InputError(
-            f"{first}: no {arguments.kind} term is in both a sentence and its translation; "
+            f"{first}: no {arguments.kind} term is in {where}; "
             "check the languages and the order of the files"
         )
     _write(output, records)
@@ -124,12 +132,23 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _finder(path: Path, arguments: argparse.Namespace) -> "PairFinder":
+def _split_of(name: Path, languages: tuple[str, str]) -> ParallelFiles | None:
+    from data_pipeline.corpora.corpus import SPLITS, open_corpus
+
+    split, _, corpus = str(name).partition(":")
+    return open_corpus(corpus, *languages).pairs(split) if corpus and split in SPLITS else None
+
+
+def _glossary(path: Path, arguments: argparse.Namespace) -> "Glossary":
     from data_pipeline.terminology.glossary.loading import Glossary
+
+    return Glossary.load(path, arguments.source_lang, arguments.target_lang)
+
+
+def _finder(path: Path, arguments: argparse.Namespace) -> "PairFinder":
     from data_pipeline.terminology.pairs import PairFinder
 
-    dictionary = Glossary.load(path, arguments.source_lang, arguments.target_lang)
-    return PairFinder(dictionary, *lemmatizers_of(arguments))
+    return PairFinder(_glossary(path, arguments), *lemmatizers_of(arguments))
 
 
 def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:
@@ -157,6 +176,8 @@ def _rare(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:
         if str(path).startswith("czeng:"):
             corpus = open_corpus(str(path), *languages)
             return (source for part in corpus.training_parts for source, _ in corpus.pairs(part))
+        if split := _split_of(path, languages):
+            return (source for source, _ in split)
         if format_of(path):
             return (source for source, _ in Memory(path, languages).read()[0])
         return read_lines(path, likely_encodings(languages))

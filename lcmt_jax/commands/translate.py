@@ -3,20 +3,18 @@
 import argparse
 import gc
 import logging
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.errors import InputError
-from data_pipeline.files import name_of, replacing
+from data_pipeline.files import name_of
 from data_pipeline.localisation.formats import DOCUMENT_FORMATS, format_of, read_whole
 from data_pipeline.terminology.glossary.concepts import warn_about
 from data_pipeline.terminology.requests import INPUT_FORMATS, json_line
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.commands.options import add_input_arguments, input_path, input_requests
+from lcmt_jax.commands.options import add_input_arguments, input_path, input_requests, output_stream
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.decoding.settings import MODES, TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
@@ -103,11 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
     def translate(requests: Iterable[Request]) -> Iterator["Translation"]:
         return translator.stream(requests, glossary=glossary, **options)
 
-    with (
-        replacing(arguments.output)
-        if arguments.output
-        else nullcontext(sys.stdout.buffer) as output
-    ):
+    with output_stream(arguments) as output:
         if kind in DOCUMENT_FORMATS:
             all_met = _fill(translate, input_path(arguments), kind, translator.languages, output)
         else:

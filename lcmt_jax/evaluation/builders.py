@@ -1,17 +1,18 @@
 """The paper's test sets, built from parallel text as records of test-set JSON."""
 
 import collections
-import functools
 import logging
 import random
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from data_pipeline.corpora.parallel import Pair
-from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import split_words, text_of
+from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.pairs import PairFinder, TermPair
-from data_pipeline.terminology.terms import MAX_TERMS
+from data_pipeline.terminology.requests import request_as_json
+from data_pipeline.terminology.terms import MAX_TERMS, Request
+from lcmt_jax.evaluation.frequency import count_by_lemma
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,13 @@ def oracle(pairs: Iterable[Pair], dictionary: PairFinder) -> Iterator[Record]:
     """4.2: every sentence, with the dictionary pairs that it and its reference hold."""
     for pair in pairs:
         yield _record(pair, dictionary.find(*pair))
+
+
+def as_in_use(pairs: Iterable[Pair], glossary: Matcher) -> Iterator[Record]:
+    """Every sentence, with the terms that its source calls for, whatever its reference has."""
+    for number, (source, reference) in enumerate(pairs, 1):
+        request = glossary.apply(Request(source, place=f"sentence {number}"))
+        yield request_as_json(request) | {"reference": reference}
 
 
 def terminology(
@@ -87,7 +95,7 @@ def rare_words(
     """4.5: the sentences with dictionary pairs whose source is rare in training."""
     found = [(pair, terms) for pair in pairs if (terms := dictionary.find(*pair))]
     entries = {term.entry for _, terms in found for term in terms}
-    counts = _count_by_lemma(entries, training_sources, dictionary.source_lemmatizer)
+    counts = count_by_lemma(entries, training_sources, dictionary.source_lemmatizer)
     if entries and sum(map(bool, counts.values())) < len(entries) / 10:
         logger.warning("hardly any of the terms is in the training text; is it the source side?")
     rare = [(pair, [t for t in terms if counts[t.entry] <= most]) for pair, terms in found]
@@ -125,25 +133,3 @@ def _overlap(one: TermPair, other: TermPair) -> bool:
     return bool(
         {*one.source_words} & {*other.source_words} or {*one.target_words} & {*other.target_words}
     )
-
-
-def _count_by_lemma(
-    phrases: Set[str], sentences: Iterable[str], lemmatizer: Lemmatizer
-) -> dict[str, int]:
-    """Words are lemmatised alone, each once, so that a corpus of any size takes one quick pass."""
-    lemma_of = functools.lru_cache(2**20)(lambda word: lemmatizer.lemmatize([word])[0])
-
-    def lemmas(text: str) -> tuple[str, ...]:
-        return tuple(lemma_of(word.text) for word in split_words(text.lower()))
-
-    by_first = collections.defaultdict(set)
-    for phrase in map(lemmas, phrases):
-        by_first[phrase[0]].add(phrase)
-    counts = collections.Counter(
-        phrase
-        for words in map(lemmas, sentences)
-        for start, word in enumerate(words)
-        for phrase in by_first.get(word, ())
-        if words[start : start + len(phrase)] == phrase
-    )
-    return {phrase: counts[lemmas(phrase)] for phrase in phrases}

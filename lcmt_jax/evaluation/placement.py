@@ -10,17 +10,19 @@ from lcmt_jax.evaluation.coverage import Judged, judge_all
 from lcmt_jax.evaluation.test_sets import TermTestSet
 
 
-def placement(sentences: Sequence[Judged]) -> float | None:
-    """Pearson's correlation of the character offsets of the terms that both texts have."""
-    points = [
-        (
-            output.offsets[outcome.output_words.start],
-            reference.offsets[outcome.reference_words.start],
-        )
-        for _, output, reference, outcomes in sentences
-        for outcome in outcomes
-        if outcome.output_words and outcome.reference_words
+def offsets(sentence: Judged) -> list[tuple[int, int]]:
+    """Where the output and the reference have each term that both of them have."""
+    _, output, reference, outcomes = sentence
+    return [
+        (output.offsets[own.output_words.start], reference.offsets[own.reference_words.start])
+        for own in outcomes
+        if own.output_words and own.reference_words
     ]
+
+
+def placement(sentences: Sequence[Judged]) -> float | None:
+    """Pearson's correlation of the terms' character offsets."""
+    points = [point for sentence in sentences for point in offsets(sentence)]
     try:
         return statistics.correlation([x for x, _ in points], [y for _, y in points])
     except statistics.StatisticsError:  # Too few points, or all in one place.

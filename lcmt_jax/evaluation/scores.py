@@ -1,8 +1,8 @@
 """Scores systems on a test set."""
 
 import statistics
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
@@ -10,21 +10,38 @@ from sacrebleu.metrics import BLEU, CHRF
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean
 from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, repeats
+from lcmt_jax.evaluation.frequency import by_band
 from lcmt_jax.evaluation.inflection import InflectionJudge
 from lcmt_jax.evaluation.placement import placement
-from lcmt_jax.evaluation.significance import paired_bootstrap
+from lcmt_jax.evaluation.sentence_counts import METRICS, count_sentence, of_split
+from lcmt_jax.evaluation.significance import p_value, resampled
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.evaluation.wmt_metrics import wmt_metrics
 
 Scores = dict[str, Any]
 
+_TESTED = ("bleu", "cvg", "cvg_l")
+
+
+class Scored(NamedTuple):
+    """One system on one test set."""
+
+    scores: Scores
+    sentences: list[Judged]
+    counts: np.ndarray
+    """A row of `count_sentence` for each sentence."""
+
 
 class Scorer:
     def __init__(
-        self, test_set: TermTestSet, lemmatizer: Lemmatizer, judge: InflectionJudge | None = None
+        self,
+        test_set: TermTestSet,
+        lemmatizer: Lemmatizer,
+        judge: InflectionJudge | None = None,
+        frequencies: Mapping[str, int] | None = None,
     ) -> None:
-        """Inflection errors are estimated only with a `judge`."""
-        self._judge = judge
+        """Inflection errors need a `judge`, and coverage by frequency the terms' `frequencies`."""
+        self._judge, self._frequencies = judge, frequencies
         self._test_set = test_set
         self._lemmatizer = lemmatizer
         self._references = [example.reference for example in test_set.examples]
@@ -37,13 +54,16 @@ class Scorer:
 
     def compare(self, systems: Mapping[str, Sequence[str]]) -> Scores:
         """Every system's scores, and p-values for how each differs from the first."""
-        scored = {name: self._score(outputs) for name, outputs in systems.items()}
-        (_, baseline), *others = scored.values()
-        for scores, rows in others:
-            scores["p_values"] = {
-                name: paired_bootstrap(baseline[name], rows[name], metric)
-                for name, metric in _RESAMPLED.items()
-            }
+        return self.summary({name: self.score(outputs) for name, outputs in systems.items()})
+
+    def summary(self, scored: Mapping[str, Scored]) -> Scores:
+        """`compare`, for systems that are scored already."""
+        systems = {name: dict(own.scores) for name, own in scored.items()}
+        first, *others = scored
+        baseline = resampled(scored[first].counts)
+        for name in others:
+            own = resampled(scored[name].counts)
+            systems[name]["p_values"] = {m: p_value(baseline, own, METRICS[m]) for m in _TESTED}
         return {
             "test_set": self._test_set.name,
             "sentences": len(self._references),
@@ -54,15 +74,16 @@ class Scorer:
                 "chrf": str(self._chrf.get_signature()),
                 "lemmas": self._lemmatizer.signature,
             },
-            "systems": {name: scores for name, (scores, _) in scored.items()},
+            "systems": systems,
         }
 
-    def _score(self, outputs: Sequence[str]) -> tuple[Scores, dict[str, np.ndarray]]:
+    def score(self, outputs: Sequence[str]) -> Scored:
         outputs = [clean(output) for output in outputs]
         judged = judge_all(self._test_set, outputs, self._lemmatizer)
         by_sentence = [sentence.outcomes for sentence in judged]
         outcomes = [outcome for sentence in by_sentence for outcome in sentence]
-        bleu_rows = np.array(list(map(_bleu_row, outputs, self._references)))
+        misfits = list(map(self._misfits, judged))
+        counts = np.array(list(map(count_sentence, outputs, judged, misfits)))
         scores = {
             "bleu": self._bleu.corpus_score(outputs, None).score,
             "chrf": self._chrf.corpus_score(outputs, None).score,
@@ -70,35 +91,28 @@ class Scorer:
                 [" ".join(sentence.output.lemmas) for sentence in judged], None
             ).score,
             **_coverage(outcomes),
-            "same": _split(by_sentence, bleu_rows, differs=False),
-            "diff": _split(by_sentence, bleu_rows, differs=True),
+            "same": _split(by_sentence, counts, "same"),
+            "diff": _split(by_sentence, counts, "diff"),
             "placement": placement(judged),
             "repetition": _percent(repeats(s.output, s.reference) for s in judged),
             "inflection_errors": _percent(
                 o.misinflected for o in outcomes if o.misinflected is not None
             ),
-            "estimated_inflection_errors": self._estimated_errors(judged),
+            "estimated_inflection_errors": _percent(flag for own in misfits for flag in own),
             "wmt": wmt_metrics(judged),
         }
-        rows = {
-            "bleu": bleu_rows,
-            "cvg": np.array([(sum(o.in_form for o in terms), len(terms)) for terms in by_sentence]),
-            "cvg_l": np.array(
-                [(sum(o.in_any_form for o in terms), len(terms)) for terms in by_sentence]
-            ),
-        }
-        return scores, rows
+        if self._frequencies is not None:
+            bands = by_band(judged, self._frequencies)
+            scores["by_frequency"] = {band: _coverage(own) for band, own in bands.items()}
+        return Scored(scores, judged, counts)
 
-    def _estimated_errors(self, judged: Sequence[Judged]) -> float | None:
-        """Of the terms in the output, those in a form that is not the reference's and misfits."""
-        if not self._judge:
-            return None
-        return _percent(
+    def _misfits(self, sentence: Judged) -> list[bool]:
+        """For each term in the output, whether its form is not the reference's and misfits."""
+        return [
             not outcome.in_form and self._judge.misfits(sentence.output, outcome.output_words)
-            for sentence in judged
             for outcome in sentence.outcomes
-            if outcome.output_words
-        )
+            if self._judge and outcome.output_words
+        ]
 
 
 def _percent(flags: Iterable[bool]) -> float | None:
@@ -114,36 +128,9 @@ def _coverage(outcomes: Sequence[Outcome]) -> Scores:
     }
 
 
-def _split(by_sentence: Sequence[list[Outcome]], bleu_rows: np.ndarray, *, differs: bool) -> Scores:
+def _split(by_sentence: Sequence[list[Outcome]], counts: np.ndarray, split: str) -> Scores:
     """BLEU splits too, if no sentence has more than one term."""
-    own = [[o for o in outcomes if o.differs == differs] for outcomes in by_sentence]
-    splits = any(own) and max(map(len, by_sentence)) == 1
-    return _coverage([outcome for outcomes in own for outcome in outcomes]) | {
-        "bleu": _bleu_of(bleu_rows[list(map(bool, own))].sum(axis=0)) if splits else None
-    }
-
-
-_SENTENCE_BLEU = BLEU(effective_order=True)
-
-
-def _bleu_row(output: str, reference: str) -> list[int]:
-    score = _SENTENCE_BLEU.sentence_score(output, [reference])
-    return [*score.counts, *score.totals, score.sys_len, score.ref_len]
-
-
-def _bleu_of(row: np.ndarray) -> float:
-    counts = row.tolist()
-    return BLEU.compute_bleu(
-        counts[:4], counts[4:8], counts[8], counts[9], smooth_method="exp"
-    ).score
-
-
-def _share_of(row: np.ndarray) -> float:
-    return float(row[0] / max(1, row[1]))
-
-
-_RESAMPLED: dict[str, Callable[[np.ndarray], float]] = {
-    "bleu": _bleu_of,
-    "cvg": _share_of,
-    "cvg_l": _share_of,
-}
+    own = [o for outcomes in by_sentence for o in outcomes if o.differs == (split == "diff")]
+    splits = own and max(map(len, by_sentence)) == 1
+    bleu = METRICS["bleu"](of_split(counts, split).sum(axis=0)) if splits else None
+    return _coverage(own) | {"bleu": bleu}

@@ -5,17 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 RESAMPLES = 1000
+SIGNIFICANCE = 0.05
 
 
-def paired_bootstrap(
+def resampled(rows: np.ndarray) -> np.ndarray:
+    """The sum of all rows, then that of each resample. Equally many rows are drawn alike."""
+    count, generator, rows = len(rows), np.random.default_rng(0), rows.astype(float)
+    drawn = (generator.integers(count, size=count) for _ in range(RESAMPLES))
+    return np.array([rows.sum(axis=0), *(np.bincount(own, None, count) @ rows for own in drawn)])
+
+
+def p_value(
     baseline: np.ndarray, system: np.ndarray, metric: Callable[[np.ndarray], float]
 ) -> float:
-    """The two-sided p-value of the difference in `metric`, which maps summed rows to a score."""
-    count, generator = len(baseline), np.random.default_rng(0)
-    differences = np.empty(RESAMPLES)
-    for index in range(RESAMPLES):
-        times_drawn = np.bincount(generator.integers(count, size=count), minlength=count)
-        differences[index] = metric(times_drawn @ system) - metric(times_drawn @ baseline)
-    observed = metric(system.sum(axis=0)) - metric(baseline.sum(axis=0))
-    as_extreme = np.abs(differences - differences.mean()) >= abs(observed)
+    """Two-sided, for the difference in `metric` between two results of `resampled`."""
+    observed, *others = (metric(a) - metric(b) for a, b in zip(system, baseline, strict=True))
+    as_extreme = np.abs(np.array(others) - np.mean(others)) >= abs(observed)
     return float(1 + as_extreme.sum()) / (1 + RESAMPLES)

@@ -5,7 +5,8 @@ from typing import Any
 
 from tabulate import tabulate
 
-SIGNIFICANCE = 0.05
+from lcmt_jax.evaluation.significance import SIGNIFICANCE
+
 COLUMNS = {
     "BLEU": ("bleu",),
     "chrF": ("chrf",),

@@ -15,7 +15,7 @@ from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import Inputs
-from lcmt_jax.experiment.report import Row, rows_of
+from lcmt_jax.experiment.scoring import Row, rows_of
 from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.model.transformer import Params, initial_params
 from lcmt_jax.storage.checkpoints import Checkpoints

@@ -13,7 +13,7 @@ from lcmt_jax.experiment import provenance
 from lcmt_jax.experiment import workdir as folder
 from lcmt_jax.experiment.fit import check_hosts, fit
 from lcmt_jax.experiment.inputs import open_inputs
-from lcmt_jax.experiment.report import report
+from lcmt_jax.experiment.scoring import score_run
 from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.storage.checkpoints import Checkpoints
 
@@ -57,4 +57,4 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
         if not writes:
             return None
         folder.write_record(workdir, record)
-        return report(experiment, inputs, workdir)
+        return score_run(experiment, inputs, workdir)

@@ -34,6 +34,7 @@ class ReportSettings:
     modes: tuple[str, ...] = MODES
     term_forms: tuple[str, ...] = ()
     move_terms: bool = False
+    timed: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import filelock
 
 from data_pipeline.errors import InputError
 from data_pipeline.files import PARTIAL, write_atomically
+from lcmt_jax.evaluation.run_files import METRICS, RECORD, TRANSLATIONS
 
-RECORD = "experiment.json"
-_RESULTS = ("checkpoints/*", "model", "metrics.json", "translations")
+_RESULTS = ("checkpoints/*", "model", METRICS, TRANSLATIONS)
 
 # What may change when a run resumes. Files are identified by their checksums, not their paths.
 _CHANGEABLE = (
@@ -37,7 +37,7 @@ def claim(workdir: Path, record: Mapping[str, Any]) -> Iterator[None]:
         ) from None
     with lock:
         _check(workdir, record)
-        for folder in (".", "model", "checkpoints", "translations"):
+        for folder in (".", "model", "checkpoints", TRANSLATIONS):
             for left_by_a_crash in (workdir / folder).glob(f"{PARTIAL}*"):
                 shutil.rmtree(left_by_a_crash)
         yield

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import logging
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from data_pipeline.sheets.reading import is_workbook, read_tables
 from data_pipeline.terminology.glossary.concepts import Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
 from data_pipeline.terminology.glossary.entries import Entry, merge
+from data_pipeline.terminology.glossary.json_lines import read_json_lines
 from data_pipeline.terminology.glossary.table import Table
 from data_pipeline.terminology.glossary.tbx import read_tbx
 
@@ -35,6 +37,11 @@ class Glossary:
         """The same for the same terms, whatever file they came from."""
         pairs = repr([(entry.source, entry.targets) for entry in self.entries])
         return hashlib.sha256(pairs.encode()).hexdigest()
+
+    def sample(self, one_in: int) -> "Glossary":
+        """A term's own spelling decides, so the order of the file does not matter."""
+        kept = [own for own in self.entries if zlib.crc32(own.source.encode()) % one_in == 0]
+        return Glossary(kept, self.languages)
 
     @classmethod
     @without_cycle_collection()
@@ -62,10 +69,13 @@ def _read(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Conce
         raise InputError(
             f"{path}: is over {MAX_BYTES >> 20} MB; export only the languages {' and '.join(pair)}"
         )
+    encodings = [encoding] if encoding else likely_encodings(pair)
+    if path.name.lower().endswith((".jsonl", ".jsonl.gz")):
+        return list(read_json_lines(path, encodings))
     looks_xml = _XML_START.match(data[:200].replace(b"\0", b""))
     if not is_workbook(data, path) and (looks_xml or path.suffix.lower() in (".tbx", ".xml")):
         return read_tbx(data, path, pair, encoding)
-    sheets = read_tables(data, path, [encoding] if encoding else likely_encodings(pair))
+    sheets = read_tables(data, path, encodings)
     return _concepts([Table(rows, name, pair) for name, rows in sheets.items()], pair)
 
 

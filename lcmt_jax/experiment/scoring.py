@@ -1,21 +1,27 @@
 """Translates a finished run's test sets in every way that its config asks, and scores them."""
 
 import dataclasses
+import itertools
 import json
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from data_pipeline.cache import digest
-from data_pipeline.files import sha256, write_atomically
+from data_pipeline.files import sha256
+from data_pipeline.terminology.terms import Request
+from lcmt_jax.evaluation import run_files
+from lcmt_jax.evaluation.frequency import SENTENCES_COUNTED, count_by_lemma
 from lcmt_jax.evaluation.inflection import InflectionJudge
 from lcmt_jax.evaluation.placement import with_terms_moved
 from lcmt_jax.evaluation.scores import Scorer, Scores
-from lcmt_jax.evaluation.test_sets import TermTestSet, write_test_set
+from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.settings import Experiment, ReportSettings
 from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
+from lcmt_jax.training.curves import read_curves
 from lcmt_jax.translation import Translation
 from lcmt_jax.translator import Translator
 
@@ -51,42 +57,68 @@ def rows_of(
     return rows or [Row("none")]
 
 
-def report(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
+def score_run(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
     """The scores on the corpus's own test set, with those on any others under `more`."""
     model = load_model(workdir / "model")
     if model.decode != experiment.decode:
         model = dataclasses.replace(model, decode=experiment.decode)
         save_model(model, workdir / "model")
     weights = sha256(workdir / "model" / "weights.safetensors")
-    fingerprint = digest((weights, model.decode, experiment.test, inputs.test_checksums))
-    path = workdir / "metrics.json"
+    decided_by = (weights, model.decode, experiment.test, inputs.test_checksums)
+    fingerprint = digest((run_files.FORMAT, experiment.train.steps, *decided_by))
+    path = workdir / run_files.METRICS
     if (
         path.is_file()
         and (earlier := json.loads(path.read_text("utf-8"))).get("fingerprint") == fingerprint
     ):
         return earlier
+    path.unlink(missing_ok=True)  # It would not match the files that are written before it.
 
-    translator, lemmatizer = Translator(model), model.target_lemmatizer
-    judge = InflectionJudge.learn(
-        (target for _, target in inputs.corpus.pairs("train")), lemmatizer
+    translator, lemmatizer, split = (
+        Translator(model),
+        model.target_lemmatizer,
+        experiment.test.split,
     )
-    reports = {}
+    judge = InflectionJudge.learn(_targets(inputs), lemmatizer)
+    examples = (example for test in inputs.tests.values() for example in test.examples)
+    terms = {target for e in examples for term in e.expected for target in term.targets}
+    frequencies = count_by_lemma(terms, _targets(inputs), lemmatizer)
+    reports, counts = {}, {}
     for name, test in inputs.tests.items():
         results = _translate(translator, test, rows_of(experiment.test, model, name, test))
         outputs = {row: [result.text for result in found] for row, found in results.items()}
         for row in results if experiment.test.move_terms else ():
             if row.startswith("learned"):
                 outputs[f"{row}-moved"] = with_terms_moved(test, outputs[row], lemmatizer)
-        write_test_set(test, workdir / "translations" / f"{name}.terms.jsonl")
-        for row, lines in outputs.items():
-            write_atomically(
-                workdir / "translations" / f"{name}.{row}.txt", "\n".join(lines) + "\n"
-            )
-        reports[name] = Scorer(test, lemmatizer, judge).compare(outputs)
-        reports[name]["examples"] = _examples(test, results)
-    scores = reports.pop(experiment.test.split) | {"more": reports, "fingerprint": fingerprint}
-    write_atomically(path, json.dumps(scores, indent=2, ensure_ascii=False) + "\n")
+        scorer = Scorer(test, lemmatizer, judge, frequencies)
+        scored = {row: scorer.score(lines) for row, lines in outputs.items()}
+        for mode in experiment.test.modes if experiment.test.timed and name == split else ():
+            if mode in scored:
+                scored[mode].scores["sentences_a_second"] = _speed(model, test, mode)
+        run_files.write_translations(workdir, name, test, outputs, scored)
+        counts[name] = {row: own.counts for row, own in scored.items()}
+        reports[name] = scorer.summary(scored)
+        reports[name] |= {"checksum": test.checksum, "examples": _examples(test, results)}
+    scores = reports.pop(split) | {"more": reports, "split": split, "fingerprint": fingerprint}
+    scores |= {"format_version": run_files.FORMAT, "curves": read_curves(workdir / "tensorboard")}
+    run_files.write_scores(workdir, scores, counts)
     return scores
+
+
+def _targets(inputs: Inputs) -> Iterator[str]:
+    pairs = itertools.islice(inputs.corpus.pairs("train"), SENTENCES_COUNTED)
+    return (target for _, target in pairs)
+
+
+def _speed(model: TrainedModel, test: TermTestSet, mode: str) -> float:
+    """The search is compiled by now. A new translator has inflected none of the terms yet."""
+    translator, requests = Translator(model), [example.request for example in test.examples]
+    translator.check(requests[:1], "hybrid", "lemma")  # This loads the lexicon.
+    if mode == "none":
+        requests = [Request(request.source) for request in requests]
+    began = time.perf_counter()
+    count = sum(1 for _ in translator.stream(requests, mode=mode, verbatim=True))
+    return count / (time.perf_counter() - began)
 
 
 def _translate(

@@ -1,0 +1,34 @@
+"""A glossary as JSON lines, which is how `lcmt terms` writes one."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from data_pipeline.errors import InputError
+from data_pipeline.files import read_lines
+from data_pipeline.morphology.words import clean
+from data_pipeline.terminology.glossary.concepts import Concept
+from data_pipeline.terminology.glossary.entries import Entry
+from data_pipeline.terminology.requests import parse_json_line
+
+
+def entry_as_json(entry: Entry) -> dict[str, Any]:
+    fields = {"source": entry.source, "target": entry.targets, "avoid": entry.avoid}
+    return fields if entry.inflect else {**fields, "inflect": False}
+
+
+def read_json_lines(path: Path, encodings: Sequence[str]) -> Iterator[Concept]:
+    for number, line in enumerate(read_lines(path, encodings), 1):
+        if line.strip():
+            fields = parse_json_line(line, place := f"{path}:{number}")
+            sources, targets, avoid = (
+                _texts(fields.get(key) or [], key, place) for key in ("source", "target", "avoid")
+            )
+            yield Concept(sources, targets, avoid, fields.get("inflect") is not False, place)
+
+
+def _texts(value: object, key: str, place: str) -> list[str]:
+    texts = value if isinstance(value, list) else [value]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f'{place}: "{key}" must be text, or a list of texts')
+    return list(filter(None, map(clean, texts)))

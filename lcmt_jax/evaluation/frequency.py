@@ -1,0 +1,47 @@
+"""How often phrases occur in the training text, and coverage by that count."""
+
+import bisect
+import collections
+import functools
+from collections.abc import Iterable, Mapping, Sequence, Set
+
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import split_words
+from lcmt_jax.evaluation.coverage import Judged, Outcome
+
+BANDS = {"0": 0, "1-5": 1, "6-50": 6, "51-500": 51, "over 500": 501}
+"""Each band's least count."""
+SENTENCES_COUNTED = 1_000_000
+
+
+def count_by_lemma(
+    phrases: Set[str], sentences: Iterable[str], lemmatizer: Lemmatizer
+) -> dict[str, int]:
+    """Words are lemmatised alone, each once, so that a corpus of any size takes one quick pass."""
+    lemma_of = functools.lru_cache(2**20)(lambda word: lemmatizer.lemmatize([word])[0])
+
+    def lemmas(text: str) -> tuple[str, ...]:
+        return tuple(lemma_of(word.text) for word in split_words(text.lower()))
+
+    by_first = collections.defaultdict(set)
+    for phrase in map(lemmas, phrases):
+        by_first[phrase[0]].add(phrase)
+    counts = collections.Counter(
+        phrase
+        for words in map(lemmas, sentences)
+        for start, word in enumerate(words)
+        for phrase in by_first.get(word, ())
+        if words[start : start + len(phrase)] == phrase
+    )
+    return {phrase: counts[lemmas(phrase)] for phrase in phrases}
+
+
+def by_band(sentences: Sequence[Judged], counts: Mapping[str, int]) -> dict[str, list[Outcome]]:
+    """A term with alternatives goes by the most frequent."""
+    names, floors = list(BANDS), list(BANDS.values())
+    bands: dict[str, list[Outcome]] = {name: [] for name in names}
+    for sentence in sentences:
+        for term, outcome in zip(sentence.example.expected, sentence.outcomes, strict=True):
+            count = max(counts[target] for target in term.targets)
+            bands[names[bisect.bisect_right(floors, count) - 1]].append(outcome)
+    return bands

@@ -1,0 +1,66 @@
+"""The files in which a run keeps its scores and translations, for a report to read."""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from data_pipeline.files import write_atomically
+from data_pipeline.morphology.words import clean, split_words
+from lcmt_jax.evaluation.coverage import Judged
+from lcmt_jax.evaluation.scores import Scored, Scores
+from lcmt_jax.evaluation.test_sets import TermTestSet, write_test_set
+
+FORMAT = 1
+METRICS, COUNTS, RECORD = "metrics.json", "counts.npz", "experiment.json"
+TRANSLATIONS, LABELS = "translations", "labels"
+IN_FORM, OTHER_FORM, MISSING = range(3)
+
+Counts = Mapping[str, Mapping[str, np.ndarray]]
+"""By test set and row."""
+
+
+def write_scores(folder: Path, scores: Scores, counts: Counts) -> None:
+    """The metrics come last, and so tell that the rest is whole."""
+    # By column, they compress better.
+    arrays = {f"{test}/{row}": n.T.copy() for test, own in counts.items() for row, n in own.items()}
+    np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **arrays)
+    write_atomically(folder / COUNTS, packed.getvalue())
+    write_atomically(folder / METRICS, json.dumps(scores, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_counts(folder: Path) -> Counts:
+    counts: dict[str, dict[str, np.ndarray]] = {}
+    with np.load(folder / COUNTS) as arrays:
+        for name, columns in arrays.items():
+            test, row = name.rsplit("/", 1)
+            counts.setdefault(test, {})[row] = columns.T
+    return counts
+
+
+def write_translations(
+    folder: Path,
+    name: str,
+    test: TermTestSet,
+    outputs: Mapping[str, Sequence[str]],
+    scored: Mapping[str, Scored],
+) -> None:
+    write_test_set(test, folder / TRANSLATIONS / f"{name}.terms.jsonl")
+    marks = {}
+    for row, lines in outputs.items():
+        write_atomically(folder / TRANSLATIONS / f"{name}.{row}.txt", "\n".join(lines) + "\n")
+        marks[row] = list(map(_marks, lines, scored[row].sentences))
+    write_atomically(folder / TRANSLATIONS / f"{name}.marks.json", json.dumps(marks))
+
+
+def _marks(output: str, judged: Judged) -> list[tuple[int, ...]]:
+    """For each term, how it fared and, unless it is missing, its span in the cleaned output."""
+    words = split_words(clean(output))
+    return [
+        (IN_FORM if own.in_form else OTHER_FORM, words[at.start].start, words[at.stop - 1].end)
+        if (at := own.output_words)
+        else (MISSING,)
+        for own in judged.outcomes
+    ]

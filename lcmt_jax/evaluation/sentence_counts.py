@@ -1,0 +1,66 @@
+"""What each sentence adds to a score. A sample of sentences is scored from the sum of its rows."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+
+from lcmt_jax.evaluation.coverage import Judged
+from lcmt_jax.evaluation.placement import offsets
+
+# Saved runs hold these columns, so new ones go at the end.
+_BLEU = slice(0, 10)
+_TERMS = {"same": slice(10, 13), "diff": slice(13, 16)}
+"""How many there are, how many are in the reference's form, and how many in any."""
+_PLACEMENT = slice(16, 22)
+_MISFITS = slice(22, 24)
+WIDTH = 24
+
+_SENTENCE_BLEU = BLEU(effective_order=True)
+
+
+def count_sentence(output: str, judged: Judged, misfits: Sequence[bool]) -> list[int]:
+    bleu = _SENTENCE_BLEU.sentence_score(output, [judged.example.reference])
+    row = [*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len]
+    for differs in (False, True):
+        own = [outcome for outcome in judged.outcomes if outcome.differs == differs]
+        row += [len(own), sum(o.in_form for o in own), sum(o.in_any_form for o in own)]
+    moments = [(1, x, y, x * x, y * y, x * y) for x, y in offsets(judged)]
+    row += map(sum, zip((0,) * 6, *moments, strict=True))
+    return [*row, len(misfits), sum(misfits)]
+
+
+def of_split(rows: np.ndarray, split: str) -> np.ndarray:
+    """The sentences with a term of the split `same` or `diff`, counting only those terms."""
+    own = rows[rows[:, _TERMS[split].start] > 0]
+    own[:, _TERMS["diff" if split == "same" else "same"]] = 0
+    return own
+
+
+def _bleu(total: np.ndarray) -> float:
+    n = total[_BLEU].tolist()
+    return BLEU.compute_bleu(n[:4], n[4:8], n[8], n[9], smooth_method="exp").score
+
+
+def _percent(counts: np.ndarray, column: int) -> float:
+    return float(100 * counts[column] / max(1, counts[0]))
+
+
+def _terms(total: np.ndarray) -> np.ndarray:
+    return total[_TERMS["same"]] + total[_TERMS["diff"]]
+
+
+def _correlation(total: np.ndarray) -> float:
+    n, x, y, xx, yy, xy = total[_PLACEMENT].tolist()
+    spread = (n * xx - x * x) * (n * yy - y * y)
+    return (n * xy - x * y) / math.sqrt(spread) if spread > 0 else 0.0
+
+
+METRICS: dict[str, Callable[[np.ndarray], float]] = {
+    "bleu": _bleu,
+    "cvg": lambda total: _percent(_terms(total), 1),
+    "cvg_l": lambda total: _percent(_terms(total), 2),
+    "placement": _correlation,
+    "estimated_inflection_errors": lambda total: _percent(total[_MISFITS], 1),
+}
