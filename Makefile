@@ -11,10 +11,14 @@ FAIRSEQ ?= .venv-fairseq
 OLD_PYTHON ?= python3.10
 export BENCH_OUT ?= runs/speed.json
 
-.PHONY: run test test-cluster test-peers bench bench-device lint install
+.PHONY: run results test test-cluster test-peers bench bench-device lint install
 
 run: $(READY)
 	$(BIN)/python -m lcmt_jax.main --config=configs/lemma_suffix.py $(ARGS)
+
+# From the committed scores. In reverse order, multi30k comes first.
+results: $(READY)
+	$(BIN)/lcmt report $$(ls -dr results/*/) --markdown docs/results.md --output runs/results.html
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

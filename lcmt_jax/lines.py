@@ -53,7 +53,7 @@ class Lines:
             return self._recased(part, next(found))
 
         return [
-            self._assemble(line, list(map(candidates, own)))
+            self._assemble(mode, line, list(map(candidates, own)))
             for line, own in zip(lines, parts, strict=True)
         ]
 
@@ -103,17 +103,24 @@ class Lines:
             best_scores.setdefault(with_opening_capital(text, part.request.source), score)
         return [Candidate(*item) for item in best_scores.items()]
 
-    def _assemble(self, line: Line, parts: Sequence[list[Candidate]]) -> Translation:
+    def _assemble(self, mode: str, line: Line, parts: Sequence[list[Candidate]]) -> Translation:
         request = dataclasses.replace(line.request, source=line.masked.source)
-        constraints = self.modes.phrases.constraints(request, inflected=True)
         ranked: dict[str, Translation] = {}
         for rank in range(min(map(len, parts), default=1)):
             text, faults = line.masked.restore(" ".join(own[rank].text for own in parts))
             score = sum(own[rank].score for own in parts) / max(1, len(parts))
-            result = Translation.checked(request, constraints, " ".join(text.splitlines()), score)
+            result = self._checked(mode, request, " ".join(text.splitlines()), score)
             unmet = [*(f"placeholder: {fault}" for fault in faults), *result.unmet]
             ranked.setdefault(
                 text, dataclasses.replace(result, unmet=unmet, untranslated=bool(faults))
             )
         best, *others = sorted(ranked.values(), key=lambda result: result.untranslated)
         return dataclasses.replace(best, runners_up=others)
+
+    def _checked(self, mode: str, request: Request, text: str, score: float) -> Translation:
+        """Terms that were forced as typed are looked for that way, which spares inflecting them."""
+        for inflected in (False, True) if mode == "forced" else (True,):
+            constraints = self.modes.phrases.constraints(request, inflected=inflected)
+            if not (result := Translation.checked(request, constraints, text, score)).unmet:
+                break
+        return result

@@ -18,6 +18,7 @@ from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
 from lcmt_jax.evaluation.test_sets import load_split
 from lcmt_jax.experiment.inputs import open_inputs
 from lcmt_jax.storage.model_folder import load_model
+from lcmt_jax.training.curves import read_curves
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +44,24 @@ def test_a_finished_run_only_reprints(lcmt, corpus, finished):
         "evaluate", "--test", saved[0], "--hypotheses", saved[1], "--target-lang=cs", "--json"
     )
     assert json.loads(again[1])["systems"][str(saved[1])]["diff"] == systems["forced"]["diff"]
-    curves = b"".join(contents(finished / "tensorboard").values())
-    assert b"train/loss" in curves
-    assert b"valid/bleu" in curves
+
+
+def test_a_run_keeps_what_its_report_needs(lcmt, finished, tmp_path):
+    metrics = json.loads((finished / "metrics.json").read_text())
+    assert [step for step, _ in metrics["curves"]["valid/bleu"]] == [3, 6]
+    assert [step for step, _ in metrics["curves"]["train/loss"]] == [6]
+    forced = metrics["systems"]["forced"]
+    assert sum(band["terms"] for band in forced["by_frequency"].values()) == forced["terms"]
+    assert lcmt("report", finished, "--output", tmp_path / "report.html")[0] == 0
+    line = (finished / "translations" / "test.forced.txt").read_text("utf-8").splitlines()[0]
+    assert json.dumps(line, ensure_ascii=False)[:12] in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
+
+    events = shutil.copytree(finished / "tensorboard", tmp_path / "cut")
+    [file] = events.iterdir()
+    file.write_bytes(file.read_bytes()[:-5])
+    assert [step for step, _ in read_curves(events)["valid/cvg_l"]] == [3]
 
 
 def test_resuming_past_a_damaged_checkpoint_is_exact_and_recorded(lcmt, corpus, finished, tmp_path):

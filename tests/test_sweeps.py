@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from data_pipeline.errors import InputError
 from launch import local, slurm
 from launch.inputs import CHECKS
 from launch.job import Job
@@ -37,6 +38,19 @@ def test_the_smoke_sweep_waits_for_its_data_and_its_baseline_and_skips_what_is_d
         "tuned": ("tuned.data",),
     }
     assert "baseline" in plan("--config.train.steps=30")
+
+
+def test_an_input_with_a_default_may_be_left_out(write, tmp_path):
+    sweep = """
+    inputs.corpus = { kind = "corpus", default = "demo" }
+    inputs.terms = { kind = "glossary", default = "/nowhere/terms.tsv", about = "some terms" }
+    runs.baseline.settings.data = { corpus = "$corpus", dictionary = "$terms" }
+    """
+    sweep = load_sweep(str(write("sweep.toml", sweep)))
+    with pytest.raises(InputError, match=r"Or give --input terms=PATH \(some terms\)"):
+        make_plan(sweep, tmp_path, {})
+    plan = make_plan(sweep, tmp_path, {"terms": write("terms.tsv", "dog\tpes\n")})
+    assert plan.runs["baseline"].data.corpus == "demo"
 
 
 @pytest.fixture

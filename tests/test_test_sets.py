@@ -70,6 +70,34 @@ def test_oracle_terms_are_on_both_sides_and_share_no_word(build):
     ]
 
 
+def test_a_glossary_set_has_the_terms_that_the_reference_lacks_too(build):
+    [term] = build("glossary", "--dictionary", "D")[2]["terms"]
+    assert term == {"source": "contract", "target": ["smlouva", "kontrakt"]}
+
+
+def test_a_sample_of_a_glossary_is_a_glossary_and_a_split_is_text(lcmt, write, corpus, tmp_path):
+    languages, small = ("--source-lang=en", "--target-lang=cs"), tmp_path / "small.jsonl"
+    rows = [f"{a}{b}x,{b}{a}y\n" for a in string.ascii_lowercase for b in string.ascii_lowercase]
+    samples = []
+    for order in (rows, rows[::-1]):
+        glossary = write("large.csv", "en,cs\n" + "".join(order))
+        lcmt("terms", "--glossary", glossary, "--one-in=4", "--output", small, *languages)
+        samples.append(
+            {own.source: own.targets for own in Glossary.load(small, "en", "cs").entries}
+        )
+    assert samples[0] == samples[1]
+    assert 0.2 < len(samples[0]) / len(rows) < 0.3
+    assert all(targets == [f"{own[1]}{own[0]}y"] for own, targets in samples[0].items())
+    with pytest.raises(InputError, match=r'bad.jsonl:2: "target" must be text'):
+        Glossary.load(write("bad.jsonl", '\n{"source": "a", "target": 1}'), "en", "cs")
+
+    sources = (corpus / "valid.en").read_text("utf-8").splitlines()
+    word = max(sources[0].strip(".").split(), key=len)
+    flags = ("--dictionary", write("d.csv", f"en,cs\n{word},slovo"), "--output", small)
+    assert lcmt("test-set", "glossary", f"valid:{corpus}", *flags, *languages)[0] == 0
+    assert [record["source"] for record in read(small)] == sources
+
+
 def test_terminology_has_one_term_an_example_and_splits_by_form(build, write, tmp_path):
     trivial = write("trivial.txt", "Sign\nice\n")
     records = build("terminology", "--termbase", "D", "--per-term=2", "--trivial", trivial)

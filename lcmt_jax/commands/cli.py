@@ -17,6 +17,7 @@ from lcmt_jax.commands import (
     import_marian,
     pairs,
     prepare,
+    report,
     terms,
     test_set,
     train,
@@ -33,6 +34,7 @@ COMMANDS = {
     "pairs": pairs,
     "test-set": test_set,
     "errors": errors,
+    "report": report,
 }
 BAD_INPUT = 2
 

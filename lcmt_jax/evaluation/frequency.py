@@ -1,13 +1,11 @@
-"""How often phrases occur in the training text, and coverage by that count."""
+"""How often phrases occur in the training text."""
 
-import bisect
 import collections
 import functools
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Set
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import split_words
-from lcmt_jax.evaluation.coverage import Judged, Outcome
 
 BANDS = {"0": 0, "1-5": 1, "6-50": 6, "51-500": 51, "over 500": 501}
 """Each band's least count."""
@@ -36,12 +34,5 @@ def count_by_lemma(
     return {phrase: counts[lemmas(phrase)] for phrase in phrases}
 
 
-def by_band(sentences: Sequence[Judged], counts: Mapping[str, int]) -> dict[str, list[Outcome]]:
-    """A term with alternatives goes by the most frequent."""
-    names, floors = list(BANDS), list(BANDS.values())
-    bands: dict[str, list[Outcome]] = {name: [] for name in names}
-    for sentence in sentences:
-        for term, outcome in zip(sentence.example.expected, sentence.outcomes, strict=True):
-            count = max(counts[target] for target in term.targets)
-            bands[names[bisect.bisect_right(floors, count) - 1]].append(outcome)
-    return bands
+def band_of(count: int) -> str:
+    return next(band for band, least in reversed(BANDS.items()) if count >= least)

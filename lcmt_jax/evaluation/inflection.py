@@ -24,7 +24,7 @@ from lcmt_jax.evaluation.coverage import Analysed
 MIN_WORDS, MAX_WORDS = 10_000, 250_000
 """It learns from the start of the text, and needs this many words at least and at most."""
 ODDS = 20.0
-"""How much likelier another form must be. Chosen on development text: see docs/results.md."""
+"""How much likelier another form must be. Chosen on development text: see docs/evaluation.md."""
 
 _RIVALS, _EPOCHS, _BATCH, _RATE = 7, 2, 256, 0.15
 _BITS = 22

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from data_pipeline.cache import digest
 from data_pipeline.files import write_atomically
 from data_pipeline.morphology.words import clean, split_words
 from lcmt_jax.evaluation.coverage import Judged
@@ -20,6 +21,12 @@ IN_FORM, OTHER_FORM, MISSING = range(3)
 
 Counts = Mapping[str, Mapping[str, np.ndarray]]
 """By test set and row."""
+
+
+def checksums_of(test: TermTestSet) -> dict[str, str]:
+    """Systems are listed together if the first is equal, and can be paired if the second is."""
+    sentences = [(example.request.source, example.reference) for example in test.examples]
+    return {"checksum": test.checksum, "sentences_checksum": digest(sentences)}
 
 
 def write_scores(folder: Path, scores: Scores, counts: Counts) -> None:

@@ -10,7 +10,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean
 from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, repeats
-from lcmt_jax.evaluation.frequency import by_band
+from lcmt_jax.evaluation.frequency import BANDS, band_of
 from lcmt_jax.evaluation.inflection import InflectionJudge
 from lcmt_jax.evaluation.placement import placement
 from lcmt_jax.evaluation.sentence_counts import METRICS, count_sentence, of_split
@@ -102,8 +102,7 @@ class Scorer:
             "wmt": wmt_metrics(judged),
         }
         if self._frequencies is not None:
-            bands = by_band(judged, self._frequencies)
-            scores["by_frequency"] = {band: _coverage(own) for band, own in bands.items()}
+            scores["by_frequency"] = _by_frequency(judged, self._frequencies)
         return Scored(scores, judged, counts)
 
     def _misfits(self, sentence: Judged) -> list[bool]:
@@ -126,6 +125,15 @@ def _coverage(outcomes: Sequence[Outcome]) -> Scores:
         "cvg": _percent(outcome.in_form for outcome in outcomes),
         "cvg_l": _percent(outcome.in_any_form for outcome in outcomes),
     }
+
+
+def _by_frequency(sentences: Sequence[Judged], frequencies: Mapping[str, int]) -> Scores:
+    """A term with alternatives goes by the most frequent."""
+    bands: dict[str, list[Outcome]] = {band: [] for band in BANDS}
+    for sentence in sentences:
+        for term, outcome in zip(sentence.example.expected, sentence.outcomes, strict=True):
+            bands[band_of(max(frequencies[target] for target in term.targets))].append(outcome)
+    return {band: _coverage(outcomes) for band, outcomes in bands.items()}
 
 
 def _split(by_sentence: Sequence[list[Outcome]], counts: np.ndarray, split: str) -> Scores:

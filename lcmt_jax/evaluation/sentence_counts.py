@@ -31,9 +31,13 @@ def count_sentence(output: str, judged: Judged, misfits: Sequence[bool]) -> list
     return [*row, len(misfits), sum(misfits)]
 
 
+def in_split(rows: np.ndarray, split: str) -> np.ndarray:
+    return rows[:, _TERMS[split].start] > 0
+
+
 def of_split(rows: np.ndarray, split: str) -> np.ndarray:
     """The sentences with a term of the split `same` or `diff`, counting only those terms."""
-    own = rows[rows[:, _TERMS[split].start] > 0]
+    own = rows[in_split(rows, split)]
     own[:, _TERMS["diff" if split == "same" else "same"]] = 0
     return own
 

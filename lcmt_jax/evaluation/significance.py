@@ -12,7 +12,8 @@ def resampled(rows: np.ndarray) -> np.ndarray:
     """The sum of all rows, then that of each resample. Equally many rows are drawn alike."""
     count, generator, rows = len(rows), np.random.default_rng(0), rows.astype(float)
     drawn = (generator.integers(count, size=count) for _ in range(RESAMPLES))
-    return np.array([rows.sum(axis=0), *(np.bincount(own, None, count) @ rows for own in drawn)])
+    sums = [rows.sum(axis=0), *(np.bincount(own, None, count) @ rows for own in drawn)]
+    return np.array(sums, np.int64)
 
 
 def p_value(

@@ -30,15 +30,19 @@ WMT_COLUMNS = {
 }
 
 
-def _value(scores: Mapping[str, Any], path: tuple[str, ...]) -> float | None:
-    return scores[path[0]] if len(path) == 1 else scores[path[0]][path[1]]
+def value_at(scores: Mapping[str, Any], path: tuple[str, ...]) -> float | None:
+    return scores.get(path[0]) if len(path) == 1 else scores[path[0]][path[1]]
+
+
+def as_text(value: float, path: tuple[str, ...]) -> str:
+    return f"{value:.{3 if path == ('placement',) else 1}f}"
 
 
 def _cell(scores: Mapping[str, Any], path: tuple[str, ...]) -> str:
-    if (value := _value(scores, path)) is None:
+    if (value := value_at(scores, path)) is None:
         return "-"
     significant = scores.get("p_values", {}).get(path[0], 1) < SIGNIFICANCE
-    return f"{value:.{3 if path == ('placement',) else 1}f}{'*' * significant}"
+    return as_text(value, path) + "*" * significant
 
 
 def _table(systems: Mapping[str, Any], columns: Mapping[str, tuple[str, ...]]) -> str:
@@ -46,7 +50,7 @@ def _table(systems: Mapping[str, Any], columns: Mapping[str, tuple[str, ...]]) -
     shown = {
         title: path
         for title, path in columns.items()
-        if any(_value(scores, path) is not None for scores in systems.values())
+        if any(value_at(scores, path) is not None for scores in systems.values())
     }
     rows = [
         [name, *(_cell(scores, path) for path in shown.values())]

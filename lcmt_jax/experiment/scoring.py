@@ -97,8 +97,8 @@ def score_run(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
                 scored[mode].scores["sentences_a_second"] = _speed(model, test, mode)
         run_files.write_translations(workdir, name, test, outputs, scored)
         counts[name] = {row: own.counts for row, own in scored.items()}
-        reports[name] = scorer.summary(scored)
-        reports[name] |= {"checksum": test.checksum, "examples": _examples(test, results)}
+        reports[name] = scorer.summary(scored) | run_files.checksums_of(test)
+        reports[name]["examples"] = _examples(test, results)
     scores = reports.pop(split) | {"more": reports, "split": split, "fingerprint": fingerprint}
     scores |= {"format_version": run_files.FORMAT, "curves": read_curves(workdir / "tensorboard")}
     run_files.write_scores(workdir, scores, counts)

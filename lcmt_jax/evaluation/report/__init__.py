@@ -1,0 +1,1 @@
+"""`lcmt report`: from the folders of runs to tables, plots and a page."""

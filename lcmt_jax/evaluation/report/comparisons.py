@@ -1,0 +1,115 @@
+"""Fills the tables of `comparisons.toml` from whichever of their runs a group has."""
+
+import functools
+import math
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from data_pipeline.package_data import read_table
+from lcmt_jax.evaluation.error_analysis import CATEGORIES, UNLABELLED, tally
+from lcmt_jax.evaluation.report import claims
+from lcmt_jax.evaluation.report.runs import Group, Run, System
+from lcmt_jax.evaluation.report.tables import NO_VALUE, Table, cell, describe, figure
+from lcmt_jax.evaluation.run_files import LABELS
+
+Spec = Mapping[str, Any]
+
+
+class Comparisons(NamedTuple):
+    tables: list[Table]
+    left_out: list[str]
+    """The titles of those that lack their runs."""
+
+
+def compare(group: Group) -> Comparisons:
+    """A run is known by its folder's name, with or without the preset that `lcmt train` adds."""
+    runs = {run.name.removesuffix(f"-{run.settings.get('preset')}"): run for run in group.runs}
+    runs |= {run.name: run for run in group.runs}
+    specs = read_table(__package__, "comparisons")["tables"]
+    tables = [(_labels if "labelled" in spec else _table)(spec, runs) for spec in specs]
+    # Two tables may stand for one of the paper's, each with other runs.
+    shown = {spec.get("paper", spec["title"]) for spec, t in zip(specs, tables, strict=True) if t}
+    left_out = [_title(s) for s in specs if shown and s.get("paper", s["title"]) not in shown]
+    return Comparisons(list(filter(None, tables)), left_out)
+
+
+def _title(spec: Spec) -> str:
+    return spec["title"] + (f" ({spec['paper']})" if "paper" in spec else "")
+
+
+def _find(spec: Spec, runs: Mapping[str, Run], name: str) -> System | None:
+    """`name` is a run and a row, and then a test set if that is not the table's."""
+    run, row, test, *_ = *name.split(), spec["set"]
+    if run not in runs or (test, row) not in runs[run].systems:
+        return None
+    return System(runs[run], test, row, spec.get("split", ""))
+
+
+def _table(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
+    find, columns = functools.cache(functools.partial(_find, spec, runs)), spec["columns"]
+    systems = [find(row["of"]) for row in spec["rows"]]
+    present = [system for system in systems if system]
+    verdicts = [claims.judge(claim, find) for claim in spec.get("claims", ())]
+    undecided = verdicts and all(verdict.outcome == claims.NOT_RUN for verdict in verdicts)
+    if len(present) < 2 or undecided or spec.get("needs", present[0].run.name) not in runs:
+        return None
+    in_paper = [
+        index
+        for index in range(len(columns))
+        if any(_paper_cell(row, index) != NO_VALUE for row in spec["rows"])
+    ]
+    rows = []
+    for row, system in zip(spec["rows"], systems, strict=True):
+        first = next((own for own in present if system and _same_set(own, system)), None)
+        ours = [cell(system, column, first) if system else NO_VALUE for column in columns]
+        label = row["label"] + f" ({claims.NOT_RUN})" * (not system)
+        rows.append([label, *ours, *(_paper_cell(row, index) for index in in_paper)])
+    if spec.get("spread"):
+        rows.append(["Mean ± standard deviation", *_spread(present, columns)])
+    header = ["System", *columns, *(f"Paper: {columns[index]}" for index in in_paper)]
+    note = " ".join([*_sets(present), spec.get("note", "")]).strip()
+    return Table(_title(spec), note, header, rows, 1, len(in_paper), verdicts, present)
+
+
+def _same_set(one: System, other: System) -> bool:
+    return bool(one.report["checksum"] == other.report["checksum"])
+
+
+def _sets(systems: Sequence[System]) -> Iterator[str]:
+    for index, system in enumerate(systems):
+        if not any(_same_set(system, other) for other in systems[:index]):
+            yield describe(system)
+
+
+def _paper_cell(row: Spec, index: int) -> str:
+    value = (row.get("paper", [])[index:] or [math.nan])[0]
+    return NO_VALUE if math.isnan(value) else str(value)
+
+
+def _spread(systems: Sequence[System], columns: Sequence[str]) -> Iterator[str]:
+    for column in columns:
+        values = [own for system in systems if (own := figure(system, column)) is not None]
+        yield (
+            f"{statistics.mean(values):.1f} ± {statistics.stdev(values):.1f}"
+            if values[1:]
+            else NO_VALUE
+        )
+
+
+def _labels(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
+    """Each sheet in a run's folder of labels is a column, headed by the sheet's name."""
+    ours = {
+        f"{name}, {sheet.stem}": tally(sheet)
+        for name, run in {run.name: run for run in runs.values()}.items()
+        for sheet in sorted((run.folder / LABELS).glob("[!.~]*"))
+    }
+    if not ours:
+        return None
+    paper = {
+        f"Paper: {name}": dict(zip(CATEGORIES, counts, strict=True))
+        for name, counts in spec["labelled"].items()
+    }
+    shown = [*CATEGORIES, *[UNLABELLED] * any(own[UNLABELLED] for own in ours.values())]
+    rows = [[name, *(str(own.get(name, 0)) for own in (ours | paper).values())] for name in shown]
+    return Table(_title(spec), spec["note"], ["Category", *ours, *paper], rows, 1, len(paper))

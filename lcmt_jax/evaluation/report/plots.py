@@ -1,0 +1,137 @@
+"""The report's plots, as SVG."""
+
+import io
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from lcmt_jax.evaluation.frequency import BANDS
+from lcmt_jax.evaluation.report.runs import Group, Run, System
+
+_STYLE: Any = {
+    **{"svg.fonttype": "none", "svg.hashsalt": "report", "font.size": 9},
+    **{"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25},
+    "text.parse_math": False,  # A run's name may hold dollar signs.
+}
+_MODES = {
+    "none": ("o", "#767676"),
+    "learned": ("s", "#0072b2"),
+    "forced": ("^", "#d55e00"),
+    "hybrid": ("D", "#009e73"),
+}
+_CURVES = {
+    "train/loss": "Training loss",
+    "valid/bleu": "Validation BLEU",
+    "valid/cvg_l": "Validation Cvg_L",
+}
+_PANELS_IN_A_ROW = 3
+_LONGEST_NAME = 32
+
+
+class Plot(NamedTuple):
+    title: str
+    svg: str
+
+
+def all_plots(group: Group) -> list[Plot]:
+    plots = [
+        coverage_against_bleu(group, name, systems)
+        for name, everyone in group.by_test_set().items()
+        if (systems := [s for s in everyone if s.test == s.run.metrics["split"] and _is_plotted(s)])
+    ]
+    return [*plots, coverage_by_frequency(group.runs), training_curves(group.runs)]
+
+
+@mpl.rc_context(_STYLE)
+def coverage_against_bleu(group: Group, test: str, systems: Sequence[System]) -> Plot:
+    figure = Figure((9, max(4.5, 0.2 * len(group.runs) + 1.5)), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xlabel="BLEU", ylabel="Cvg_L: terms present, %")
+    for system in systems:
+        index, point = group.runs.index(system.run), (system.scores["bleu"], system.scores["cvg_l"])
+        axes.plot(*point, marker=_MODES[system.row][0], color=_line(index)["color"])
+        axes.annotate(str(index + 1), point, (4, 3), textcoords="offset points", fontsize=7)
+    modes = {
+        mode: Line2D([], [], marker=own[0], color="black", ls="") for mode, own in _MODES.items()
+    }
+    _legend(figure, group.runs, {m: modes[m] for m in modes if any(s.row == m for s in systems)})
+    return Plot(f"Coverage against BLEU on {test}", _svg(figure))
+
+
+@mpl.rc_context(_STYLE)
+def coverage_by_frequency(runs: Sequence[Run]) -> Plot:
+    across = min(len(runs), _PANELS_IN_A_ROW)
+    down = math.ceil(len(runs) / across)
+    figure = Figure((max(7, 3.4 * across), 0.8 + 2.4 * down), layout="constrained")
+    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    lines: dict[str, Line2D] = {}
+    for run, axes in zip(runs, panels, strict=False):
+        lines |= _frequency_panel(run, axes)
+    for axes in panels[len(runs) :]:
+        axes.set_visible(False)
+    figure.supxlabel("The term's count in the training targets", fontsize=9)
+    figure.supylabel("Cvg_L: terms present, %", fontsize=9)
+    figure.legend(lines.values(), lines, loc="outside right upper", frameon=False)
+    return Plot("Coverage by term frequency", _svg(figure))
+
+
+def _frequency_panel(run: Run, axes: Axes) -> dict[str, Line2D]:
+    lines, terms = {}, [0] * len(BANDS)
+    for system in run.systems.values():
+        if system.test == run.metrics["split"] and _is_plotted(system):
+            bands, (marker, colour) = system.scores["by_frequency"].values(), _MODES[system.row]
+            values = [math.nan if band["cvg_l"] is None else band["cvg_l"] for band in bands]
+            [lines[system.row]] = axes.plot(values, marker=marker, color=colour, markersize=4)
+            terms = [band["terms"] for band in bands]
+    axes.set(title=_short(run.name), ylim=(-4, 104), xlim=(-0.3, len(BANDS) - 0.7))
+    axes.set_xticks(range(len(BANDS)), [f"{b}\nn={n}" for b, n in zip(BANDS, terms, strict=True)])
+    return lines
+
+
+@mpl.rc_context(_STYLE)
+def training_curves(runs: Sequence[Run]) -> Plot:
+    figure = Figure((11, max(3.2, 0.2 * len(runs) + 0.5)), layout="constrained")
+    for axes, (tag, title) in zip(figure.subplots(1, len(_CURVES)), _CURVES.items(), strict=True):
+        axes.set(title=title, xlabel="Step")
+        for index, run in enumerate(runs):
+            if points := run.metrics["curves"].get(tag):
+                marker = "." if len(points) < 10 else ""
+                axes.plot(*zip(*points, strict=True), marker=marker, **_line(index))
+    _legend(figure, runs, {})
+    return Plot("Training curves", _svg(figure))
+
+
+def _is_plotted(system: System) -> bool:
+    return system.row in _MODES and system.scores["cvg_l"] is not None
+
+
+def _line(index: int) -> dict[str, Any]:
+    return {"color": f"C{index % 10}", "linestyle": ("-", "--", ":", "-.")[index // 10 % 4]}
+
+
+def _short(name: str) -> str:
+    shown = "".join(letter if letter.isprintable() else " " for letter in name)
+    return shown if len(shown) <= _LONGEST_NAME else f"…{shown[1 - _LONGEST_NAME :]}"
+
+
+def _legend(figure: Figure, runs: Sequence[Run], more: dict[str, Line2D]) -> None:
+    lines = {
+        f"{i + 1} {_short(run.name)}": Line2D([], [], **_line(i)) for i, run in enumerate(runs)
+    }
+    lines = more | lines
+    figure.legend(lines.values(), lines, loc="outside right upper", frameon=False, fontsize=8)
+
+
+def _svg(figure: Figure) -> str:
+    """Without a date, so that the same scores give the same file."""
+    text, unsaid = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # The reader's browser brings the fonts.
+        figure.savefig(text, format="svg", metadata=unsaid)
+    return text.getvalue()[text.getvalue().index("<svg") :]
