@@ -102,8 +102,8 @@ def run(arguments: argparse.Namespace) -> int:
     pairs: Iterable[Pair]
     if second:
         pairs = ParallelFiles(first, second[0], likely_encodings(languages))
-    elif split := _split_of(first, languages):
-        pairs = split
+    elif of_a_corpus := _split_of(first, languages):
+        pairs = of_a_corpus
     elif str(first).startswith(news.PREFIX):
         names = str(first).removeprefix(news.PREFIX).split(",")
         pairs = [pair for name in names for pair in news.read(name, languages)]

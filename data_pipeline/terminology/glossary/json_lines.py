@@ -27,7 +27,7 @@ def read_json_lines(path: Path, encodings: Sequence[str]) -> Iterator[Concept]:
             yield Concept(sources, targets, avoid, fields.get("inflect") is not False, place)
 
 
-def _texts(value: object, key: str, place: str) -> list[str]:
+def _texts(value: Any, key: str, place: str) -> list[str]:
     texts = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f'{place}: "{key}" must be text, or a list of texts')
