@@ -24,7 +24,9 @@ def read_json_lines(path: Path, encodings: Sequence[str]) -> Iterator[Concept]:
             sources, targets, avoid = (
                 _texts(fields.get(key) or [], key, place) for key in ("source", "target", "avoid")
             )
-            yield Concept(sources, targets, avoid, fields.get("inflect") is not False, place)
+            if not isinstance(inflect := fields.get("inflect", True), bool):
+                raise InputError(f'{place}: "inflect" must be true or false')
+            yield Concept(sources, targets, avoid, inflect, place)
 
 
 def _texts(value: Any, key: str, place: str) -> list[str]:
