@@ -8,17 +8,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up_runs import MARKUP, make_run
+from made_up_runs import MARKUP, RIGHT, WITHOUT, make_run
 from markdown_it import MarkdownIt
 
 from data_pipeline.package_data import read_table
+from data_pipeline.terminology.terms import Request
 from launch.plan import make_plan
 from launch.sweeps import load_sweep
 from lcmt_jax.evaluation.report import claims, exports
 from lcmt_jax.evaluation.report.comparisons import compare
 from lcmt_jax.evaluation.report.runs import find_groups
 from lcmt_jax.evaluation.report.tables import ALL_COLUMNS
+from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.sentence_counts import METRICS
+from lcmt_jax.evaluation.test_sets import Example, ExpectedTerm, TermTestSet
 
 ROOT = Path(__file__).parents[1]
 
@@ -51,6 +54,7 @@ def test_a_table_has_our_figures_beside_the_papers_and_says_what_has_not_run(swe
         ([("none", "near", "base")], "held"),
         ([("base", "near", "learned")], "failed"),
         ([("learned", "above", "base"), ("base", "above", "none")], "held in part"),
+        ([("learned", "above", "base"), ("base", "above", "learned")], "failed"),
         ([("learned", "above", "base"), ("base", "above", "absent")], "not run"),
     ],
 )
@@ -71,6 +75,33 @@ def test_runs_on_other_sentences_are_neither_pooled_nor_paired(tmp_path, czech):
     cells = {label: dict(zip(table.header[1:], row, strict=True)) for label, *row in table.rows}
     assert cells["Baseline, forced"]["Cvg_L"] == "100.0*"
     assert cells["Lemma, learned"]["Cvg_L"] == "100.0"
+
+
+def test_a_row_may_be_tested_against_another_than_the_first(tmp_path, czech):
+    rows = {"none": (0, 0), "learned": (27, 0), "hybrid": (28, 0)}
+    [table] = compare(*find_groups([make_run(tmp_path / "headline", czech, rows)])).tables
+    column = table.header.index("Cvg")
+    assert [row[column] for row in table.rows] == ["0.0", "90.0*", "-", "93.3"]
+    assert table.rows[-1][0] == "hybrid (tested against row 2)"
+
+
+def test_repeating_each_sentence_makes_no_difference_more_significant(czech):
+    def p_value(copies):
+        term = ExpectedTerm(("přilba",), "přilbu")
+        examples = [Example(Request(f"Helmet {n}."), RIGHT, (term,)) for n in range(30)] * copies
+        systems = {name: ([RIGHT] * n + [WITHOUT] * (30 - n)) * copies for name, n in rights}
+        report = Scorer(TermTestSet("repeated", examples), czech).compare(systems)
+        return report["systems"]["b"]["p_values"]["cvg"]
+
+    rights = [("a", 15), ("b", 17)]
+    assert p_value(8) == pytest.approx(p_value(1), abs=0.1)
+    assert p_value(8) > 0.05
+
+
+def test_two_runs_of_one_name_are_not_saved_over_each_other(tmp_path, czech, lcmt):
+    runs = [make_run(tmp_path / own / "run", czech, {"none": (1, 1)}) for own in "ab"]
+    status, _, err = lcmt("report", *runs, "--save-scores", tmp_path / "saved")
+    assert (status, "another run has its name" in err) == (2, True)
 
 
 def test_seeds_get_their_spread_and_labels_their_column(sweep, czech, write):
@@ -144,12 +175,14 @@ def test_the_sweep_multi30k_makes_every_system_that_the_comparisons_name(corpus,
     for table in read_table("lcmt_jax.evaluation.report", "comparisons")["tables"]:
         checks = [check for claim in table.get("claims", ()) for check in claim["checks"]]
         assert {*table.get("columns", ()), *(c["score"] for c in checks)} <= ALL_COLUMNS.keys()
+        assert {row.get("against") for row in table.get("rows", ())} <= {
+            None,
+            *(row["of"] for row in table.get("rows", ())),
+        }
         entries = [*table.get("rows", ()), *checks]
         for name in (own[key] for own in entries for key in ("of", "above", "near") if key in own):
             run, row, test, *_ = *name.split(), table["set"]
-            if (run, table["set"]) == ("lemma_suffix", "rare"):  # That is the sweep paper's.
-                continue
-            made = runs[run].test
+            made = runs["headline" if run == "best" else run].test
             rows = [*made.modes, *(f"learned-{form}" for form in made.term_forms)]
             assert row in rows + [f"{own}-moved" for own in rows if made.move_terms], name
             assert test in ("test", *(Path(path).stem for path in made.sets)), name

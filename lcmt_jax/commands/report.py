@@ -46,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.save_scores:
         if len(groups) > 1:
             raise InputError("--save-scores takes one sweep, or single runs; save each sweep apart")
+        if twin := next((own.folder for own in groups[0].runs if "/" in own.name), None):
+            raise InputError(f"{twin}: another run has its name; rename one, or save it apart")
         for own in groups[0].runs:
             save_scores(own, arguments.save_scores / own.name, PATH_KEYS)
         logger.info("Saved the scores of %d runs in %s", len(groups[0].runs), arguments.save_scores)

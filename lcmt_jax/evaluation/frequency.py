@@ -9,6 +9,7 @@ from data_pipeline.morphology.words import split_words
 
 BANDS = {"0": 0, "1-5": 1, "6-50": 6, "51-500": 51, "over 500": 501}
 """Each band's least count."""
+RARE_BANDS = ("0", "1-5")
 SENTENCES_COUNTED = 1_000_000
 
 

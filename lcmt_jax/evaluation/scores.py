@@ -10,10 +10,10 @@ from sacrebleu.metrics import BLEU, CHRF
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean
 from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, repeats
-from lcmt_jax.evaluation.frequency import BANDS, band_of
+from lcmt_jax.evaluation.frequency import BANDS, RARE_BANDS, band_of
 from lcmt_jax.evaluation.inflection import InflectionJudge
 from lcmt_jax.evaluation.placement import placement
-from lcmt_jax.evaluation.sentence_counts import METRICS, count_sentence, of_split
+from lcmt_jax.evaluation.sentence_counts import METRICS, by_sentence, count_all, of_split
 from lcmt_jax.evaluation.significance import p_value, resampled
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.evaluation.wmt_metrics import wmt_metrics
@@ -29,7 +29,7 @@ class Scored(NamedTuple):
     scores: Scores
     sentences: list[Judged]
     counts: np.ndarray
-    """A row of `count_sentence` for each sentence."""
+    """From `count_all`."""
 
 
 class Scorer:
@@ -60,9 +60,9 @@ class Scorer:
         """`compare`, for systems that are scored already."""
         systems = {name: dict(own.scores) for name, own in scored.items()}
         first, *others = scored
-        baseline = resampled(scored[first].counts)
+        baseline = resampled(by_sentence(scored[first].counts))
         for name in others:
-            own = resampled(scored[name].counts)
+            own = resampled(by_sentence(scored[name].counts))
             systems[name]["p_values"] = {m: p_value(baseline, own, METRICS[m]) for m in _TESTED}
         return {
             "test_set": self._test_set.name,
@@ -80,10 +80,10 @@ class Scorer:
     def score(self, outputs: Sequence[str]) -> Scored:
         outputs = [clean(output) for output in outputs]
         judged = judge_all(self._test_set, outputs, self._lemmatizer)
-        by_sentence = [sentence.outcomes for sentence in judged]
-        outcomes = [outcome for sentence in by_sentence for outcome in sentence]
+        by_example = [sentence.outcomes for sentence in judged]
+        outcomes = [outcome for sentence in by_example for outcome in sentence]
         misfits = list(map(self._misfits, judged))
-        counts = np.array(list(map(count_sentence, outputs, judged, misfits)))
+        counts = count_all(outputs, judged, misfits)
         scores = {
             "bleu": self._bleu.corpus_score(outputs, None).score,
             "chrf": self._chrf.corpus_score(outputs, None).score,
@@ -91,8 +91,8 @@ class Scorer:
                 [" ".join(sentence.output.lemmas) for sentence in judged], None
             ).score,
             **_coverage(outcomes),
-            "same": _split(by_sentence, counts, "same"),
-            "diff": _split(by_sentence, counts, "diff"),
+            "same": _split(by_example, counts, "same"),
+            "diff": _split(by_example, counts, "diff"),
             "placement": placement(judged),
             "repetition": _percent(repeats(s.output, s.reference) for s in judged),
             "inflection_errors": _percent(
@@ -102,7 +102,9 @@ class Scorer:
             "wmt": wmt_metrics(judged),
         }
         if self._frequencies is not None:
-            scores["by_frequency"] = _by_frequency(judged, self._frequencies)
+            bands = _in_bands(judged, self._frequencies)
+            scores["by_frequency"] = {band: _coverage(own) for band, own in bands.items()}
+            scores["cvg_l_rare"] = _percent(o.in_any_form for b in RARE_BANDS for o in bands[b])
         return Scored(scores, judged, counts)
 
     def _misfits(self, sentence: Judged) -> list[bool]:
@@ -127,18 +129,20 @@ def _coverage(outcomes: Sequence[Outcome]) -> Scores:
     }
 
 
-def _by_frequency(sentences: Sequence[Judged], frequencies: Mapping[str, int]) -> Scores:
+def _in_bands(
+    sentences: Sequence[Judged], frequencies: Mapping[str, int]
+) -> dict[str, list[Outcome]]:
     """A term with alternatives goes by the most frequent."""
     bands: dict[str, list[Outcome]] = {band: [] for band in BANDS}
     for sentence in sentences:
         for term, outcome in zip(sentence.example.expected, sentence.outcomes, strict=True):
             bands[band_of(max(frequencies[target] for target in term.targets))].append(outcome)
-    return {band: _coverage(outcomes) for band, outcomes in bands.items()}
+    return bands
 
 
-def _split(by_sentence: Sequence[list[Outcome]], counts: np.ndarray, split: str) -> Scores:
+def _split(by_example: Sequence[list[Outcome]], counts: np.ndarray, split: str) -> Scores:
     """BLEU splits too, if no sentence has more than one term."""
-    own = [o for outcomes in by_sentence for o in outcomes if o.differs == (split == "diff")]
-    splits = own and max(map(len, by_sentence)) == 1
+    own = [o for outcomes in by_example for o in outcomes if o.differs == (split == "diff")]
+    splits = own and max(map(len, by_example)) == 1
     bleu = METRICS["bleu"](of_split(counts, split).sum(axis=0)) if splits else None
     return _coverage(own) | {"bleu": bleu}

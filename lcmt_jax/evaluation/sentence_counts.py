@@ -15,12 +15,31 @@ _TERMS = {"same": slice(10, 13), "diff": slice(13, 16)}
 """How many there are, how many are in the reference's form, and how many in any."""
 _PLACEMENT = slice(16, 22)
 _MISFITS = slice(22, 24)
-WIDTH = 24
+_SENTENCE = 24
+"""A number that the examples of one sentence share."""
 
 _SENTENCE_BLEU = BLEU(effective_order=True)
 
 
-def count_sentence(output: str, judged: Judged, misfits: Sequence[bool]) -> list[int]:
+def count_all(
+    outputs: Sequence[str], judged: Sequence[Judged], misfits: Sequence[Sequence[bool]]
+) -> np.ndarray:
+    """A row for each example."""
+    texts = [(own.example.request.source, own.example.reference) for own in judged]
+    numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+    rows = list(map(_count, outputs, judged, misfits))
+    return np.column_stack([rows, [numbers[text] for text in texts]])
+
+
+def by_sentence(rows: np.ndarray) -> np.ndarray:
+    """The examples of one sentence are not independent, so a resample draws them together."""
+    numbers, places = np.unique(rows[:, _SENTENCE], return_inverse=True)
+    sums = np.zeros((len(numbers), rows.shape[1]), rows.dtype)
+    np.add.at(sums, places, rows)
+    return sums
+
+
+def _count(output: str, judged: Judged, misfits: Sequence[bool]) -> list[int]:
     bleu = _SENTENCE_BLEU.sentence_score(output, [judged.example.reference])
     row = [*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len]
     for differs in (False, True):

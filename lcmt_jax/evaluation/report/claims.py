@@ -18,7 +18,7 @@ def judge(claim: Mapping[str, Any], find: Find) -> Verdict:
     if NOT_RUN in outcomes:
         return Verdict(claim["text"], NOT_RUN, [])
     if len(outcomes) > 1:
-        outcomes = {PARTLY if HELD in outcomes else FAILED}
+        outcomes = {FAILED if FAILED in outcomes else PARTLY}
     return Verdict(claim["text"], outcomes.pop(), [f"{text}: {own}" for own, text in results])
 
 
@@ -28,7 +28,8 @@ def _check(check: Mapping[str, Any], find: Find) -> tuple[str, str]:
         return NOT_RUN, ""
     opening = f"{column} of {system.name} is {cell(system, column)}"
     if "at_least" in check:
-        return HELD if own >= check["at_least"] else FAILED, f"{opening}, for {check['at_least']}"
+        reached = float(cell(system, column)) >= check["at_least"]  # As the reader sees it.
+        return HELD if reached else FAILED, f"{opening}, for {check['at_least']}"
     other = find(check.get("above") or check["near"])
     if not other or (theirs := figure(other, column)) is None:
         return NOT_RUN, ""

@@ -15,6 +15,10 @@ from lcmt_jax.evaluation.run_files import LABELS
 
 Spec = Mapping[str, Any]
 
+BEST = ("headline", "lemma_suffix")
+"""The run `best` is the first of these that a group has."""
+SHEET_ENDINGS = (".xlsx", ".csv", ".tsv", ".txt")
+
 
 class Comparisons(NamedTuple):
     tables: list[Table]
@@ -28,10 +32,8 @@ def compare(group: Group) -> Comparisons:
     runs |= {run.name: run for run in group.runs}
     specs = read_table(__package__, "comparisons")["tables"]
     tables = [(_labels if "labelled" in spec else _table)(spec, runs) for spec in specs]
-    # Two tables may stand for one of the paper's, each with other runs.
-    shown = {spec.get("paper", spec["title"]) for spec, t in zip(specs, tables, strict=True) if t}
-    left_out = [_title(s) for s in specs if shown and s.get("paper", s["title"]) not in shown]
-    return Comparisons(list(filter(None, tables)), left_out)
+    left_out = [_title(spec) for spec, table in zip(specs, tables, strict=True) if not table]
+    return Comparisons(list(filter(None, tables)), left_out if any(tables) else [])
 
 
 def _title(spec: Spec) -> str:
@@ -41,6 +43,8 @@ def _title(spec: Spec) -> str:
 def _find(spec: Spec, runs: Mapping[str, Run], name: str) -> System | None:
     """`name` is a run and a row, and then a test set if that is not the table's."""
     run, row, test, *_ = *name.split(), spec["set"]
+    if run == "best":
+        run = next((own for own in BEST if own in runs), run)
     if run not in runs or (test, row) not in runs[run].systems:
         return None
     return System(runs[run], test, row, spec.get("split", ""))
@@ -59,11 +63,14 @@ def _table(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
         for index in range(len(columns))
         if any(_paper_cell(row, index) != NO_VALUE for row in spec["rows"])
     ]
-    rows = []
+    rows, labels = [], {row["of"]: f"row {n}" for n, row in enumerate(spec["rows"], 1)}
     for row, system in zip(spec["rows"], systems, strict=True):
         first = next((own for own in present if system and _same_set(own, system)), None)
-        ours = [cell(system, column, first) if system else NO_VALUE for column in columns]
+        against = find(row["against"]) if "against" in row else first
+        ours = [cell(system, column, against) if system else NO_VALUE for column in columns]
         label = row["label"] + f" ({claims.NOT_RUN})" * (not system)
+        if system and against and "against" in row:
+            label += f" (tested against {labels[row['against']]})"
         rows.append([label, *ours, *(_paper_cell(row, index) for index in in_paper)])
     if spec.get("spread"):
         rows.append(["Mean ± standard deviation", *_spread(present, columns)])
@@ -103,6 +110,7 @@ def _labels(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
         f"{name}, {sheet.stem}": tally(sheet)
         for name, run in {run.name: run for run in runs.values()}.items()
         for sheet in sorted((run.folder / LABELS).glob("[!.~]*"))
+        if sheet.suffix.lower() in SHEET_ENDINGS
     }
     if not ours:
         return None

@@ -30,10 +30,11 @@ def as_markdown(sections: Sequence[Section], plot_file: str) -> str:
     blocks += map(_markdown, LEGEND)
     plot = [f"![Coverage by term frequency]({quote(plot_file)})"]
     for section in sections:
-        blocks += [f"## {_markdown(section.group.name)}", *map(_markdown, section.notes)]
+        blocks.append(f"## {_markdown(section.group.name)}")
         for table in section.tables_without_repeats():
             blocks += [*_markdown_blocks(table), *plot]
             plot = []
+        blocks += ["### Notes", *map(_markdown, section.notes)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

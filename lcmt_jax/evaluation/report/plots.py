@@ -25,6 +25,7 @@ _MODES = {
     "forced": ("^", "#d55e00"),
     "hybrid": ("D", "#009e73"),
 }
+_COVERAGES = {"cvg_l": "Cvg_L: terms present, %", "cvg": "Cvg: in the reference's form, %"}
 _CURVES = {
     "train/loss": "Training loss",
     "valid/bleu": "Validation BLEU",
@@ -50,13 +51,14 @@ def all_plots(group: Group) -> list[Plot]:
 
 @mpl.rc_context(_STYLE)
 def coverage_against_bleu(group: Group, test: str, systems: Sequence[System]) -> Plot:
-    figure = Figure((9, max(4.5, 0.2 * len(group.runs) + 1.5)), layout="constrained")
-    axes = figure.subplots()
-    axes.set(xlabel="BLEU", ylabel="Cvg_L: terms present, %")
-    for system in systems:
-        index, point = group.runs.index(system.run), (system.scores["bleu"], system.scores["cvg_l"])
-        axes.plot(*point, marker=_MODES[system.row][0], color=_line(index)["color"])
-        axes.annotate(str(index + 1), point, (4, 3), textcoords="offset points", fontsize=7)
+    figure = Figure((11, max(4.5, 0.2 * len(group.runs) + 1.5)), layout="constrained")
+    for axes, (score, title) in zip(figure.subplots(1, 2), _COVERAGES.items(), strict=True):
+        axes.set(xlabel="BLEU", ylabel=title)
+        for system in (own for own in systems if own.scores[score] is not None):
+            index = group.runs.index(system.run)
+            point = (system.scores["bleu"], system.scores[score])
+            axes.plot(*point, marker=_MODES[system.row][0], color=_line(index)["color"])
+            axes.annotate(str(index + 1), point, (4, 3), textcoords="offset points", fontsize=7)
     modes = {
         mode: Line2D([], [], marker=own[0], color="black", ls="") for mode, own in _MODES.items()
     }
@@ -76,7 +78,7 @@ def coverage_by_frequency(runs: Sequence[Run]) -> Plot:
     for axes in panels[len(runs) :]:
         axes.set_visible(False)
     figure.supxlabel("The term's count in the training targets", fontsize=9)
-    figure.supylabel("Cvg_L: terms present, %", fontsize=9)
+    figure.supylabel(_COVERAGES["cvg_l"], fontsize=9)
     figure.legend(lines.values(), lines, loc="outside right upper", frameon=False)
     return Plot("Coverage by term frequency", _svg(figure))
 

@@ -18,7 +18,7 @@ from data_pipeline.files import write_atomically
 from lcmt_jax.evaluation import run_files
 from lcmt_jax.evaluation.run_files import METRICS, RECORD, Counts
 from lcmt_jax.evaluation.scores import Scores
-from lcmt_jax.evaluation.sentence_counts import in_split, of_split
+from lcmt_jax.evaluation.sentence_counts import by_sentence, in_split, of_split
 from lcmt_jax.evaluation.significance import resampled
 
 logger = logging.getLogger(__name__)
@@ -74,7 +74,8 @@ class System:
 
     @functools.cached_property
     def resampled(self) -> np.ndarray:
-        return resampled(of_split(self._counts, self.split) if self.split else self._counts)
+        rows = of_split(self._counts, self.split) if self.split else self._counts
+        return resampled(by_sentence(rows))
 
     @property
     def _counts(self) -> np.ndarray:

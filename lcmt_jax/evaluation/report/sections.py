@@ -1,19 +1,22 @@
 """What a report says about each group of runs, whatever its format."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from lcmt_jax.evaluation.report.comparisons import compare
-from lcmt_jax.evaluation.report.runs import Group, System
+from lcmt_jax.evaluation.report.runs import Group
 from lcmt_jax.evaluation.report.tables import Table, full_tables
 from lcmt_jax.evaluation.significance import RESAMPLES, SIGNIFICANCE
 
 LEGEND = (
-    "Cvg is the percentage of terms in the reference's form, and Cvg_L that in any form. Misfits "
-    "estimates the percentage of the terms present that are wrongly inflected.",
-    f"A * marks a difference from the table's first row on the same set (paired bootstrap, "
-    f"{RESAMPLES:,} resamples, p < {SIGNIFICANCE}). It does not cover the noise between seeds. "
-    "chrF, BLEU_L, Repeats and speed are not tested.",
+    "Cvg is the percentage of terms in the reference's form, and Cvg_L that in any form; BLEU_L "
+    "is BLEU on lemmas. A term is diff if the reference inflects it, same if not, and rare if the "
+    "training text has it at most five times. Placement correlates a term's position with that in "
+    "the reference. Repeats is the percentage of sentences that repeat a word more than the "
+    "reference does. Misfits estimates that of the terms present that are wrongly inflected.",
+    f"A * marks a difference from the table's first row on the same set (paired bootstrap over "
+    f"sentences, {RESAMPLES:,} resamples, p < {SIGNIFICANCE}). It does not cover the noise between "
+    "seeds, so a small effect needs more runs. chrF, BLEU_L, Cvg_L rare, Repeats and speed are not "
+    "tested.",
     "Columns headed Paper are those of Jon et al. (ACL 2021): Transformer-base on CzEng, tested on "
     "news and Europarl. They show the pattern to look for, and are no result of these runs.",
 )
@@ -27,8 +30,7 @@ class Section(NamedTuple):
     def tables_without_repeats(self) -> list[Table]:
         """The comparisons, and then the runs that are in none."""
         shown = {system.run for table in self.comparisons for system in table.systems}
-        skip: Collection[System] = [own for run in shown for own in run.systems.values()]
-        return [*self.comparisons, *full_tables(self.group, skip)]
+        return [*self.comparisons, *full_tables(self.group, shown)]
 
 
 def section_of(group: Group) -> Section:

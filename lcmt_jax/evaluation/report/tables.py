@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from lcmt_jax.evaluation.report.runs import Group, System
+from lcmt_jax.evaluation.report.runs import Group, Run, System
 from lcmt_jax.evaluation.sentence_counts import METRICS
 from lcmt_jax.evaluation.significance import SIGNIFICANCE, p_value
 from lcmt_jax.evaluation.table import COLUMNS, as_text, value_at
 
-ALL_COLUMNS = COLUMNS | {"Sentences/s": ("sentences_a_second",)}
+ALL_COLUMNS = COLUMNS | {"Cvg_L rare": ("cvg_l_rare",), "Sentences/s": ("sentences_a_second",)}
 NO_VALUE = "-"
 
 
@@ -67,10 +67,10 @@ def describe(system: System) -> str:
     return f"Set {system.test}: {split}, {system.scores['terms']:,} terms.{generated}{sampled}"
 
 
-def full_tables(group: Group, skip: Collection[System] = ()) -> Iterator[Table]:
+def full_tables(group: Group, skip: Collection[Run] = ()) -> Iterator[Table]:
     """Every score of every system, by test set."""
     for title, everyone in group.by_test_set().items():
-        if systems := [system for system in everyone if system not in skip]:
+        if systems := [system for system in everyone if system.run not in skip]:
             columns = [c for c in ALL_COLUMNS if any(figure(s, c) is not None for s in systems)]
             rows = [
                 [own.run.name, own.row, *(cell(own, column, systems[0]) for column in columns)]
