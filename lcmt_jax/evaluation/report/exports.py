@@ -52,7 +52,7 @@ def _markdown_blocks(table: Table) -> Iterator[str]:
 
 
 def as_latex(sections: Sequence[Section]) -> str:
-    blocks = ["\n".join(f"% {line}" for line in ("It needs the package booktabs.", *LEGEND))]
+    blocks = ["\n".join(f"% {line}" for line in ("It needs the packages booktabs and graphicx.", *LEGEND))]
     for section in sections:
         blocks += (
             _latex_table(section.group.name, own) for own in section.tables_without_repeats()
@@ -70,9 +70,10 @@ def _latex_table(group: str, table: Table) -> str:
     columns = "l" * table.labels + "r" * ours + "|" * bool(table.paper) + "r" * table.paper
     lines = [
         *(r"\begin{table}", r"\centering\small"),
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"\toprule", *[sides] * bool(table.paper), header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
+        r"\end{tabular}}",
         rf"\caption{{{_latex(f'{group}: {table.title}. {table.note}')}}}",
         r"\end{table}",
     ]
