@@ -10,6 +10,8 @@ FAIRSEQ ?= .venv-fairseq
 # fairseq needs Python 3.10 or older. Without one, its row is left out.
 OLD_PYTHON ?= python3.10
 export BENCH_OUT ?= runs/speed.json
+# Packages are installed without bytecode. Unless Python may cache it, every start compiles them.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run results test test-cluster test-peers bench bench-device lint install
 
