@@ -50,6 +50,17 @@ def test_czeng_gives_both_parts_their_scores_and_the_papers_news_sets(czeng):
         open_corpus(f"czeng:{czeng}", "en", "cs")
 
 
+def test_czeng_keeps_every_pair_in_order_across_tfds_shards(czeng, monkeypatch, tmp_path):
+    monkeypatch.setattr("data_pipeline.corpora.czeng.PAIRS_IN_A_SHARD", 3)
+    monkeypatch.setenv("LCMT_CACHE", str(tmp_path / "cache"))
+    pairs = [(f"Yes {n}.", f"Ano {n}.") for n in range(60)]
+    lines = (f"x\t1\t1\t1\t{cs}\t{en}\n" + "\n" * (n % 7 < 3) for n, (en, cs) in enumerate(pairs))
+    (czeng / "czeng20-train.gz").write_bytes(gzip.compress("".join(lines).encode()))
+    corpus = open_corpus(f"czeng:{czeng}", "en", "cs", backtranslated=False)
+    assert list(corpus.pairs("train")) == pairs
+    assert len(list((tmp_path / "cache").rglob("*.tfrecord*"))) > 10
+
+
 @pytest.mark.parametrize("line", ["x\t1\t1\tPes.\tA dog.", "x\tnan\t1\t1\tPes.\tA dog."])
 def test_a_bad_line_of_czeng_is_named(czeng, line):
     (czeng / "czeng20-train.gz").write_bytes(gzip.compress(f"{AUTHENTIC}{line}\n".encode()))

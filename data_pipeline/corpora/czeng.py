@@ -1,7 +1,9 @@
 """A TFDS builder for CzEng 2.0, and its sections as parts of a corpus."""
 
+import collections
 import functools
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,8 +15,10 @@ from data_pipeline.corpora import tfds_text
 from data_pipeline.corpora.czeng_files import AUTHENTIC, Row, checked_files, documents, file_of
 from data_pipeline.files import sha256
 
+PAIRS_IN_A_SHARD = 50_000
 
-class Czeng20(tfds.core.GeneratorBasedBuilder):
+
+class Czeng20(tfds.core.ShardBasedBuilder):
     """CzEng 2.0. An example is a document: each feature has a value for each sentence pair."""
 
     VERSION = tfds.core.Version("1.0.0")
@@ -37,13 +41,17 @@ class Czeng20(tfds.core.GeneratorBasedBuilder):
             disable_shuffling=True,
         )
 
-    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+    def _shard_iterators_per_split(self, dl_manager: Any) -> dict[str, Any]:
+        """TFDS holds a shard in memory; its usual builder would hold all of an unshuffled set."""
         path = file_of(Path(dl_manager.manual_dir), self.builder_config.name)
-        return {"train": self._generate_examples(path)}
+        ends = itertools.accumulate(map(len, documents(path)))
+        sizes = collections.Counter((end - 1) // PAIRS_IN_A_SHARD for end in ends).values()
+        examples = enumerate(map(_example, documents(path)))  # The shards take turns to read it.
+        return {"train": [functools.partial(itertools.islice, examples, size) for size in sizes]}
 
-    def _generate_examples(self, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, rows in enumerate(documents(path)):
-            yield number, dict(zip(Row._fields, map(list, zip(*rows, strict=True)), strict=True))
+
+def _example(rows: list[Row]) -> dict[str, list[Any]]:
+    return dict(zip(Row._fields, map(list, zip(*rows, strict=True)), strict=True))
 
 
 def folders(download: Path, languages: tuple[str, str], parts: Sequence[str]) -> dict[str, Path]:

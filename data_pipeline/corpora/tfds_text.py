@@ -61,7 +61,8 @@ def export(builder: Any, split: str, files: dict[str, Path]) -> None:
     """Writes each of these features to its file: a line for each value, of a sequence too."""
     with contextlib.ExitStack() as stack:
         streams = {name: stack.enter_context(path.open("wb")) for name, path in files.items()}
-        for example in builder.as_dataset(split, shuffle_files=False).as_numpy_iterator():
+        read_once = tfds.ReadConfig(try_autocache=False)
+        for example in builder.as_dataset(split, read_config=read_once).as_numpy_iterator():
             for name, stream in streams.items():
                 stream.writelines(map(_line, np.atleast_1d(example[name])))
 

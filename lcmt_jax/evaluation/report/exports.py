@@ -52,7 +52,9 @@ def _markdown_blocks(table: Table) -> Iterator[str]:
 
 
 def as_latex(sections: Sequence[Section]) -> str:
-    blocks = ["\n".join(f"% {line}" for line in ("It needs the packages booktabs and graphicx.", *LEGEND))]
+    blocks = [
+        "\n".join(f"% {line}" for line in ("It needs the packages booktabs and graphicx.", *LEGEND))
+    ]
     for section in sections:
         blocks += (
             _latex_table(section.group.name, own) for own in section.tables_without_repeats()
