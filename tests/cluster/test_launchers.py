@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 from processes import wait_until
@@ -87,6 +88,7 @@ def test_a_slurm_job_saves_before_its_time_limit_and_goes_on(slurm, corpus, tmp_
     try:
         assert "still has jobs in the queue" in launch("slurm", tmp_path, corpus, *flags)[1]
         wait_until(lambda: log.exists() and "back into the queue" in log.read_text())
+        time.sleep(10)  # Slurm refuses a job that starts again before its last step has gone.
         wait_until(resumed)
     finally:
         subprocess.run(["scancel", job], check=True)
