@@ -28,8 +28,7 @@ def _check(check: Mapping[str, Any], find: Find) -> tuple[str, str]:
         return NOT_RUN, ""
     opening = f"{column} of {system.name} is {cell(system, column)}"
     if "at_least" in check:
-        reached = float(cell(system, column)) >= check["at_least"]  # As the reader sees it.
-        return HELD if reached else FAILED, f"{opening}, for {check['at_least']}"
+        return HELD if own >= check["at_least"] else FAILED, f"{opening}, for {check['at_least']}"
     other = find(check.get("above") or check["near"])
     if not other or (theirs := figure(other, column)) is None:
         return NOT_RUN, ""
