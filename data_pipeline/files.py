@@ -41,6 +41,15 @@ def open_bytes(path: Path | None) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: cannot be read ({reason}); check the path and file") from error
 
 
+def read_bytes(path: Path | None, most: int, remedy: str) -> bytes:
+    """Refuses more than `most` bytes without reading the rest."""
+    with open_bytes(path) as stream:
+        data = stream.read(most + 1)
+    if len(data) > most:
+        raise InputError(f"{name_of(path)}: is over {most >> 20} MB; {remedy}")
+    return data
+
+
 def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterator[str]:
     """Streams lines. Only a line feed ends one, so U+2028 and its kin never shift the rest."""
     with open_bytes(path) as stream:

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import open_bytes
+from data_pipeline.files import read_bytes
 
 MAX_BYTES = 500 * 2**20
 FORMATS = {
@@ -20,10 +19,4 @@ def format_of(path: Path) -> str | None:
 
 
 def read_whole(path: Path | None) -> bytes:
-    with open_bytes(path) as stream:
-        data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(
-            f"{path or 'standard input'}: is over {MAX_BYTES >> 20} MB; split it into several files"
-        )
-    return data
+    return read_bytes(path, MAX_BYTES, "split it into several files")

@@ -42,9 +42,7 @@ class Phrases:
                 reason = f" for '{term.source}'" if term.source else ""
                 raise InputError(
                     f"{request.place}: '{term.label}' is required{reason} but "
-                    f"'{blockers[0][0]}' is "
-                    "banned; "
-                    "remove one of them"
+                    f"'{blockers[0][0]}' is banned; remove one of them"
                 )
         return request
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.charsets import likely_encodings
 from data_pipeline.errors import InputError
-from data_pipeline.files import open_bytes
+from data_pipeline.files import read_bytes
 from data_pipeline.sheets.reading import is_workbook, read_tables
 from data_pipeline.terminology.glossary.concepts import Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
@@ -63,12 +63,7 @@ class Glossary:
 def _read(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Concept]:
     if is_dictd(path):
         return read_dictd(path, pair, MAX_BYTES)
-    with open_bytes(path) as stream:
-        data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(
-            f"{path}: is over {MAX_BYTES >> 20} MB; export only the languages {' and '.join(pair)}"
-        )
+    data = read_bytes(path, MAX_BYTES, f"export only the languages {' and '.join(pair)}")
     encodings = [encoding] if encoding else likely_encodings(pair)
     if path.name.lower().endswith((".jsonl", ".jsonl.gz")):
         return list(read_json_lines(path, encodings))
