@@ -175,13 +175,3 @@ class Preparation:
         write_atomically(self._folder / "forms.json", json.dumps(listed))
         write_atomically(self._folder / "vocabulary.model", self._maker.vocabulary.serialized)
         write_atomically(self._folder / "counts.json", json.dumps(+counts))
-
-
-def prepare(
-    corpus: Corpus,
-    lemmatizers: tuple[Lemmatizer, Lemmatizer],
-    settings: PrepareSettings,
-    vocabulary: Vocabulary | None = None,
-    dictionary: PairFinder | None = None,
-) -> PreparedCorpus:
-    return Preparation(corpus, lemmatizers, settings, vocabulary, dictionary).finish()

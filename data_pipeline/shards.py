@@ -78,25 +78,37 @@ def serialize_shard(
         lengths = list(map(len, sentences))
         return list(map(own_id, words)), lengths, [classes.get(word, 0) for word in words]
 
-    target, matches = describe(in_source=False), _matches(pairs, id_of)
+    target_words, target_lengths, target_classes = describe(in_source=False)
+    matches = _matches(pairs, id_of)
     spellings = vocabulary.encode_words(
         (text, spaced)
         for word, _ in types
         for text in (word.form, stemmer.stem(word.form) if stemmer else word.lemma)
         for spaced in (word.spaced, True)
     )
-    source = describe(in_source=True)
-    links = [-1] * len(source[0]) if lexicons[0] is None else _links(pairs)
+    source_words, source_lengths, source_classes = describe(in_source=True)
     # The source's types come last, and are only ever spelled in place.
     in_place = vocabulary.encode_source_words(
         (w.form, w.spaced) for w, in_source in types if in_source
     )
     spellings += [row for pieces in in_place for row in (pieces, *[[]] * (SPELLINGS - 1))]
-    punctuation = [int(is_punctuation(word.form)) for word, _ in types]
-    weights = np.array([pair.weight for pair in pairs], np.float32).view(np.int32).tolist()
+    spelling_pieces, spelling_lengths = _flatten(spellings)
+    pool_words, pool_lengths = _flatten(swaps.pools)
     shard = Shard(
-        *(*source, *target, links, *matches),
-        *(*_flatten(spellings), punctuation, *_flatten(swaps.pools), weights),
+        source_words=source_words,
+        source_lengths=source_lengths,
+        source_classes=source_classes,
+        target_words=target_words,
+        target_lengths=target_lengths,
+        target_classes=target_classes,
+        links=[-1] * len(source_words) if lexicons[0] is None else _links(pairs),
+        **matches,
+        spelling_pieces=spelling_pieces,
+        spelling_lengths=spelling_lengths,
+        is_punctuation=[int(is_punctuation(word.form)) for word, _ in types],
+        pool_words=pool_words,
+        pool_lengths=pool_lengths,
+        weights=np.array([pair.weight for pair in pairs], np.float32).view(np.int32).tolist(),
     )
     header = [len(field) for field in shard]
     return b"".join(np.array(field, "<i4").tobytes() for field in (header, *shard))
@@ -104,8 +116,7 @@ def serialize_shard(
 
 def _matches(
     pairs: Sequence[AnnotatedPair], id_of: Callable[[WordType], int]
-) -> tuple[list[int], list[int], list[int], list[int], list[int]]:
-    """The fields from `source_matches` to `decoy_lengths`."""
+) -> dict[str, list[int]]:
     sources, targets, counts, decoys = list[int](), list[int](), list[int](), list[list[int]]()
     for pair in pairs:
         source, target = [0] * len(pair.source), [0] * len(pair.target)
@@ -116,7 +127,14 @@ def _matches(
                 marks[words.start : words.stop] = [len(counts)] * len(words)
         sources += source
         targets += target
-    return sources, targets, counts, *_flatten(decoys)
+    decoy_words, decoy_lengths = _flatten(decoys)
+    return {
+        "source_matches": sources,
+        "target_matches": targets,
+        "decoy_counts": counts,
+        "decoy_words": decoy_words,
+        "decoy_lengths": decoy_lengths,
+    }
 
 
 def _links(pairs: Sequence[AnnotatedPair]) -> list[int]:

@@ -18,7 +18,7 @@ from data_pipeline.corpora.demo.declension import CASES, Noun, decline_adjective
 from data_pipeline.corpora.demo.grammar import nouns_of
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
-from data_pipeline.prepare import PrepareSettings, prepare
+from data_pipeline.prepare import Preparation, PrepareSettings
 
 SETTINGS = PrepareSettings(400, "bpe", True, 30, 100, target_swaps=False, source_swaps=False)
 
@@ -64,7 +64,11 @@ def test_a_single_file_is_split_without_overlap(write):
 def test_preparation_counts_what_it_skips_and_notices_a_changed_corpus(write, tmp_path, czech):
     write("train.en", "A dog.\n\nCats.\n" + "x y " * 40)
     write("train.cs", "Psa.\nNic.\nKočky.\nDlouhá.")
-    run = functools.partial(prepare, Corpus("toy", tmp_path, "en", "cs"), (czech, czech), SETTINGS)
+    corpus = Corpus("toy", tmp_path, "en", "cs")
+
+    def run():
+        return Preparation(corpus, (czech, czech), SETTINGS).finish()
+
     first = run()
     assert first.counts == {"kept": 2, "empty": 1, "too_long": 1}
     assert first.forms == {"pes": ["psa"], "kočka": ["kočky"]}

@@ -12,7 +12,7 @@ import pytest
 from tiny_runs import contents, flags
 
 from data_pipeline.corpora.corpus import open_corpus
-from data_pipeline.prepare import PrepareSettings, prepare
+from data_pipeline.prepare import Preparation, PrepareSettings
 from lcmt_jax.commands.cli import main
 from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
 from lcmt_jax.evaluation.test_sets import load_split
@@ -189,7 +189,7 @@ def test_a_finished_run_scores_more_test_sets_and_warns_of_training_sentences(
         )
     )
     settings = PrepareSettings(400, "bpe", False, 60, 1000, False, False)
-    counts = prepare(inputs.corpus, inputs[1:3], settings).counts
+    counts = Preparation(inputs.corpus, inputs[1:3], settings).finish().counts
     pairs = list(inputs.corpus.pairs("train"))
     shared = sum(s == source or t == reference for s, t in pairs)
     assert (counts["excluded"], counts["kept"]) == (shared, len(pairs) - shared)

@@ -13,7 +13,7 @@ from data_pipeline.encoding.layout import SOURCE_TERM_ROLE, TERM_ROLE, Hint, Lay
 from data_pipeline.morphology.lemmatizers import Simplemma
 from data_pipeline.morphology.stemmer import Stemmer
 from data_pipeline.morphology.words import is_punctuation, respell, split_words
-from data_pipeline.prepare import PrepareSettings, prepare
+from data_pipeline.prepare import Preparation, PrepareSettings
 from data_pipeline.stream.batches import Stream, read_shard
 from data_pipeline.stream.sampling import sample_spans
 from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
@@ -60,7 +60,7 @@ def prepared(corpus, czech):
     settings = PrepareSettings(
         600, "bpe", False, 90, shard_size=200, target_swaps=True, source_swaps=True
     )
-    return prepare(corpus, (Simplemma("en"), czech), settings)
+    return Preparation(corpus, (Simplemma("en"), czech), settings).finish()
 
 
 def stream(prepared, lanes=2, **changes):
@@ -308,7 +308,7 @@ def dictionary(czech, tmp_path_factory):
 @pytest.fixture(scope="module")
 def matched(corpus, dictionary, czech):
     settings = PrepareSettings(600, "bpe", False, 90, 200, False, False, stems=True, factors=True)
-    return prepare(corpus, (Simplemma("en"), czech), settings, dictionary=dictionary)
+    return Preparation(corpus, (Simplemma("en"), czech), settings, dictionary=dictionary).finish()
 
 
 def test_factors_hold_every_dictionary_pair_of_the_sentences_not_skipped(
@@ -356,7 +356,8 @@ def test_blocks_take_turns_with_their_weights_and_resume_in_the_middle(write, cz
         write(f"{part}.cs", "Text.\n" * count)
     write("backtranslated.weights", "".join(f"0,{n:03}\n" for n in range(120)))
     settings = PrepareSettings(279, "bpe", False, 20, 20, False, False)
-    blocks = prepare(Corpus("toy", tmp_path, "en", "cs"), (Simplemma("en"), czech), settings)
+    corpus = Corpus("toy", tmp_path, "en", "cs")
+    blocks = Preparation(corpus, (Simplemma("en"), czech), settings).finish()
     plain = dataclasses.replace(PAPER, source="none")
     one_a_row = StreamSettings(
         seed=0, rows=4, row_length=9, lanes=2, constraints=plain, block_size=40

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.speed.contenders import Figures, Job, serve
 from data_pipeline.encoding.vocabulary import Vocabulary
-from data_pipeline.prepare import prepare
+from data_pipeline.prepare import Preparation
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.commands.train import ROWS_FOR_A_CORE
@@ -34,7 +34,7 @@ def _open(job: Job) -> tuple[Experiment, Vocabulary, Iterator[tuple[Batch, np.nd
     experiment = to_experiment(load_config(job["config"], overrides))
     inputs = open_inputs(experiment)
     lemmatizers = (inputs.source_lemmatizer, inputs.target_lemmatizer)
-    prepared = prepare(inputs.corpus, lemmatizers, experiment.prepare)
+    prepared = Preparation(inputs.corpus, lemmatizers, experiment.prepare).finish()
 
     def counts(batch: Batch) -> np.ndarray:
         pieces = (np.count_nonzero(batch[f"{side}_examples"]) for side in SIDES)
