@@ -7,12 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from data_pipeline.charsets import likely_encodings
-from data_pipeline.corpora import news
-from data_pipeline.corpora.parallel import Pair, ParallelFiles
+from data_pipeline.corpora.parallel import Pair
 from data_pipeline.errors import InputError
 from data_pipeline.files import read_lines, write_atomically
-from data_pipeline.localisation.formats import format_of
 from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.requests import json_line
 from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of, matcher_of, positive
@@ -89,7 +86,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from data_pipeline.corpora.memory import Memory
+    from data_pipeline.corpora.named_text import pairs_of
     from lcmt_jax.evaluation.builders import as_in_use, is_inflected, oracle
 
     if len(arguments.text) > 2:
@@ -97,19 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
     output: Path = arguments.output
     if output.suffix != ".jsonl":
         raise InputError(f"{output}: a test set is JSON lines; end it in .jsonl")
-    first, *second = arguments.text
-    languages = (arguments.source_lang, arguments.target_lang)
-    pairs: Iterable[Pair]
-    if second:
-        pairs = ParallelFiles(first, second[0], likely_encodings(languages))
-    elif of_a_corpus := _split_of(first, languages):
-        pairs = of_a_corpus
-    elif str(first).startswith(news.PREFIX):
-        names = str(first).removeprefix(news.PREFIX).split(",")
-        pairs = [pair for name in names for pair in news.read(name, languages)]
-    else:
-        pairs, report = Memory(first, languages).read()
-        logger.info("%s", "\n".join(report))
+    pairs = pairs_of(arguments.text, (arguments.source_lang, arguments.target_lang))
     if arguments.kind == "oracle":
         records = list(oracle(pairs, _finder(arguments.dictionary, arguments)))
     elif arguments.kind == "glossary":
@@ -120,7 +105,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not any(map(_scored, records)):
         where = "it" if arguments.kind == "glossary" else "both a sentence and its translation"
         raise InputError(
-            f"{first}: no {arguments.kind} term is in {where}; "
+            f"{arguments.text[0]}: no {arguments.kind} term is in {where}; "
             "check the languages and the order of the files"
         )
     _write(output, records)
@@ -130,13 +115,6 @@ def run(arguments: argparse.Namespace) -> int:
             _write(output.with_suffix(f".{split}.jsonl"), own)
         logger.info("To train without these sentences, give --config.data.exclude=%s", output)
     return 0
-
-
-def _split_of(name: Path, languages: tuple[str, str]) -> ParallelFiles | None:
-    from data_pipeline.corpora.corpus import SPLITS, open_corpus
-
-    split, _, corpus = str(name).partition(":")
-    return open_corpus(corpus, *languages).pairs(split) if corpus and split in SPLITS else None
 
 
 def _glossary(path: Path, arguments: argparse.Namespace) -> "Glossary":
@@ -167,22 +145,11 @@ def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Record
 
 
 def _rare(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:
-    from data_pipeline.corpora.corpus import open_corpus
-    from data_pipeline.corpora.memory import Memory
+    from data_pipeline.corpora.named_text import sources_of
     from lcmt_jax.evaluation.builders import rare_record, rare_words
 
-    def sources(path: Path) -> Iterable[str]:
-        languages = (arguments.source_lang, arguments.target_lang)
-        if str(path).startswith("czeng:"):
-            corpus = open_corpus(str(path), *languages)
-            return (source for part in corpus.training_parts for source, _ in corpus.pairs(part))
-        if split := _split_of(path, languages):
-            return (source for source, _ in split)
-        if format_of(path):
-            return (source for source, _ in Memory(path, languages).read()[0])
-        return read_lines(path, likely_encodings(languages))
-
-    training = (line for path in arguments.train for line in sources(path))
+    languages = (arguments.source_lang, arguments.target_lang)
+    training = (line for path in arguments.train for line in sources_of(path, languages))
     dictionary = _finder(arguments.dictionary, arguments)
     found = rare_words(pairs, dictionary, map(clean, training), arguments.max_count)
     chooser = random.Random(arguments.seed) if arguments.translation == "random" else None

@@ -18,8 +18,6 @@ logger = logging.getLogger(__name__)
 
 Record = dict[str, Any]
 
-SENTENCES_PER_TERM = 10
-RARE_COUNT = 50
 COMMON_SHARE, COMMON_COUNT = 0.01, 100
 """A term is trivial if it is in more of the sentences than both of these."""
 _TERMS_NAMED = 10
@@ -41,7 +39,7 @@ def as_in_use(pairs: Iterable[Pair], glossary: Matcher) -> Iterator[Record]:
 def terminology(
     pairs: Iterable[Pair],
     termbase: PairFinder,
-    per_term: int = SENTENCES_PER_TERM,
+    per_term: int,
     trivial: Set[str] = frozenset(),
 ) -> list[tuple[Pair, TermPair]]:
     """4.1: one term an example, and each term in its first few distinct sentences.
@@ -90,7 +88,7 @@ def rare_words(
     pairs: Iterable[Pair],
     dictionary: PairFinder,
     training_sources: Iterable[str],
-    most: int = RARE_COUNT,
+    most: int,
 ) -> list[tuple[Pair, list[TermPair]]]:
     """4.5: the sentences with dictionary pairs whose source is rare in training."""
     found = [(pair, terms) for pair in pairs if (terms := dictionary.find(*pair))]

@@ -1,0 +1,47 @@
+"""Text that a command's argument names: files, a memory, a corpus's split, or news test sets."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from data_pipeline.charsets import likely_encodings
+from data_pipeline.corpora import news
+from data_pipeline.corpora.corpus import SPLITS, open_corpus
+from data_pipeline.corpora.memory import Memory
+from data_pipeline.corpora.parallel import Pair, ParallelFiles
+from data_pipeline.files import read_lines
+from data_pipeline.localisation.formats import format_of
+
+logger = logging.getLogger(__name__)
+
+
+def pairs_of(names: Sequence[Path], languages: tuple[str, str]) -> Iterable[Pair]:
+    """Two names are a source file and a target file."""
+    first, *second = names
+    if second:
+        return ParallelFiles(first, second[0], likely_encodings(languages))
+    if split := _split_of(first, languages):
+        return split
+    if str(first).startswith(news.PREFIX):
+        sets = str(first).removeprefix(news.PREFIX).split(",")
+        return [pair for name in sets for pair in news.read(name, languages)]
+    pairs, report = Memory(first, languages).read()
+    logger.info("%s", "\n".join(report))
+    return pairs
+
+
+def sources_of(name: Path, languages: tuple[str, str]) -> Iterable[str]:
+    """Of `czeng:FOLDER`, a split or a memory. Any other file holds the sources alone."""
+    if str(name).startswith("czeng:"):
+        corpus = open_corpus(str(name), *languages)
+        return (source for part in corpus.training_parts for source, _ in corpus.pairs(part))
+    if split := _split_of(name, languages):
+        return (source for source, _ in split)
+    if format_of(name):
+        return (source for source, _ in Memory(name, languages).read()[0])
+    return read_lines(name, likely_encodings(languages))
+
+
+def _split_of(name: Path, languages: tuple[str, str]) -> ParallelFiles | None:
+    split, _, corpus = str(name).partition(":")
+    return open_corpus(corpus, *languages).pairs(split) if corpus and split in SPLITS else None
