@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from data_pipeline.corpora.demo.grammar import Grammar, nouns_of
-from lcmt_jax.evaluation.error_analysis import CATEGORIES
+from lcmt_jax.evaluation.label_sheets import CATEGORIES
 from lcmt_jax.evaluation.placement import with_terms_moved
 from lcmt_jax.evaluation.test_sets import read_test_set
 

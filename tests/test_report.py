@@ -17,7 +17,7 @@ from launch.plan import make_plan
 from launch.sweeps import load_sweep
 from lcmt_jax.evaluation.report import claims, exports
 from lcmt_jax.evaluation.report.comparisons import compare
-from lcmt_jax.evaluation.report.runs import find_groups
+from lcmt_jax.evaluation.report.run_folders import find_groups
 from lcmt_jax.evaluation.report.tables import ALL_COLUMNS
 from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.sentence_counts import METRICS
@@ -113,6 +113,16 @@ def test_seeds_get_their_spread_and_labels_their_column(sweep, czech, write):
     labels = tables["Labelled misses (Table 9)"]
     assert labels.header[1:3] == ["baseline, model-labelled", "Paper: baseline"]
     assert [row[1:3] for row in labels.rows[:2]] == [["0", "2"], ["2", "65"]]
+
+
+def test_a_file_among_the_labels_is_never_passed_over(sweep, write, lcmt):
+    write("sweep/baseline/labels/mine.tab", "Line\tCategory\n1\t2\n")
+    write("sweep/baseline/labels/.~lock.mine.tab#", "open in a spreadsheet")
+    assert lcmt("report", sweep, "--latex", sweep / "r.tex")[0] == 0
+    assert "baseline, mine" in (sweep / "r.tex").read_text("utf-8")
+    write("sweep/baseline/labels/more.ods", "PK\x03\x04")
+    status, _, err = lcmt("report", sweep, "--latex", sweep / "r.tex")
+    assert (status, "more.ods: is not a readable XLSX" in err) == (2, True)
 
 
 def test_saved_scores_hold_no_text_or_path_and_give_the_same_tables(sweep, tmp_path, lcmt):

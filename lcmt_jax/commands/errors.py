@@ -34,8 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _sample(arguments: argparse.Namespace) -> None:
     from data_pipeline.morphology.lemmatizers import load_lemmatizer
-    from lcmt_jax.evaluation.error_analysis import as_workbook, find_misses, sample_misses
+    from lcmt_jax.evaluation.error_analysis import find_misses, sample_misses
     from lcmt_jax.evaluation.hypotheses import read_hypotheses
+    from lcmt_jax.evaluation.label_sheets import as_workbook
     from lcmt_jax.evaluation.test_sets import read_test_set
 
     if arguments.output.suffix.lower() != ".xlsx":
@@ -56,7 +57,7 @@ def _sample(arguments: argparse.Namespace) -> None:
 def _tally(arguments: argparse.Namespace) -> None:
     from tabulate import tabulate
 
-    from lcmt_jax.evaluation.error_analysis import CATEGORIES, UNLABELLED, tally
+    from lcmt_jax.evaluation.label_sheets import CATEGORIES, UNLABELLED, tally
 
     counts = {str(path): tally(path) for path in arguments.sheets}
     rows = [[name, *(own[name] for own in counts.values())] for name in (*CATEGORIES, UNLABELLED)]

@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     from lcmt_jax.evaluation.report.exports import as_latex, as_markdown
     from lcmt_jax.evaluation.report.page import as_page
     from lcmt_jax.evaluation.report.plots import coverage_by_frequency
-    from lcmt_jax.evaluation.report.runs import find_groups, save_scores
+    from lcmt_jax.evaluation.report.run_folders import find_groups, save_scores
     from lcmt_jax.evaluation.report.sections import section_of
 
     endings = {"output": (".html", ".htm"), "markdown": (".md",), "latex": (".tex",)}

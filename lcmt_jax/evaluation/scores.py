@@ -13,7 +13,7 @@ from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, r
 from lcmt_jax.evaluation.frequency import BANDS, RARE_BANDS, band_of
 from lcmt_jax.evaluation.inflection import InflectionJudge
 from lcmt_jax.evaluation.placement import placement
-from lcmt_jax.evaluation.sentence_counts import METRICS, by_sentence, count_all, of_split
+from lcmt_jax.evaluation.sentence_counts import METRICS, count_all, of_split
 from lcmt_jax.evaluation.significance import p_value, resampled
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.evaluation.wmt_metrics import wmt_metrics
@@ -60,9 +60,9 @@ class Scorer:
         """`compare`, for systems that are scored already."""
         systems = {name: dict(own.scores) for name, own in scored.items()}
         first, *others = scored
-        baseline = resampled(by_sentence(scored[first].counts))
+        baseline = resampled(scored[first].counts)
         for name in others:
-            own = resampled(by_sentence(scored[name].counts))
+            own = resampled(scored[name].counts)
             systems[name]["p_values"] = {m: p_value(baseline, own, METRICS[m]) for m in _TESTED}
         return {
             "test_set": self._test_set.name,

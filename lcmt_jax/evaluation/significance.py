@@ -4,13 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lcmt_jax.evaluation.sentence_counts import by_sentence
+
 RESAMPLES = 1000
 SIGNIFICANCE = 0.05
 
 
 def resampled(rows: np.ndarray) -> np.ndarray:
-    """The sum of all rows, then that of each resample. Equally many rows are drawn alike."""
-    count, generator, rows = len(rows), np.random.default_rng(0), rows.astype(float)
+    """The sum of all rows, then that of each resample. Equally many sentences are drawn alike."""
+    rows = by_sentence(rows).astype(float)
+    count, generator = len(rows), np.random.default_rng(0)
     drawn = (generator.integers(count, size=count) for _ in range(RESAMPLES))
     sums = [rows.sum(axis=0), *(np.bincount(own, None, count) @ rows for own in drawn)]
     return np.array(sums, np.int64)

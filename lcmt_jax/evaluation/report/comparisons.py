@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from data_pipeline.package_data import read_table
-from lcmt_jax.evaluation.error_analysis import CATEGORIES, UNLABELLED, tally
+from lcmt_jax.evaluation.label_sheets import CATEGORIES, UNLABELLED, tally
 from lcmt_jax.evaluation.report import claims
 from lcmt_jax.evaluation.report.runs import Group, Run, System
 from lcmt_jax.evaluation.report.tables import NO_VALUE, Table, cell, describe, figure
@@ -17,7 +17,6 @@ Spec = Mapping[str, Any]
 
 BEST = ("headline", "lemma_suffix")
 """The run `best` is the first of these that a group has."""
-SHEET_ENDINGS = (".xlsx", ".csv", ".tsv", ".txt")
 
 
 class Comparisons(NamedTuple):
@@ -30,6 +29,8 @@ def compare(group: Group) -> Comparisons:
     """A run is known by its folder's name, with or without the preset that `lcmt train` adds."""
     runs = {run.name.removesuffix(f"-{run.settings.get('preset')}"): run for run in group.runs}
     runs |= {run.name: run for run in group.runs}
+    if best := next(filter(None, map(runs.get, BEST)), None):
+        runs["best"] = best
     specs = read_table(__package__, "comparisons")["tables"]
     tables = [(_labels if "labelled" in spec else _table)(spec, runs) for spec in specs]
     left_out = [_title(spec) for spec, table in zip(specs, tables, strict=True) if not table]
@@ -43,8 +44,6 @@ def _title(spec: Spec) -> str:
 def _find(spec: Spec, runs: Mapping[str, Run], name: str) -> System | None:
     """`name` is a run and a row, and then a test set if that is not the table's."""
     run, row, test, *_ = *name.split(), spec["set"]
-    if run == "best":
-        run = next((own for own in BEST if own in runs), run)
     if run not in runs or (test, row) not in runs[run].systems:
         return None
     return System(runs[run], test, row, spec.get("split", ""))
@@ -110,7 +109,7 @@ def _labels(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
         f"{name}, {sheet.stem}": tally(sheet)
         for name, run in {run.name: run for run in runs.values()}.items()
         for sheet in sorted((run.folder / LABELS).glob("[!.~]*"))
-        if sheet.suffix.lower() in SHEET_ENDINGS
+        if sheet.is_file()
     }
     if not ours:
         return None
