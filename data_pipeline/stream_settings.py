@@ -21,6 +21,7 @@ class ConstraintSettings:
     lemma_share: float = 0.5
     integration: str = "suffix"
     shift: bool = True
+    rare_bias: float = 0.0
     alternatives_rate: float = 0.0
 
     @property

@@ -82,6 +82,7 @@ KEYS = {
     "constraints.skip_rate": _share(0.25, "share of sentences left without constraints"),
     "constraints.start_rate": _share(0.4, "chance that a word starts a constraint"),
     "constraints.end_rate": _share(0.85, "chance that an open constraint ends at the next word"),
+    "constraints.rare_bias": _share(0.25, "starts go by a word's count to minus this power"),
     "constraints.alternatives_rate": _share(0.0, "chance that it comes among wrong alternatives"),
     "constraints.swap_rate": _share(
         0.35, "chance that a constraint word becomes another that inflects alike"
@@ -153,6 +154,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "batch.row_length": 32,
         "constraints.skip_rate": 0.1,
         "constraints.start_rate": 0.6,
+        "constraints.rare_bias": 0.0,
         "constraints.swap_rate": 0.7,
         "constraints.swap_corpus_share": 0.0,
         "constraints.swap_source_share": 0.9,
@@ -198,6 +200,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "batch.lanes": 16,
         "constraints.skip_rate": 0.5,
         "constraints.start_rate": 0.3,
+        "constraints.rare_bias": 0.0,
         "constraints.swap_rate": 0.0,
         "constraints.loss_weight": 1.0,
         "model.width": 512,

@@ -242,6 +242,7 @@ def test_the_preset_paper_is_the_papers_recipe():
     )
     remedies = (
         constraints.swap_rate,
+        constraints.rare_bias,
         paper.train.spelling_share,
         constraints.loss_weight - 1,
         model.segment_vector,

@@ -278,6 +278,20 @@ def test_a_mixed_form_gives_each_sentence_lemmas_or_surface_forms(prepared, czec
     assert kinds[True, False] / kinds.total() == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_bias_moves_the_starts_to_rare_words_and_keeps_their_number(prepared):
+    shard = read_shard(str(prepared.shards[0]))
+    is_word = shard.is_punctuation.numpy()[shard.target_words] == 0
+    counts = np.bincount(shard.target_words)[shard.target_words]
+    settings = dataclasses.replace(PAPER, skip_rate=0.0, end_rate=1.0, rare_bias=0.25)
+    opens = np.mean(
+        [sample_spans(shard, settings, tf.constant([n, 0])).opens for n in range(60)], 0
+    )
+    assert opens[is_word].mean() == pytest.approx(0.3, abs=0.01)
+    assert opens[counts == 1].mean() / opens[is_word & (counts == 2)].mean() == pytest.approx(
+        2**0.25, abs=0.06
+    )
+
+
 @pytest.fixture(scope="module")
 def dictionary(czech, tmp_path_factory):
     """Every noun has two more translations, which the corpus never uses."""

@@ -62,13 +62,22 @@ def _random_spans(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Which words are inside a span and which open one, given two random numbers for each."""
     is_word = tf.gather(shard.is_punctuation, shard.target_words) == 0
-    starts = tf.cast(is_word & (start < settings.start_rate), tf.int32)
+    starts = tf.cast(is_word & (start < _start_rates(shard, is_word, settings)), tf.int32)
     # Between two ends, the first start opens a constraint and the later words continue it.
     ends = (end < settings.end_rate) | (indices_within(shard.target_lengths) == 0)
     runs = tf.cumsum(tf.cast(ends, tf.int32)) - 1
     earlier_runs = tf.gather(tf.boolean_mask(tf.cumsum(starts, exclusive=True), ends), runs)
     starts_so_far = tf.cumsum(starts) - earlier_runs
     return starts_so_far > 0, (starts == 1) & (starts_so_far == 1)
+
+
+def _start_rates(
+    shard: Shard[tf.Tensor], is_word: tf.Tensor, settings: ConstraintSettings
+) -> tf.Tensor:
+    """Shifts the chance of starting a span from frequent words to rare ones, as terms are."""
+    _, types, counts = tf.unique_with_counts(shard.target_words)
+    appeal = tf.cast(tf.gather(counts, types), tf.float32) ** -float(settings.rare_bias)
+    return settings.start_rate * appeal / tf.reduce_mean(tf.boolean_mask(appeal, is_word))
 
 
 def _swap_sources(
