@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.speed.contenders import Figures, Job, serve
 from data_pipeline.encoding.vocabulary import Vocabulary
-from data_pipeline.prepare import Preparation
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.commands.train import ROWS_FOR_A_CORE
+from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import open_inputs
 from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.model.transformer import Batch, Transformer, initial_params
@@ -32,9 +32,7 @@ def _open(job: Job) -> tuple[Experiment, Vocabulary, Iterator[tuple[Batch, np.nd
 
     overrides = [f"--config.{key}={value}" for key, value in job["overrides"].items()]
     experiment = to_experiment(load_config(job["config"], overrides))
-    inputs = open_inputs(experiment)
-    lemmatizers = (inputs.source_lemmatizer, inputs.target_lemmatizer)
-    prepared = Preparation(inputs.corpus, lemmatizers, experiment.prepare).finish()
+    prepared = preparation_of(experiment, open_inputs(experiment)).finish()
 
     def counts(batch: Batch) -> np.ndarray:
         pieces = (np.count_nonzero(batch[f"{side}_examples"]) for side in SIDES)
