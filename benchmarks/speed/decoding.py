@@ -33,9 +33,8 @@ def _translate(model: TrainedModel, job: Job, mode: str) -> Timed:
     """A new translator has inflected none of the terms yet. Mode none is given no terms at all."""
     translator, terms = Translator(model), None if mode == "none" else job["terms"]
     options = {"mode": mode, "beam": job["beam"], "batch_size": job["batch"], "verbatim": True}
-    translator.check(
-        [Request("", (Term(("warm",)),))], "hybrid", "lemma"
-    )  # This loads the lexicon.
+    # This loads the lexicon.
+    translator.check([Request("", (Term(("warm",)),))], "hybrid", "lemma")
     return _timed(lambda: [r.text for r in translator.translate(job["sources"], terms, **options)])
 
 

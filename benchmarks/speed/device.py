@@ -25,7 +25,22 @@ from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import initial_state, make_train_step, on_devices, split_batch
 
 SENTENCE, END = 24, 2
-ADAM = TrainSettings(10**6, 1, "adam", 1e-4, 100, "inverse_sqrt", 0.0, 5.0, 0.1, 1e-4, 1, 1, 1, 1)
+ADAM = TrainSettings(
+    steps=10**6,
+    accumulate=1,
+    optimizer="adam",
+    learning_rate=1e-4,
+    warmup_steps=100,
+    schedule="inverse_sqrt",
+    weight_decay=0.0,
+    clip_norm=5.0,
+    label_smoothing=0.1,
+    exponential_smoothing=1e-4,
+    log_every=1,
+    checkpoint_every=1,
+    validate_every=1,
+    validation_sentences=1,
+)
 
 
 def _seconds(call: Callable[[], Any], count: int) -> float:
