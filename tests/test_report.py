@@ -120,6 +120,11 @@ def test_a_file_among_the_labels_is_never_passed_over(sweep, write, lcmt):
     write("sweep/baseline/labels/.~lock.mine.tab#", "open in a spreadsheet")
     assert lcmt("report", sweep, "--latex", sweep / "r.tex")[0] == 0
     assert "baseline, mine" in (sweep / "r.tex").read_text("utf-8")
+    write("sweep/baseline/labels/mine.csv", "Line,Category\n1,1\n2,1\n")
+    assert lcmt("report", sweep, "--markdown", sweep / "r.md")[0] == 0
+    written = (sweep / "r.md").read_text("utf-8")
+    assert "| baseline, mine.csv | baseline, mine.tab |" in written
+    assert "| Incorrect inflection | 2 | 0 |" in written
     write("sweep/baseline/labels/more.ods", "PK\x03\x04")
     status, _, err = lcmt("report", sweep, "--latex", sweep / "r.tex")
     assert (status, "more.ods: is not a readable XLSX" in err) == (2, True)

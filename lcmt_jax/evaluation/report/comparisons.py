@@ -4,6 +4,7 @@ import functools
 import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from data_pipeline.package_data import read_table
@@ -103,13 +104,20 @@ def _spread(systems: Sequence[System], columns: Sequence[str]) -> Iterator[str]:
         )
 
 
+def _sheets(run: Run) -> Iterator[tuple[str, Path]]:
+    """Each by its name, with its ending only where that tells it from another."""
+    sheets = sorted(filter(Path.is_file, (run.folder / LABELS).glob("[!.~]*")))
+    stems = [sheet.stem for sheet in sheets]
+    for sheet in sheets:
+        yield sheet.name if stems.count(sheet.stem) > 1 else sheet.stem, sheet
+
+
 def _labels(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
     """Each sheet in a run's folder of labels is a column, headed by the sheet's name."""
     ours = {
-        f"{name}, {sheet.stem}": tally(sheet)
+        f"{name}, {heading}": tally(sheet)
         for name, run in {run.name: run for run in runs.values()}.items()
-        for sheet in sorted((run.folder / LABELS).glob("[!.~]*"))
-        if sheet.is_file()
+        for heading, sheet in _sheets(run)
     }
     if not ours:
         return None
