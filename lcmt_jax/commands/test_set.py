@@ -136,8 +136,13 @@ def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Record
         raise InputError("--dictionary-only needs a --dictionary")
     listed = read_lines(arguments.trivial) if arguments.trivial else ()
     trivial = {clean(line).lower() for line in listed}
-    dictionary = arguments.dictionary and _finder(arguments.dictionary, arguments)
-    found = terminology(pairs, _finder(arguments.termbase, arguments), arguments.per_term, trivial)
+    finders = {
+        path: _finder(path, arguments)
+        for path in dict.fromkeys((arguments.dictionary, arguments.termbase))
+        if path
+    }
+    dictionary = finders.get(arguments.dictionary)
+    found = terminology(pairs, finders[arguments.termbase], arguments.per_term, trivial)
     return [
         terminology_record(pair, term, dictionary, withhold=arguments.dictionary_only)
         for pair, term in found
