@@ -121,6 +121,13 @@ def test_lists_of_synonyms_are_split_but_phrases_are_not(write):
     assert load(write("g.tbx", text)) == {"issue": both, "ticket": both, "on / off": ["zap / vyp"]}
 
 
+def test_a_semicolon_needs_no_space_unless_it_is_part_of_the_term(write):
+    rows = "car;automobile\tauto;vůz\nTL;DR\tTL;DR\n&lt;b\t&lt;b\n"
+    both = ["auto", "vůz"]
+    whole = {"TL;DR": ["TL;DR"], "&lt;b": ["&lt;b"]}
+    assert load(write("g.tsv", "en\tcs\n" + rows)) == {"car": both, "automobile": both, **whole}
+
+
 def test_terms_that_look_like_a_header_or_like_shouting(write):
     assert len(load(write("g.csv", ROWS + "original,překlad\n"))) == 4
     assert list(load(write("g.csv", "US,USA\nUNESCO,UNESCO\n"))) == ["US", "UNESCO"]

@@ -1,16 +1,19 @@
 """Tidies a glossary's concepts and merges them into one entry for each source term."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+
+import regex
 
 from data_pipeline.errors import InputError
 from data_pipeline.terminology.glossary.concepts import Concept, warn_about
 from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 
 LONGEST_ACRONYM = 5
-_TRAILING_NOTE = re.compile(r" (\([^()]*\)|\[[^][]*\])$")
-_SEMICOLON, _ANY_SEPARATOR = re.compile("; "), re.compile(" ?; ?| [/|] ")
+_TRAILING_NOTE = regex.compile(r" (\([^()]*\)|\[[^][]*\])$")
+# Without a space, that of `TL;DR` or `&lt;b` belongs to the term.
+_SEMICOLON = regex.compile(r" ?; | ;|(?<=\w)(?<!\p{Lu}|&#?\w+);(?=\w)")
+_ANY_SEPARATOR = regex.compile(" ?; ?| [/|] ")
 
 
 @dataclass
@@ -86,7 +89,7 @@ def _lowered(concept: Concept) -> Concept:
 def _with_lists_split(concept: Concept) -> Concept:
     """`požadavek / úkol` gives alternatives, but not as the translation of `input / output`."""
 
-    def split(texts: Sequence[str], separator: re.Pattern[str]) -> list[str]:
+    def split(texts: Sequence[str], separator: regex.Pattern[str]) -> list[str]:
         return [part for text in texts for part in _parts(text, separator)]
 
     if not _ANY_SEPARATOR.search("".join((*concept.sources, *concept.targets))):
@@ -99,7 +102,7 @@ def _with_lists_split(concept: Concept) -> Concept:
     )
 
 
-def _parts(text: str, separator: re.Pattern[str]) -> list[str]:
+def _parts(text: str, separator: regex.Pattern[str]) -> list[str]:
     """A note at the end may hold separators of its own, and stays with the last part."""
     listed = _TRAILING_NOTE.sub("", text)
     *others, last = [part for part in separator.split(listed) if part] or [listed]
