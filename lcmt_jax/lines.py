@@ -23,9 +23,8 @@ class Line(NamedTuple):
 
     @classmethod
     def of(cls, request: Request, *, verbatim: bool) -> "Line":
-        terms = [target for term in request.terms for target in term.targets]
         source = request.source
-        masked = Masked(source, source) if verbatim else Masked.of(source, terms)
+        masked = Masked(source, source) if verbatim else Masked.of(source, request.targets)
         return cls(dataclasses.replace(request, source=masked.text), masked)
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from data_pipeline.morphology.lemmatizers import Simplemma
@@ -86,3 +88,13 @@ def test_swapped_columns_are_noticed(write, czech, phrases, caplog):
 def test_hundreds_of_terms_are_refused(matcher):
     with pytest.raises(InputError, match=r"in\.txt:2: has 300 terms, over the limit of 100"):
         matcher.apply(Request("ice " * 300, place="in.txt:2"))
+
+
+def test_the_command_finds_nothing_inside_placeholders(lcmt, write):
+    source = "Hi {name}, the dog is at https://example.org/file"
+    glossary = write("g.csv", "en,cs\nname,jméno\nfile,soubor\ndog,pes\n")
+    languages = ("--source-lang=en", "--target-lang=cs")
+    found = json.loads(
+        lcmt("terms", write("in.txt", source), "--glossary", glossary, *languages)[1]
+    )
+    assert (found["source"], [term["source"] for term in found["terms"]]) == (source, ["dog"])

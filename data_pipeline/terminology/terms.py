@@ -59,3 +59,7 @@ class Request:
                     f"has {len(items)} {name}, over the limit of {MAX_TERMS}; split the line"
                 )
         object.__setattr__(self, "avoid", tuple(dict.fromkeys(map(checked_phrase, self.avoid))))
+
+    @property
+    def targets(self) -> list[str]:
+        return [target for term in self.terms for target in term.targets]

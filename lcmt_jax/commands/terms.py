@@ -41,8 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     glossary = glossary.sample(arguments.one_in)
     records: Iterable[dict[str, Any]] = map(entry_as_json, glossary.entries)
     if arguments.input is not None:
-        requests = input_requests(arguments, languages)
-        records = map(request_as_json, map(matcher_of(glossary, arguments).apply, requests))
+        match = matcher_of(glossary, arguments).apply_outside_placeholders
+        records = map(request_as_json, map(match, input_requests(arguments, languages)))
     with output_stream(arguments) as output:
         output.writelines(f"{json_line(record)}\n".encode() for record in records)
         output.flush()
