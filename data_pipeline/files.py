@@ -5,11 +5,12 @@ import hashlib
 import io
 import os
 import re
+import shutil
 import sys
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -27,6 +28,15 @@ def name_of(path: Path | None) -> str:
     return "standard input" if path is None else str(path)
 
 
+def ending_of(path: Path) -> str:
+    """`.po` for `App.PO.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
 @contextmanager
 def open_bytes(path: Path | None) -> Iterator[IO[bytes]]:
     """A plain or gzipped file, or standard input for None."""
@@ -34,7 +44,7 @@ def open_bytes(path: Path | None) -> Iterator[IO[bytes]]:
         yield sys.stdin.buffer
         return
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        with gzip.open(path) if _is_gzipped(path) else path.open("rb") as stream:
             yield cast(IO[bytes], stream)
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
@@ -99,19 +109,22 @@ def flush(paths: Iterable[Path]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is complete."""
+    """A file that takes the place of `path` only once it is complete. `.gz` is gzipped."""
     if path.exists() and not path.is_file():  # Such as /dev/null or a pipe.
         with path.open("wb") as stream:
             yield stream
         return
-    path = path.resolve()
+    gzipped, path = _is_gzipped(path), path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as folder:
         partial = Path(folder, path.name)
         with partial.open("wb") as stream:
-            yield stream
+            with gzip.open(stream, "wb") if gzipped else nullcontext(stream) as content:
+                yield cast(IO[bytes], content)
             stream.flush()
             os.fsync(stream.fileno())
+        with suppress(OSError):  # There is no earlier file, or the file system has no modes.
+            shutil.copymode(path, partial)
         partial.replace(path)
 
 

@@ -49,7 +49,8 @@ class Translation:
                 unmet.append(f"avoid: {ban}")
         return cls(request.source, text, terms, unmet, score)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, *, n_best: bool = False) -> dict[str, Any]:
+        """`n_best` asks for that list even if there is no runner-up."""
         terms = [{"target": t.target, "form": t.form, "span": list(t.span)} for t in self.terms]
         fields = {
             "source": self.source,
@@ -57,7 +58,7 @@ class Translation:
             "terms": terms,
             "unmet": self.unmet,
         }
-        if not self.runners_up:
+        if not (n_best or self.runners_up):
             return fields
         ranked = [
             {"translation": t.text, "score": t.score, "unmet": t.unmet}

@@ -1,6 +1,7 @@
 """Translation with the committed tiny model, through the Python API and the command."""
 
 import dataclasses
+import gzip
 import io
 import itertools
 import json
@@ -208,6 +209,21 @@ def test_tsv_from_standard_input_and_strict(command, monkeypatch):
         assert status == expected
         assert json.loads(out.splitlines()[1])["unmet"] == ["obec"] * expected
         assert ("standard input:2: unmet: obec" in err) == bool(expected)
+
+
+def test_a_file_translated_in_place_stays_gzipped_and_private(command, write, monkeypatch):
+    path = write("in.txt.gz", gzip.compress(BOOK.encode()))
+    path.chmod(0o600)
+    monkeypatch.setenv("HOME", str(path.parent))
+    assert command(path, "--output=~/in.txt.gz")[0] == 0
+    assert gzip.decompress(path.read_bytes()).decode() == "Kupuje knihu.\n"
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_every_line_has_the_n_best_list_that_was_asked_for(command, write):
+    _, out, _ = command(write("in.txt", f"{BOOK}\n\n"), "--n-best=4", "--output-format=jsonl")
+    book, blank = (json.loads(line)["n_best"] for line in out.splitlines())
+    assert (book[0]["translation"], len(book) > 1, len(blank)) == ("Kupuje knihu.", True, 1)
 
 
 def test_a_term_on_a_blank_line_is_reported(command, write):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from data_pipeline.files import read_bytes
+from data_pipeline.files import ending_of, read_bytes
 
 MAX_BYTES = 500 * 2**20
 FORMATS = {
@@ -15,7 +15,7 @@ DOCUMENT_FORMATS = ("xliff", "po")
 
 
 def format_of(path: Path) -> str | None:
-    return FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    return FORMATS.get(ending_of(path))
 
 
 def read_whole(path: Path | None) -> bytes:

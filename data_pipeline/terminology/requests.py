@@ -10,7 +10,7 @@ from typing import Any
 
 from data_pipeline.charsets import likely_encodings
 from data_pipeline.errors import InputError
-from data_pipeline.files import name_of, read_lines
+from data_pipeline.files import ending_of, name_of, read_lines
 from data_pipeline.terminology.terms import Request, Term
 from data_pipeline.terminology.wmt import from_wmt25, is_wmt23, read_wmt23
 
@@ -86,7 +86,7 @@ def read_records(
         )
         return
     if input_format is None:
-        ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:] if path else ""
+        ending = ending_of(path)[1:] if path else ""
         input_format = ending if ending in INPUT_FORMATS else None
     lines = read_lines(path, [encoding] if encoding else likely_encodings(languages))
     for number, line in enumerate(lines, 1):

@@ -4,10 +4,12 @@ import argparse
 import io
 import logging
 import os
+import re
 import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from data_pipeline.errors import NO_ROOM, InputError, Stopped
@@ -57,6 +59,13 @@ def _log_to_stderr() -> None:
         logging.getLogger(package).setLevel(logging.INFO)
 
 
+def _with_home_expanded(word: str) -> str:
+    """Shells leave the `~` of `--workdir=~/runs` alone."""
+    if not word.startswith("--"):
+        return word
+    return re.sub("(?<=[=,])~(?=/)", lambda _: str(Path.home()), word)
+
+
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(
         prog="lcmt", description="Machine translation that obeys a glossary and inflects its terms."
@@ -66,8 +75,9 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         command.add_arguments(
             subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
         )
+    words = list(map(_with_home_expanded, sys.argv[1:] if argv is None else argv))
     # Config overrides are too many to declare as flags.
-    arguments, overrides = parser.parse_known_args(argv)
+    arguments, overrides = parser.parse_known_args(words)
     if overrides and "takes_overrides" not in arguments:
         raise InputError(
             f"{overrides[0]} is not an argument; see `lcmt {arguments.command} --help`"

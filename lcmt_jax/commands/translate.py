@@ -114,9 +114,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _print(
     results: Iterable["Translation"], arguments: argparse.Namespace, output: IO[bytes]
 ) -> bool:
-    all_met = True
+    all_met, as_json = True, arguments.output_format == "jsonl"
     for number, result in enumerate(results, 1):
-        line = json_line(result.as_json()) if arguments.output_format == "jsonl" else result.text
+        line = json_line(result.as_json(n_best=arguments.n_best > 1)) if as_json else result.text
         output.write(f"{line}\n".encode())
         if result.unmet:
             all_met, what = False, "left untranslated" if result.untranslated else "unmet"

@@ -12,7 +12,7 @@ from pathlib import Path
 from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.charsets import likely_encodings
 from data_pipeline.errors import InputError
-from data_pipeline.files import read_bytes
+from data_pipeline.files import ending_of, read_bytes
 from data_pipeline.sheets.reading import is_workbook, read_tables
 from data_pipeline.terminology.glossary.concepts import Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
@@ -65,7 +65,7 @@ def _read(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Conce
         return read_dictd(path, pair, MAX_BYTES)
     data = read_bytes(path, MAX_BYTES, f"export only the languages {' and '.join(pair)}")
     encodings = [encoding] if encoding else likely_encodings(pair)
-    if path.name.lower().endswith((".jsonl", ".jsonl.gz")):
+    if ending_of(path) == ".jsonl":
         return list(read_json_lines(path, encodings))
     looks_xml = _XML_START.match(data[:200].replace(b"\0", b""))
     if not is_workbook(data, path) and (looks_xml or path.suffix.lower() in (".tbx", ".xml")):
