@@ -3,6 +3,7 @@
 python -m launch.job WORKDIR NAME MARK ARGUMENTS...
 """
 
+import argparse
 import os
 import sys
 from dataclasses import dataclass
@@ -49,8 +50,9 @@ class Job:
 
     @property
     def outputs(self) -> list[Path]:
-        flag = "--output="
-        return [Path(own.removeprefix(flag)) for own in self.arguments if own.startswith(flag)]
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        parser.add_argument("--output", type=Path, nargs="?", action="append", default=[])
+        return list(filter(None, parser.parse_known_args(self.arguments)[0].output))
 
 
 def environment() -> dict[str, str]:

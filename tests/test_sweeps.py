@@ -127,6 +127,11 @@ def test_a_mistake_in_a_sweep_is_one_line(write, tmp_path, capsys, text, flag, m
     assert message in line
 
 
+@pytest.mark.parametrize("output", [("--output=a=b.jsonl",), ("--output", "a=b.jsonl")])
+def test_a_steps_output_is_known_in_either_spelling(output):
+    assert list(map(str, Job("step", ("terms", *output), (), "").outputs)) == ["a=b.jsonl"]
+
+
 def test_a_path_on_the_command_line_is_found_and_watched(tmp_path, write, monkeypatch):
     write("text/train.en", "")
     monkeypatch.chdir(tmp_path)
