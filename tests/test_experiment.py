@@ -18,7 +18,7 @@ from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
 from lcmt_jax.evaluation.test_sets import load_split
 from lcmt_jax.experiment.inputs import open_inputs
 from lcmt_jax.storage.model_folder import load_model
-from lcmt_jax.training.curves import read_curves
+from lcmt_jax.training.saved_curves import read_curves
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +126,7 @@ def test_fine_tuning_starts_from_the_given_model(lcmt, corpus, model_folder, tmp
         ("--config.data.corpus=nowhere", "'nowhere' does not exist"),
         ("--config.init_from=nowhere", "is not a model folder"),
         ("--config=lemma_suffix:huge", "no preset 'huge'"),
+        ("--config.preset=small", "give it as --config=NAME:PRESET"),
         ("--config=lemma_suffix:paper", "lemmatises with UDPipe"),
         ("--hosts=2", "give --coordinator HOST:PORT"),
         ("--config.data.test=wmt99", "no test set 'wmt99' for en-cs; use one of"),
@@ -144,6 +145,15 @@ def test_a_mistake_is_one_line_and_overwrites_nothing(lcmt, corpus, finished, ch
     assert message in err
     assert len(err.splitlines()) == 1
     assert contents(finished) == before
+
+
+def test_a_finished_run_without_checkpoints_keeps_its_model(lcmt, corpus, finished, tmp_path):
+    workdir = shutil.copytree(finished, tmp_path / "run")
+    shutil.rmtree(workdir / "checkpoints")
+    before = contents(workdir)
+    status, _, err = lcmt(*flags(corpus, workdir))
+    assert (status, "its checkpoints are gone" in err) == (2, True)
+    assert contents(workdir) == before
 
 
 def test_unequal_files_leave_the_workdir_free_for_the_corrected_run(lcmt, corpus, tmp_path):

@@ -51,6 +51,8 @@ def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
             close = difflib.get_close_matches(key.lstrip("-"), KEYS, n=1)
             remedy = f"did you mean --config.{close[0]}?" if close else "see `lcmt train --help`"
             raise InputError(f"{flag} is not a setting; {remedy}")
+        if key == "preset":
+            raise InputError(f"{flag} would apply no preset; give it as --config=NAME:PRESET")
         config.update_from_flattened_dict({key: _parse(key, text if equals else next(words, ""))})
     validate(config)
     return config

@@ -51,6 +51,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
             f"  {f'{name}={key.default}':38}{key.meaning}"
             + (f" ({'|'.join(key.choices)})" if key.choices else "")
             for name, key in KEYS.items()
+            if name != "preset"
         )
     )
 

@@ -19,7 +19,7 @@ from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.pairs import PairFinder
 from lcmt_jax.evaluation.test_sets import TermTestSet, load_split, read_test_set
 from lcmt_jax.experiment.settings import Experiment
-from lcmt_jax.storage.model_folder import TrainedModel, load_model
+from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def open_inputs(experiment: Experiment) -> Inputs:
         "source lemmatiser": source.signature,
         "target lemmatiser": target.signature,
         "dictionary": dictionary and dictionary.dictionary.signature,
-        "initial model": parent and sha256(Path(experiment.init_from, "weights.safetensors")),
+        "initial model": parent and sha256(Path(experiment.init_from, WEIGHTS)),
     }
     tests = {split: splits[split], **more}
     return Inputs(corpus, source, target, dictionary, splits["valid"], tests, parent, checksums)

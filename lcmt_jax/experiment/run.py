@@ -8,6 +8,7 @@ from typing import Any
 
 from data_pipeline.errors import InputError
 from lcmt_jax import hosts
+from lcmt_jax.evaluation.run_files import METRICS
 from lcmt_jax.evaluation.scores import Scores
 from lcmt_jax.experiment import provenance
 from lcmt_jax.experiment import workdir as folder
@@ -40,6 +41,11 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
         if done > experiment.train.steps:
             raise InputError(
                 f"{workdir}: is already at step {done}; raise train.steps or give another --workdir"
+            )
+        if not done and (workdir / METRICS).exists():
+            raise InputError(
+                f"{workdir}: is finished, but its checkpoints are gone and training would replace "
+                "its model; give another --workdir"
             )
         if done:
             logger.info("Resuming from step %d", done)

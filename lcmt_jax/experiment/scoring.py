@@ -20,8 +20,8 @@ from lcmt_jax.evaluation.scores import Scorer, Scores
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.settings import Experiment, ReportSettings
-from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
-from lcmt_jax.training.curves import read_curves
+from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model, save_model
+from lcmt_jax.training.saved_curves import read_curves
 from lcmt_jax.translation import Translation
 from lcmt_jax.translator import Translator
 
@@ -63,7 +63,7 @@ def score_run(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
     if model.decode != experiment.decode:
         model = dataclasses.replace(model, decode=experiment.decode)
         save_model(model, workdir / "model")
-    weights = sha256(workdir / "model" / "weights.safetensors")
+    weights = sha256(workdir / "model" / WEIGHTS)
     decided_by = (weights, model.decode, experiment.test, inputs.test_checksums)
     fingerprint = digest((run_files.FORMAT, experiment.train.steps, *decided_by))
     path = workdir / run_files.METRICS

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from data_pipeline.prepare_settings import PrepareSettings
 from data_pipeline.stream_settings import StreamSettings
-from lcmt_jax.decoding.settings import MODES, DecodeSettings
+from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.training.settings import TrainSettings
 
@@ -16,25 +16,25 @@ class CorpusSettings:
     target_lang: str
     source_udpipe: str
     target_udpipe: str
-    dictionary: str = ""
-    exclude: tuple[str, ...] = ()
-    backtranslated: bool = True
-    sentence_weights: bool = True
-    valid: str = ""
-    test: str = ""
-    workers: int = 0
+    dictionary: str
+    exclude: tuple[str, ...]
+    backtranslated: bool
+    sentence_weights: bool
+    valid: str
+    test: str
+    workers: int
 
 
 @dataclass(frozen=True)
 class ReportSettings:
     """The config's section `test`."""
 
-    split: str = "test"
-    sets: tuple[str, ...] = ()
-    modes: tuple[str, ...] = MODES
-    term_forms: tuple[str, ...] = ()
-    move_terms: bool = False
-    timed: bool = False
+    split: str
+    sets: tuple[str, ...]
+    modes: tuple[str, ...]
+    term_forms: tuple[str, ...]
+    move_terms: bool
+    timed: bool
 
 
 @dataclass(frozen=True)
@@ -46,4 +46,4 @@ class Experiment:
     model: ModelSettings
     train: TrainSettings
     decode: DecodeSettings
-    test: ReportSettings = ReportSettings()
+    test: ReportSettings

@@ -32,6 +32,7 @@ from lcmt_jax.programs import CODE_VERSION
 
 FORMAT_VERSION = 2
 """Format 1 lacks every setting that has a default, and the defaults describe it."""
+WEIGHTS = "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
     }
     tensors = traverse_util.flatten_dict(model.params, sep="/")
     weights = safetensors.numpy.save(tensors, {"crc32": _checksum(tensors)})
-    write_atomically(folder / "weights.safetensors", weights)
+    write_atomically(folder / WEIGHTS, weights)
     write_atomically(folder / "vocabulary.model", model.vocabulary.serialized)
     write_atomically(folder / "forms.json", json.dumps(model.forms, ensure_ascii=False))
     for side, tool in lemmatizers.items():
@@ -119,7 +120,7 @@ def _read(folder: Path) -> TrainedModel:
         )
         for side in ("source", "target")
     )
-    with safetensors.safe_open(folder / "weights.safetensors", "np") as stored:
+    with safetensors.safe_open(folder / WEIGHTS, "np") as stored:
         weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
         checksum = (stored.metadata() or {}).get("crc32")
     if checksum and checksum != _checksum(weights):

@@ -76,7 +76,8 @@ class _Watch:
             raise InputError(
                 f"the loss or its gradient has not been finite since step "
                 f"{step - self.bad_steps + 1}, and nothing was saved after that; lower "
-                "train.learning_rate in another --workdir, with this run's model as init_from"
+                "train.learning_rate in another --workdir. If this run has a model, it can be "
+                "the init_from"
             )
 
 
