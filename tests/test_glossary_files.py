@@ -122,10 +122,26 @@ def test_lists_of_synonyms_are_split_but_phrases_are_not(write):
 
 
 def test_a_semicolon_needs_no_space_unless_it_is_part_of_the_term(write):
-    rows = "car;automobile\tauto;vůz\nTL;DR\tTL;DR\n&lt;b\t&lt;b\n"
+    rows = "car;automobile\tauto;vůz\nEU;Union\tunie\nsummary\tTL;DR\nbold\t&lt;b\n"
     both = ["auto", "vůz"]
-    whole = {"TL;DR": ["TL;DR"], "&lt;b": ["&lt;b"]}
-    assert load(write("g.tsv", "en\tcs\n" + rows)) == {"car": both, "automobile": both, **whole}
+    others = {"EU": ["unie"], "Union": ["unie"], "summary": ["TL;DR"], "bold": ["&lt;b"]}
+    assert load(write("g.tsv", "en\tcs\n" + rows)) == {"car": both, "automobile": both, **others}
+
+
+def test_a_status_holds_for_the_terms_below_it(write, caplog):
+    def noted(text, after, status):
+        return text.replace(after, f'{after}<descrip type="Status">{status}</descrip>')
+
+    text = tbx(
+        noted(entry(en="dog", cs="čokl"), 'lang="cs">', "forbidden")
+        + noted(entry(en="owl", cs="sýček"), "<termEntry>", "do not inflect")
+        + noted(entry(en="cat", cs="kočka"), 'lang="en">', "deprecated")
+        + noted(entry(en="fox", cs="liška"), "liška</term>", "pending")
+    )
+    dog, owl, cat, fox = Glossary.load(write("g.tbx", text), "en", "cs").entries
+    assert (dog.targets, dog.avoid, owl.inflect) == ([], ["čokl"], False)
+    assert (cat.targets, fox.targets) == (["kočka"], ["liška"])
+    assert "g.tbx:3: has a status that is not known" in caplog.text
 
 
 def test_terms_that_look_like_a_header_or_like_shouting(write):

@@ -10,6 +10,8 @@ logger = logging.getLogger(__name__)
 
 LINES_NAMED = 10
 
+UNKNOWN_STATUS = "has a status that is not known, so its target counts as allowed"
+
 
 class Concept(NamedTuple):
     """One row or entry: any of `sources` translates as any of `targets`, never as `avoid`."""

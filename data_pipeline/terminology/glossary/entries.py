@@ -11,9 +11,9 @@ from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 
 LONGEST_ACRONYM = 5
 _TRAILING_NOTE = regex.compile(r" (\([^()]*\)|\[[^][]*\])$")
-# Without a space, that of `TL;DR` or `&lt;b` belongs to the term.
-_SEMICOLON = regex.compile(r" ?; | ;|(?<=\w)(?<!\p{Lu}|&#?\w+);(?=\w)")
-_ANY_SEPARATOR = regex.compile(" ?; ?| [/|] ")
+# That of `&lt;` or `TL;DR` belongs to the term.
+_SEMICOLON = regex.compile(r"(?<!&#?\w+)(?!(?<=\p{Lu});\p{Lu}+\b) ?; ?")
+_ANY_SEPARATOR = regex.compile(rf"{_SEMICOLON.pattern}| [/|] ")
 
 
 @dataclass

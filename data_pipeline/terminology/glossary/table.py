@@ -8,7 +8,7 @@ from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
 from data_pipeline.sheets.delimited import Row
 from data_pipeline.terminology.glossary.columns import Columns, columns_by_position, columns_named
-from data_pipeline.terminology.glossary.concepts import Concept, warn_about
+from data_pipeline.terminology.glossary.concepts import UNKNOWN_STATUS, Concept, warn_about
 from data_pipeline.terminology.glossary.labels import read_heading, value_meaning
 
 logger = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class Table:
                 for place, cells in placed
                 if columns.status and None in _statuses(_cells(cells, columns.status))
             ],
-            "has a status that is not known, so its target counts as allowed",
+            UNKNOWN_STATUS,
         )
         return [_concept(cells, columns, place) for place, cells in placed]
 

@@ -8,23 +8,31 @@ from lxml import etree
 
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
-from data_pipeline.terminology.glossary.concepts import Concept, wrong_languages
+from data_pipeline.terminology.glossary.concepts import (
+    UNKNOWN_STATUS,
+    Concept,
+    warn_about,
+    wrong_languages,
+)
 from data_pipeline.terminology.glossary.labels import same_language, standard_tag, value_meaning
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _STATUS_KINDS = {"administrativestatus", "normativeauthorization", "usagestatus", "status"}
+_SECTIONS, _TERM_GROUPS = ("langSet", "langSec"), ("tig", "ntig", "termSec")
 
-Terms = list[tuple[str, set[str | None]]]
-"""Each term of a language, with what its notes mean."""
+Notes = set[str | None]
+"""What a term's notes mean. None is a status that is not known."""
+Terms = list[tuple[str, Notes]]
 
 
 def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | None) -> list[Concept]:
-    concepts, languages = [], set[str]()
+    concepts, languages, unknown = [], set[str](), []
     for entry in _entries(data, path, encoding):
         by_language: dict[str, Terms] = {}
-        for section in entry.iter("{*}langSet", "{*}langSec"):
+        entry_notes = _notes(entry)
+        for section in entry.iter(*(f"{{*}}{name}" for name in _SECTIONS)):
             tag = standard_tag(section.get(_LANG) or section.get("lang") or "unnamed")
-            by_language.setdefault(tag, []).extend(_terms(section))
+            by_language.setdefault(tag, []).extend(_terms(section, entry_notes))
         languages |= by_language.keys()
         sources, targets = (
             [
@@ -40,9 +48,12 @@ def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | Non
         avoid = [text for text, notes in targets if "banned" in notes or all_banned]
         inflect = all("fixed" not in notes for _, notes in targets)
         place = f"{path}:{entry.sourceline}"
+        if any(None in notes and "banned" not in notes for _, notes in targets):
+            unknown.append(place)
         concepts.append(Concept([text for text, _ in sources], allowed, avoid, inflect, place))
     if not any(concept.is_complete for concept in concepts):
         raise wrong_languages(path, pair, languages)
+    warn_about(unknown, UNKNOWN_STATUS)
     return concepts
 
 
@@ -72,17 +83,25 @@ def _entries(data: bytes, path: Path, encoding: str | None) -> Iterator[etree._E
         )
 
 
-def _terms(section: etree._Element) -> Terms:
+def _terms(section: etree._Element, inherited: Notes) -> Terms:
     terms: Terms = []
-    for group in section.iter("{*}tig", "{*}ntig", "{*}termSec"):
+    inherited = inherited | _notes(section)
+    for group in section.iter(*(f"{{*}}{name}" for name in _TERM_GROUPS)):
         text = clean("".join(text for term in group.iter("{*}term") for text in term.itertext()))
-        notes: set[str | None] = set()
-        for note in group.iter(etree.Element):
-            # The DCA style names a note's kind in an attribute, the DCT style in its tag.
-            kind = (note.get("type") or etree.QName(note).localname).lower()
-            meaning = value_meaning(note.text or "")
-            if kind in _STATUS_KINDS or (meaning == "fixed" and kind != "term"):
-                notes.add(meaning)
         if text:
-            terms.append((text, notes))
+            terms.append((text, inherited | _notes(group)))
     return terms
+
+
+def _notes(element: etree._Element) -> Notes:
+    """An entry's, a language's or a term's own, without those of the levels below it."""
+    notes: Notes = set()
+    for note in element.iterchildren(etree.Element):
+        if (name := etree.QName(note).localname) not in (*_SECTIONS, *_TERM_GROUPS):
+            # The DCA style names a note's kind in an attribute, the DCT style in its tag.
+            kind, text = (note.get("type") or name).lower(), (note.text or "").strip()
+            meaning = value_meaning(text)
+            if (text and kind in _STATUS_KINDS) or (meaning == "fixed" and kind != "term"):
+                notes.add(meaning)
+            notes |= _notes(note)
+    return notes
