@@ -3,6 +3,7 @@
 import gzip
 import itertools
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -118,6 +119,33 @@ def test_trados_sentences_statuses_and_access_keys(write):
     <seg-defs><seg id="0" conf="Translated"/><seg id="1" conf="Draft"/></seg-defs></trans-unit></file></xliff>"""
     pairs, [report] = Memory(write("a.sdlxliff", text), ("en", "cs")).read()
     assert (pairs, report.endswith("1 fuzzy, 1 untranslated")) == ([("Open", "Otevřít")], True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "a.tmx",
+            '<tmx><tu><tuv lang="en"><seg>An&#x0B;e&#30;mail</seg></tuv><tuv lang="cs"><seg>E&#x1e;mail</seg></tuv></tu></tmx>',
+        ),
+        ("a.po", 'msgid ""\nmsgstr "Language: Czech\\n"\n\nmsgid "An e-mail"\nmsgstr "E-mail"\n'),
+        (
+            "a.xlf",
+            '<xliff><file><trans-unit><source>An e-mail Two</source><seg-source><mrk mtype="seg" mid="1">An e-mail</mrk> <mrk mtype="seg" mid="2">Two</mrk></seg-source><target><mrk mtype="seg" mid="1">E-mail</mrk></target></trans-unit></file></xliff>',
+        ),
+    ],
+)
+def test_the_quirks_of_exports_change_no_pair(write, name, content):
+    assert Memory(write(name, content), ("en", "cs")).read()[0] == [("An e-mail", "E-mail")]
+
+
+def test_a_sheet_of_notes_is_counted_and_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["A dog", "Pes"])
+    book.create_sheet("Notes").append(["Checked in May"])
+    book.save(tmp_path / "a.xlsx")
+    pairs, [report] = Memory(tmp_path / "a.xlsx", ("en", "cs")).read()
+    assert (pairs, "1 on a sheet of one column" in report) == ([("A dog", "Pes")], True)
 
 
 def test_words_that_look_like_languages_are_pairs(write):

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from translate.storage import pypo, xliff, xliff2
 
+from data_pipeline.localisation.access_keys import take_access_key
 from data_pipeline.localisation.masking import Masked, masked_alike
 from data_pipeline.localisation.po import open_po
 from data_pipeline.localisation.xliff_gaps import open_xliff
@@ -95,6 +96,18 @@ def test_the_model_never_sees_a_placeholder(placeholder):
 def test_placeholders_come_back_whole_or_not_at_all(source, output, expected):
     restored = Masked.of(source).restore(output)
     assert restored == ((expected, []) if isinstance(expected, str) else (source, expected))
+
+
+def test_a_placeholder_that_a_term_holds_too_is_not_lost():
+    masked = Masked.of("Open %s and close %s", ["soubor %s"])
+    assert masked.restore("Otevřít soubor %s") == (masked.source, ["%s"])
+    assert masked.restore("Otevřít soubor %s a zavřít %s").faults == []
+
+
+def test_prose_holds_neither_code_nor_an_access_key():
+    assert Masked.of("20%-off").text == "20%-off"
+    assert take_access_key("Use the _id field.") == ("Use the _id field.", None)
+    assert take_access_key("Save _As...")[0] == "Save As..."
 
 
 def test_a_paragraph_is_translated_sentence_by_sentence_with_its_terms(translator, write):
@@ -217,6 +230,17 @@ def test_marked_sentences_are_filled_one_by_one_and_access_keys_return(tmp_path)
     document = open_xliff(before, tmp_path / "a", ("en", "cs"))
     assert fill(document, shout) == (after, 3, [])
     assert document.passed_over == [f"{tmp_path}/a:9"]
+
+
+def test_unfinished_targets_are_named_and_left_alone(tmp_path):
+    one, two = (f'<mrk mtype="seg" mid="{n}">Text {n}.</mrk>' for n in (1, 2))
+    text = f"""<xliff><file>
+    <trans-unit><source>a</source><target state="needs-translation">TODO</target></trans-unit>
+    <trans-unit><source>b</source><target>b</target></trans-unit>
+    <trans-unit><source>c</source><seg-source>{one}{two}</seg-source><target>{one}</target></trans-unit>
+    </file></xliff>"""
+    document = open_xliff(text.encode(), tmp_path, ("en", "cs"))
+    assert (document.gaps, document.passed_over) == ([], [f"{tmp_path}:2", f"{tmp_path}:4"])
 
 
 def test_a_template_gets_its_charset_and_the_languages_plural_forms(tmp_path):

@@ -24,7 +24,8 @@ class AccessKey(NamedTuple):
 
 
 def take_access_key(text: str) -> tuple[str, AccessKey | None]:
-    if len(text) > LONGEST_LABEL or not _MARK.search(text):
+    is_sentence = text.rstrip().endswith(".") and not text.rstrip().endswith("...")
+    if len(text) > LONGEST_LABEL or is_sentence or not _MARK.search(text):
         return text, None
     visible = _outside_code(text)
     marks = list(_MARK.finditer(visible))

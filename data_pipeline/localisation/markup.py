@@ -19,7 +19,7 @@ _KINDS = {
     "variable between or after percent signs": r"%%|%[A-Za-z_]\w+%(?![\w%])|%[A-Z][A-Z_]{2,}\b",
     "Windows or Qt argument": r"%\d+!\w+!|%L?\d+(?![\w$.])",
     # The sign in 5%off is only a percentage.
-    "printf": rf"(?!(?<=\d)%[a-z]{{2}}){PRINTF.pattern}|%L?\d+",
+    "printf": rf"(?!(?<=\d)%-?[a-z]{{2}}){PRINTF.pattern}|%L?\d+",
     "braces": r"\{\{\{[^{}]{1,200}\}\}\}|\{\{[^{}]{1,200}\}\}|[$%#]?\{[^{}]{0,200}\}",
     "dollar": r"\$\(\w+\)|\$[A-Za-z_]\w*\$?|\$\d(?![.,]?\d)",
     "entity or escape": r"&(#\d+|#x[0-9A-Fa-f]+|[A-Za-z]{2,10});|(?<![\\:])\\n",

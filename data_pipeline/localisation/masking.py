@@ -98,7 +98,8 @@ class Masked:
         if self.fault:
             return Restored(self.source, [self.fault])
         if not self.placeholders:
-            return Restored(self.before + output + self.after, [])
+            text = self.before + output + self.after
+            return Restored(self.source if (lost := self._lost(text)) else text, lost)
         waiting = dict(zip(self.stand_ins, self.placeholders, strict=True))
         # Every second part looks like a stand-in. One that is repeated or made up is dropped.
         parts, order = regex.split(rf"\b({self.stand_ins[0][0]}\d+)\b", output), []
@@ -118,7 +119,14 @@ class Masked:
         faults = [own.text for own in waiting.values()] or self._misplaced(order, output)
         changed = _changed(self.source, text)
         faults = faults or [own for own in changed if not any(own in term for term in self.terms)]
+        faults = faults or self._lost(text)
         return Restored(self.source if faults else text, faults)
+
+    def _lost(self, text: str) -> list[str]:
+        """Of the placeholders that were left to the terms."""
+        found = dict.fromkeys(placeholders_in(self.source) if self.terms else ())
+        left = [own for own in found if any(own in term for term in self.terms)]
+        return [own for own in left if text.count(own) < self.source.count(own)]
 
     def _misplaced(self, order: list[int], output: str) -> list[str]:
         """Tags must nest and hold something as they did, and code that goes by position stay so."""

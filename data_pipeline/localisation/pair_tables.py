@@ -21,11 +21,15 @@ def read_pair_tables(
     data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
 ) -> Iterator[Unit]:
     """Adds the languages of a header to `seen`."""
-    for name, rows in read_tables(data, path, likely_encodings(pair)).items():
+    tables = read_tables(data, path, likely_encodings(pair))
+    for name, rows in tables.items():
         filled = [
             (number, list(map(clean, cells))) for number, cells in rows if "".join(cells).strip()
         ]
-        yield from _units(filled, name, pair, seen)
+        if len(tables) > 1 and all(sum(map(bool, cells)) < 2 for _, cells in filled):
+            yield from [Unit("", "", "on a sheet of one column")] * len(filled)
+        else:
+            yield from _units(filled, name, pair, seen)
 
 
 def _units(rows: list[Row], name: str, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:

@@ -22,6 +22,7 @@ from data_pipeline.localisation.units import (
     Unit,
     fits,
 )
+from data_pipeline.terminology.glossary.labels import read_heading
 
 _CHARSET = regex.compile(r"(?i)(?<=text/plain; *charset=)[\w-]+")
 _NO_CHARSET = ("CHARSET", "ASCII", "US-ASCII")
@@ -53,6 +54,12 @@ def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, st
         ) from None
 
 
+def _language(catalog: Any, pair: tuple[str, str]) -> str:
+    """Some headers give a name, such as `Czech`, for the code."""
+    given = catalog.parseheader().get("Language", "")
+    return given if fits([given], pair[1:]) else read_heading(given, pair).language or given
+
+
 def _strings(text: Any) -> list[str]:
     return list(map(str, getattr(text, "strings", [text])))
 
@@ -65,7 +72,7 @@ def _is_text(entry: Any) -> bool:
 def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
     """A plural source goes with the first plural form. Adds the file's language to `seen`."""
     catalog, _, _ = _parse(data, path, pair)
-    language = catalog.parseheader().get("Language")
+    language = _language(catalog, pair)
     seen.update([language] if language else [])
     for entry in catalog.units:
         if entry.source:
@@ -81,7 +88,7 @@ def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> I
 
 def open_po(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
     catalog, text, encoding = _parse(data, path, pair)
-    if not fits([language := catalog.parseheader().get("Language")], pair[1:]):
+    if not fits([language := _language(catalog, pair)], pair[1:]):
         raise InputError(
             f"{path}: is for {language}, and the model translates into {pair[1]}; "
             "use a model for this file's language"

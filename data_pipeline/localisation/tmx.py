@@ -11,6 +11,8 @@ from data_pipeline.terminology.glossary.labels import same_language, standard_ta
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _CONTROL = re.compile(r"&#(x0*([0-8BCEF]|1[0-9A-F])|0*([0-8]|1[124-9]|2\d|3[01]));", re.IGNORECASE)
+_WORD_CHARACTERS = {0x0B: " ", 0x0C: " ", 0x1E: "-"}
+"""Word's line break, page break and non-breaking hyphen."""
 
 
 def read_tmx(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
@@ -36,5 +38,10 @@ def _without_illegal_references(data: bytes) -> bytes:
     encoding = (
         "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "latin-1"
     )
-    text = data.decode(encoding, "replace").replace("&#x1E;", "-").replace("&nbsp;", " ")
-    return _CONTROL.sub("", text).encode(encoding)
+    text = data.decode(encoding, "replace").replace("&nbsp;", " ")
+
+    def replacement(reference: re.Match[str]) -> str:
+        code = int(reference[2], 16) if reference[2] else int(reference[3])
+        return _WORD_CHARACTERS.get(code, "")
+
+    return _CONTROL.sub(replacement, text).encode(encoding)

@@ -48,6 +48,12 @@ class Segment(NamedTuple):
             or not _UNCONFIRMED.isdisjoint(map(marks.get, ("conf", "status")))
         )
 
+    @property
+    def awaits_translation(self) -> bool:
+        state = None if self.target is None else self.target.get("state")
+        is_copy = plain_text(self.source) == plain_text(self.target)
+        return state in ("new", "needs-translation") or (self.is_fuzzy and is_copy)
+
     def _tool_marks(self) -> dict[str, str]:
         """The attributes of the unit and of Trados's record of the sentence, by local name."""
         records = self.element.iterfind("{*}seg-defs/{*}seg")
@@ -73,8 +79,9 @@ def segments(root: Element) -> Iterator[Segment]:
             source, target = element.find("{*}source"), element.find("{*}target")
             marks = sentence_marks(element.find("{*}seg-source"))
             targets = {mark.get("mid"): mark for mark in sentence_marks(target)}
-            if marks and all(mark.get("mid") in targets for mark in marks):
-                yield from (Segment(element, m, targets[m.get("mid")], languages) for m in marks)
+            if any(mark.get("mid") in targets for mark in marks):
+                for mark in marks:
+                    yield Segment(element, mark, targets.get(mark.get("mid")), languages)
             elif source is not None:
                 yield Segment(element, source, target, languages)
 

@@ -19,7 +19,6 @@ from data_pipeline.localisation.xml_text import (
     encloses_text,
     name_of,
     parse_xml,
-    plain_text,
 )
 
 REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
@@ -68,9 +67,10 @@ def open_xliff(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
             )
         if not segment.is_translatable or segment.is_locked or _is_empty(segment.source):
             continue
-        if _is_empty(segment.target):
+        lacks_its_mark = segment.target is None and name_of(segment.source) == "mrk"
+        if _is_empty(segment.target) and not lacks_its_mark:
             gaps.append(file.gap(segment, place))
-        elif segment.is_fuzzy and plain_text(segment.source) == plain_text(segment.target):
+        elif lacks_its_mark or segment.awaits_translation:
             passed_over.append(place)
     return Document(file.text, encoding, gaps, passed_over, is_xml=True)
 
