@@ -13,7 +13,7 @@ from data_pipeline.terminology.terms import Request
 from lcmt_jax.modes import Modes
 from lcmt_jax.searcher import Candidate
 from lcmt_jax.storage.model_folder import TrainedModel
-from lcmt_jax.translation import Translation
+from lcmt_jax.translation import CUT_OFF, Translation
 
 
 class Line(NamedTuple):
@@ -97,10 +97,11 @@ class Lines:
     def _recased(self, part: _Part, candidates: list[Candidate]) -> list[Candidate]:
         if not (self.model.truecase and part.opens_sentence):
             return candidates
-        best_scores: dict[str, float] = {}
-        for text, score in candidates:
-            best_scores.setdefault(with_opening_capital(text, part.request.source), score)
-        return [Candidate(*item) for item in best_scores.items()]
+        best: dict[str, Candidate] = {}
+        for candidate in candidates:
+            text = with_opening_capital(candidate.text, part.request.source)
+            best.setdefault(text, candidate._replace(text=text))
+        return list(best.values())
 
     def _assemble(self, mode: str, line: Line, parts: Sequence[list[Candidate]]) -> Translation:
         request = dataclasses.replace(line.request, source=line.masked.source)
@@ -110,6 +111,8 @@ class Lines:
             score = sum(own[rank].score for own in parts) / max(1, len(parts))
             result = self._checked(mode, request, " ".join(text.splitlines()), score)
             unmet = [*(f"placeholder: {fault}" for fault in faults), *result.unmet]
+            if not faults and any(own[rank].is_cut for own in parts):
+                unmet.append(CUT_OFF)
             ranked.setdefault(
                 text, dataclasses.replace(result, unmet=unmet, untranslated=bool(faults))
             )

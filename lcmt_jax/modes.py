@@ -63,7 +63,9 @@ class Modes:
         failed, kept = {}, {}
         for index, (request, found) in enumerate(zip(requests, results, strict=True)):
             constraints = self.phrases.constraints(request, inflected=True)
-            sound = [not Translation.checked(request, constraints, *c).unmet for c in found]
+            sound = [
+                not Translation.checked(request, constraints, c.text, c.score).unmet for c in found
+            ]
             if not all(sound):
                 # A model that has not read a term takes whichever form is cheapest, real or not.
                 if self.hints.form == "none":
@@ -93,7 +95,9 @@ class Modes:
             if any(map(self.hints.needs_choosing, request.terms))
         }
         for index, (draft, *_) in zip(queries, self._enforce(list(queries.values())), strict=True):
-            checked = Translation.checked(requests[index], queries[index].constraints, *draft)
+            checked = Translation.checked(
+                requests[index], queries[index].constraints, draft.text, draft.score
+            )
             used = [placed.target for placed in checked.terms]
             terms = tuple(
                 dataclasses.replace(

@@ -43,6 +43,8 @@ class Query(NamedTuple):
 class Candidate(NamedTuple):
     text: str
     score: float
+    is_cut: bool = False
+    """It reached the length limit before its end."""
 
 
 class _Encoded(NamedTuple):
@@ -189,8 +191,9 @@ class Searcher:
         )
 
     def _distinct(self, hypotheses: Hypotheses) -> list[Candidate]:
-        scores: dict[str, float] = {}
+        best: dict[str, Candidate] = {}
         for pieces, score, faults in zip(*hypotheses, strict=True):
             if faults != EMPTY:
-                scores.setdefault(self._vocabulary.decode(pieces.tolist()), float(score))
-        return [Candidate(*item) for item in scores.items()] or [Candidate("", -np.inf)]
+                text = self._vocabulary.decode(pieces.tolist())
+                best.setdefault(text, Candidate(text, float(score), bool(faults)))
+        return list(best.values()) or [Candidate("", -np.inf)]

@@ -7,6 +7,8 @@ from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.patterns import Constraints, Span, find, locate
 from data_pipeline.terminology.terms import Request
 
+CUT_OFF = "cut off at the length limit"
+
 
 @dataclass(frozen=True)
 class PlacedTerm:
@@ -22,7 +24,7 @@ class Translation:
     text: str
     terms: list[PlacedTerm]
     unmet: list[str]
-    """Each term that is missing, ban that is broken (`avoid: word`) and lost `placeholder: %s`."""
+    """Each missing term, broken ban (`avoid: word`) and lost `placeholder: %s`, and `CUT_OFF`."""
     score: float
     """The length-normalised log-probability."""
     runners_up: list["Translation"] = field(default_factory=list)

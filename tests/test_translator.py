@@ -15,6 +15,7 @@ import pytest
 from data_pipeline.terminology.parts import share_terms, split_to_fit
 from data_pipeline.terminology.terms import Request
 from lcmt_jax import InputError, Term, Translator
+from lcmt_jax.decoding.settings import OutputLimit
 
 BOOK = "He buys a book."
 
@@ -149,6 +150,13 @@ def test_a_term_goes_where_its_own_source_stands():
     parts = ["Dr. Brown has ice cream.", "Tell us about cream.", "The US agrees."]
     terms = [Term("smetana", "cream"), Term("USA", "US"), Term("zmrzlina", "ice cream")]
     assert share_terms(terms, " ".join(parts), parts, list) == [terms[2:], terms[:1], terms[1:2]]
+
+
+def test_a_sentence_that_is_cut_off_says_so(translator):
+    short = Translator(dataclasses.replace(translator.model, output_limit=OutputLimit(0, 1)))
+    result, _ = translate(short, [BOOK] * 2, mode="none")
+    assert "Kupuje knihu".startswith(result.text)
+    assert result.unmet == ["cut off at the length limit"]
 
 
 def test_input_is_streamed(translator):
