@@ -15,6 +15,7 @@ from data_pipeline.package_data import read_table
 from data_pipeline.terminology.terms import Request
 from launch.plan import make_plan
 from launch.sweeps import load_sweep
+from lcmt_jax.evaluation import run_files
 from lcmt_jax.evaluation.report import claims, exports
 from lcmt_jax.evaluation.report.comparisons import compare
 from lcmt_jax.evaluation.report.run_folders import find_groups
@@ -75,6 +76,24 @@ def test_runs_on_other_sentences_are_neither_pooled_nor_paired(tmp_path, czech):
     cells = {label: dict(zip(table.header[1:], row, strict=True)) for label, *row in table.rows}
     assert cells["Baseline, forced"]["Cvg_L"] == "100.0*"
     assert cells["Lemma, learned"]["Cvg_L"] == "100.0"
+
+
+def test_the_demo_does_not_take_the_place_of_a_real_run(sweep, czech):
+    record = make_run(sweep / "lemma_suffix", czech, {"learned": (0, 0)}) / "experiment.json"
+    record.write_text(record.read_text().replace('"small"', '"demo"'))
+    tables = compare(*find_groups([sweep])).tables
+    compared = {system.run.name for table in tables for system in table.systems}
+    assert compared == {"baseline", "lemma_suffix-small", "surface_suffix"}
+
+
+def test_a_mark_is_on_the_word_that_has_the_references_form(czech, tmp_path):
+    term = ExpectedTerm(("přilba",), "přilbu")
+    test_set = TermTestSet("one", [Example(Request("A helmet."), RIGHT, (term,))])
+    outputs = {"row": ["přilba a přilbu"]}
+    scored = {"row": Scorer(test_set, czech).score(outputs["row"])}
+    run_files.write_translations(tmp_path, "one", test_set, outputs, scored)
+    marks = json.loads((tmp_path / "translations/one.marks.json").read_text())
+    assert marks == {"row": [[[run_files.IN_FORM, 9, 15]]]}
 
 
 def test_a_row_may_be_tested_against_another_than_the_first(tmp_path, czech):

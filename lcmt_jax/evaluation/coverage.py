@@ -30,8 +30,8 @@ class Analysed(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    in_form: bool
-    """The output has it in the reference's form."""
+    words_in_form: range | None
+    """Where the output has it in the reference's form."""
     in_any_form: bool
     differs: bool
     """The reference's form is not the one that was given."""
@@ -40,6 +40,10 @@ class Outcome(NamedTuple):
     output_words: range | None
     reference_words: range | None
     """Where each text has it, if it does."""
+
+    @property
+    def in_form(self) -> bool:
+        return bool(self.words_in_form)
 
 
 def judge(
@@ -62,7 +66,7 @@ def judge(
         in_form = _nth([form], output.words, forms_seen[form])
         in_paradigm = _nth([(word,) for word in term.paradigm], output.words, 0)
         yield Outcome(
-            in_form=bool(in_form),
+            words_in_form=in_form,
             in_any_form=bool(in_form or in_paradigm or in_output),
             differs=all(form != target.words for target in targets),
             misinflected=bool(in_paradigm and not in_form) if term.paradigm else None,

@@ -67,7 +67,7 @@ def _marks(output: str, judged: Judged) -> list[tuple[int, ...]]:
     words = split_words(clean(output))
     return [
         (IN_FORM if own.in_form else OTHER_FORM, words[at.start].start, words[at.stop - 1].end)
-        if (at := own.output_words)
+        if (at := own.words_in_form or own.output_words)
         else (MISSING,)
         for own in judged.outcomes
     ]

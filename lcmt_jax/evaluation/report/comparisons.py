@@ -1,5 +1,6 @@
 """Fills the tables of `comparisons.toml` from whichever of their runs a group has."""
 
+import collections
 import functools
 import math
 import statistics
@@ -27,9 +28,16 @@ class Comparisons(NamedTuple):
 
 
 def compare(group: Group) -> Comparisons:
-    """A run is known by its folder's name, with or without the preset that `lcmt train` adds."""
-    runs = {run.name.removesuffix(f"-{run.settings.get('preset')}"): run for run in group.runs}
-    runs |= {run.name: run for run in group.runs}
+    """A run is known by its folder's name, without the preset that `lcmt train` adds.
+
+    Of two with one name, that with the commoner preset is compared, and the demo's comes last.
+    """
+    presets = {run: run.settings.get("preset") for run in group.runs}
+    counts = collections.Counter(preset for preset in presets.values() if preset != "demo")
+    runs = {
+        run.name.removesuffix(f"-{presets[run]}"): run
+        for run in sorted(group.runs, key=lambda run: counts[presets[run]])
+    }
     if best := next(filter(None, map(runs.get, BEST)), None):
         runs["best"] = best
     specs = read_table(__package__, "comparisons")["tables"]
@@ -56,7 +64,7 @@ def _table(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
     present = [system for system in systems if system]
     verdicts = [claims.judge(claim, find) for claim in spec.get("claims", ())]
     undecided = verdicts and all(verdict.outcome == claims.NOT_RUN for verdict in verdicts)
-    if len(present) < 2 or undecided or spec.get("needs", present[0].run.name) not in runs:
+    if len(present) < 2 or undecided or ("needs" in spec and spec["needs"] not in runs):
         return None
     in_paper = [
         index

@@ -9,7 +9,7 @@ import numpy as np
 
 from lcmt_jax.evaluation.run_files import Counts
 from lcmt_jax.evaluation.scores import Scores
-from lcmt_jax.evaluation.sentence_counts import in_split, of_split
+from lcmt_jax.evaluation.sentence_counts import by_sentence, in_split, of_split
 from lcmt_jax.evaluation.significance import resampled
 
 
@@ -58,6 +58,10 @@ class System:
     def sentences(self) -> list[int]:
         """Those that hold a term of its split."""
         return np.flatnonzero(in_split(self._counts, self.split)).tolist()
+
+    @property
+    def distinct_sentences(self) -> int:
+        return len(by_sentence(self._counts))
 
     @functools.cached_property
     def resampled(self) -> np.ndarray:
