@@ -119,7 +119,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as folder:
         partial = Path(folder, path.name)
         with partial.open("wb") as stream:
-            with gzip.open(stream, "wb") if gzipped else nullcontext(stream) as content:
+            # Without the time, equal content has an equal checksum.
+            packing = gzip.GzipFile(fileobj=stream, mode="wb", mtime=0) if gzipped else None
+            with packing or nullcontext(stream) as content:
                 yield cast(IO[bytes], content)
             stream.flush()
             os.fsync(stream.fileno())

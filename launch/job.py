@@ -52,7 +52,8 @@ class Job:
     def outputs(self) -> list[Path]:
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
         parser.add_argument("--output", type=Path, nargs="?", action="append", default=[])
-        return list(filter(None, parser.parse_known_args(self.arguments)[0].output))
+        paths = parser.parse_known_args(self.arguments)[0].output
+        return [path.expanduser() for path in paths if path]
 
 
 def environment() -> dict[str, str]:

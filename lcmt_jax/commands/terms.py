@@ -2,10 +2,13 @@
 
 import argparse
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from data_pipeline.localisation.masking import Masked
 from data_pipeline.terminology.requests import json_line, request_as_json
+from data_pipeline.terminology.terms import Request
 from lcmt_jax.commands.options import (
     add_input_arguments,
     add_language_arguments,
@@ -14,6 +17,9 @@ from lcmt_jax.commands.options import (
     output_stream,
     positive,
 )
+
+if TYPE_CHECKING:
+    from data_pipeline.terminology.glossary.matching import Matcher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _with_terms(request: Request, matcher: "Matcher") -> Request:
+    """As translation finds them: outside the placeholders."""
+    masked = replace(request, source=Masked.of(request.source, request.targets).text)
+    return replace(matcher.apply(masked), source=request.source)
+
+
 def run(arguments: argparse.Namespace) -> int:
     from data_pipeline.terminology.glossary.json_lines import entry_as_json
     from data_pipeline.terminology.glossary.loading import Glossary
@@ -41,8 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     glossary = glossary.sample(arguments.one_in)
     records: Iterable[dict[str, Any]] = map(entry_as_json, glossary.entries)
     if arguments.input is not None:
-        match = matcher_of(glossary, arguments).apply_outside_placeholders
-        records = map(request_as_json, map(match, input_requests(arguments, languages)))
+        matcher, requests = matcher_of(glossary, arguments), input_requests(arguments, languages)
+        records = (request_as_json(_with_terms(request, matcher)) for request in requests)
     with output_stream(arguments) as output:
         output.writelines(f"{json_line(record)}\n".encode() for record in records)
         output.flush()

@@ -8,7 +8,7 @@ from typing import Any
 
 from data_pipeline.errors import InputError
 from lcmt_jax import hosts
-from lcmt_jax.evaluation.run_files import METRICS
+from lcmt_jax.evaluation.run_files import COUNTS
 from lcmt_jax.evaluation.scores import Scores
 from lcmt_jax.experiment import provenance
 from lcmt_jax.experiment import workdir as folder
@@ -42,7 +42,7 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
             raise InputError(
                 f"{workdir}: is already at step {done}; raise train.steps or give another --workdir"
             )
-        if not done and (workdir / METRICS).exists():
+        if not done and (workdir / COUNTS).exists():
             raise InputError(
                 f"{workdir}: is finished, but its checkpoints are gone and training would replace "
                 "its model; give another --workdir"

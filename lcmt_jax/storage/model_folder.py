@@ -140,7 +140,9 @@ def _read(folder: Path) -> TrainedModel:
         layout=Layout(**settings.get("layout", {})),
         output_limit=OutputLimit(**settings.get("output_limit", {})),
     )
-    if {name: list(tensor.shape) for name, tensor in weights.items()} != _shapes(model.transformer):
+    if {name: list(tensor.shape) for name, tensor in weights.items()} != tensor_shapes(
+        model.transformer
+    ):
         raise ValueError("the weights do not fit the settings and the vocabulary")
     return model
 
@@ -152,7 +154,7 @@ def _checksum(tensors: dict[str, Any]) -> str:
     return f"{value:08x}"
 
 
-def _shapes(transformer: Transformer) -> dict[str, list[int]]:
+def tensor_shapes(transformer: Transformer) -> dict[str, list[int]]:
     def trace() -> bytes:
         params = jax.eval_shape(lambda: initial_params(transformer, 0))
         shapes = jax.tree.map(lambda tensor: tensor.shape, params)

@@ -7,7 +7,6 @@ from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from data_pipeline.errors import InputError
-from data_pipeline.localisation.masking import Masked
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words, text_of
 from data_pipeline.terminology.glossary.entries import Entry
@@ -48,12 +47,6 @@ class Matcher:
             return dataclasses.replace(request, terms=tuple(terms), avoid=(*request.avoid, *kept))
         except InputError as error:
             raise error.at(request.place) from None
-
-    def apply_outside_placeholders(self, request: Request) -> Request:
-        """For a source that is not masked yet, and is to stay as it is."""
-        source, masked = request.source, Masked.of(request.source, request.targets)
-        searched = request if masked.fault else dataclasses.replace(request, source=masked.text)
-        return dataclasses.replace(self.apply(searched), source=source)
 
     def _terms_and_bans(self, request: Request) -> tuple[list[Term], list[str]]:
         terms, given, bans = list(request.terms), list(request.terms), []

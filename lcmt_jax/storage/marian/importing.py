@@ -8,7 +8,6 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import jax
 import numpy as np
 import safetensors
 import sentencepiece
@@ -21,10 +20,9 @@ from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.terminology.glossary.labels import standard_language, standard_tag
 from lcmt_jax.decoding.settings import MAX_BEAM, DecodeSettings, OutputLimit
-from lcmt_jax.model.transformer import initial_params
 from lcmt_jax.storage.marian import hugging_face, native
 from lcmt_jax.storage.marian.foreign import ForeignModel
-from lcmt_jax.storage.model_folder import TrainedModel
+from lcmt_jax.storage.model_folder import TrainedModel, tensor_shapes
 
 logger = logging.getLogger(__name__)
 
@@ -138,13 +136,12 @@ def _with_added_pieces(foreign: ForeignModel) -> dict[str, np.ndarray]:
 
 
 def _check_shapes(model: TrainedModel, source: str) -> None:
-    expected = jax.eval_shape(lambda: initial_params(model.transformer, 0))
     found = traverse_util.flatten_dict(model.params, sep="/")
-    for name, wanted in traverse_util.flatten_dict(expected, sep="/").items():
-        if found[name].shape != wanted.shape:
+    for name, wanted in tensor_shapes(model.transformer).items():
+        if found[name].shape != tuple(wanted):
             raise InputError(
                 f"{source}: the tensor for {name} is {found[name].shape}, but its settings say "
-                f"{wanted.shape}; copy the model again"
+                f"{tuple(wanted)}; copy the model again"
             )
 
 
