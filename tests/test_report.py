@@ -1,5 +1,6 @@
 """What a report says, and its Markdown, LaTeX and saved scores."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -16,7 +17,7 @@ from data_pipeline.terminology.terms import Request
 from launch.plan import make_plan
 from launch.sweeps import load_sweep
 from lcmt_jax.evaluation import run_files
-from lcmt_jax.evaluation.report import claims, exports
+from lcmt_jax.evaluation.report import claims, exports, plots
 from lcmt_jax.evaluation.report.comparisons import compare
 from lcmt_jax.evaluation.report.run_folders import find_groups
 from lcmt_jax.evaluation.report.tables import ALL_COLUMNS
@@ -220,6 +221,17 @@ def test_the_sweep_multi30k_makes_every_system_that_the_comparisons_name(corpus,
             rows = [*made.modes, *(f"learned-{form}" for form in made.term_forms)]
             assert row in rows + [f"{own}-moved" for own in rows if made.move_terms], name
             assert test in ("test", *(Path(path).stem for path in made.sets)), name
+
+
+def test_the_numbers_of_runs_that_score_alike_stand_apart_in_the_plot(tmp_path, czech):
+    for name in "abcdef":
+        make_run(tmp_path / name, czech, {"learned": (24, 5)})
+    [group] = find_groups([tmp_path])
+    svg = plots.coverage_against_bleu(group, "test", group.by_test_set()["test"]).svg
+    places = re.findall(r'<text[^>]* x="([\d.]+)" y="([\d.]+)"[^>]*>[1-6]</text>', svg)
+    assert len(places) == 12
+    for one, other in itertools.combinations(np.array(places, float), 2):
+        assert np.abs(one - other).max() > 4  # A digit's width, in points.
 
 
 def test_the_committed_counts_add_up_to_the_committed_scores():

@@ -3,10 +3,12 @@
 import io
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import textalloc
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,6 +21,7 @@ _STYLE: Any = {
     **{"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25},
     "text.parse_math": False,  # A run's name may hold dollar signs.
 }
+_LABELS: Any = {"textsize": 7, "margin": 0.004, "linecolor": "#999999", "linewidth": 0.4}
 _MODES = {
     "none": ("o", "#767676"),
     "learned": ("s", "#0072b2"),
@@ -51,19 +54,29 @@ def all_plots(group: Group) -> list[Plot]:
 
 @mpl.rc_context(_STYLE)
 def coverage_against_bleu(group: Group, test: str, systems: Sequence[System]) -> Plot:
-    figure = Figure((11, max(4.5, 0.2 * len(group.runs) + 1.5)), layout="constrained")
+    numbers = [group.runs.index(system.run) for system in systems]
+    figure = Figure((11, max(4.5, 0.2 * len(set(numbers)) + 1.5)), layout="constrained")
+    modes = {m: _dot(_MODES[m][0], "black") for m in _MODES if any(s.row == m for s in systems)}
+    runs = {_label(i, group.runs[i]): _dot("o", _line(i)["color"]) for i in sorted(set(numbers))}
+    _legend(figure, modes | runs)
+    labels: dict[Axes, list[tuple[float, float, str]]] = {}
     for axes, (score, title) in zip(figure.subplots(1, 2), _COVERAGES.items(), strict=True):
         axes.set(xlabel="BLEU", ylabel=title)
-        for system in (own for own in systems if own.scores[score] is not None):
-            index = group.runs.index(system.run)
-            point = (system.scores["bleu"], system.scores[score])
-            axes.plot(*point, marker=_MODES[system.row][0], color=_line(index)["color"])
-            axes.annotate(str(index + 1), point, (4, 3), textcoords="offset points", fontsize=7)
-    modes = {
-        mode: Line2D([], [], marker=own[0], color="black", ls="") for mode, own in _MODES.items()
-    }
-    _legend(figure, group.runs, {m: modes[m] for m in modes if any(s.row == m for s in systems)})
+        for index, system in zip(numbers, systems, strict=True):
+            if system.scores[score] is not None:
+                x, y = system.scores["bleu"], system.scores[score]
+                axes.plot(x, y, marker=_MODES[system.row][0], color=_line(index)["color"], ms=4)
+                labels.setdefault(axes, []).append((x, y, str(index + 1)))
+    for axes, points in labels.items():
+        _label_apart(axes, points)
     return Plot(f"Coverage against BLEU on {test}", _svg(figure))
+
+
+def _label_apart(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
+    """Variants of one model score alike, so their numbers would cover each other."""
+    xs, ys, texts = map(list, zip(*points, strict=True))
+    with _any_glyph():
+        textalloc.allocate(axes, xs, ys, texts, x_scatter=xs, y_scatter=ys, **_LABELS)
 
 
 @mpl.rc_context(_STYLE)
@@ -105,7 +118,7 @@ def training_curves(runs: Sequence[Run]) -> Plot:
             if points := run.metrics["curves"].get(tag):
                 marker = "." if len(points) < 10 else ""
                 axes.plot(*zip(*points, strict=True), marker=marker, **_line(index))
-    _legend(figure, runs, {})
+    _legend(figure, {_label(i, run): Line2D([], [], **_line(i)) for i, run in enumerate(runs)})
     return Plot("Training curves", _svg(figure))
 
 
@@ -117,23 +130,34 @@ def _line(index: int) -> dict[str, Any]:
     return {"color": f"C{index % 10}", "linestyle": ("-", "--", ":", "-.")[index // 10 % 4]}
 
 
+def _dot(marker: str, colour: str) -> Line2D:
+    return Line2D([], [], marker=marker, color=colour, linestyle="")
+
+
 def _short(name: str) -> str:
     shown = "".join(letter if letter.isprintable() else " " for letter in name)
     return shown if len(shown) <= _LONGEST_NAME else f"…{shown[1 - _LONGEST_NAME :]}"
 
 
-def _legend(figure: Figure, runs: Sequence[Run], more: dict[str, Line2D]) -> None:
-    lines = {
-        f"{i + 1} {_short(run.name)}": Line2D([], [], **_line(i)) for i, run in enumerate(runs)
-    }
-    lines = more | lines
+def _label(index: int, run: Run) -> str:
+    return f"{index + 1} {_short(run.name)}"
+
+
+def _legend(figure: Figure, lines: dict[str, Line2D]) -> None:
     figure.legend(lines.values(), lines, loc="outside right upper", frameon=False, fontsize=8)
+
+
+@contextmanager
+def _any_glyph() -> Iterator[None]:
+    """The reader's browser brings the fonts."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        yield
 
 
 def _svg(figure: Figure) -> str:
     """Without a date, so that the same scores give the same file."""
     text, unsaid = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # The reader's browser brings the fonts.
+    with _any_glyph():
         figure.savefig(text, format="svg", metadata=unsaid)
     return text.getvalue()[text.getvalue().index("<svg") :]
