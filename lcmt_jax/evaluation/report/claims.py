@@ -34,7 +34,7 @@ def _check(check: Mapping[str, Any], find: Find) -> tuple[str, str]:
         return NOT_RUN, ""
     if (p := compared(system, other, column)) is None:
         return NOT_RUN, ""
-    if system.test != other.test:
+    if system.test != other.test and system.report["checksum"] != other.report["checksum"]:
         opening += f" on {system.test},"
     evidence = f"{opening} against {cell(other, column)} of {other.name} (p = {p:.3f})"
     if "near" in check and own >= theirs - check["margin"]:
