@@ -191,7 +191,8 @@ def test_a_finished_run_scores_more_test_sets_and_warns_of_training_sentences(
     )
     for name in ("valid.learned", "leaked.learned", "leaked.learned-moved"):
         assert (workdir / "translations" / f"{name}.txt").is_file()
-    assert "whose training text is" in lcmt(*flags(corpus, workdir, **{"data.exclude": leaked}))[2]
+    refusal = lcmt(*flags(corpus, workdir, **{"data.exclude": leaked}))[2]
+    assert f"whose training text is different (it had data.corpus={corpus})" in refusal
 
     inputs = open_inputs(
         to_experiment(

@@ -23,6 +23,13 @@ _CHANGEABLE = (
     *("train.steps", "train.accumulate"),
     *("train.log_every", "train.checkpoint_every", "train.validate_every"),
 )
+# A checksum tells the user nothing, so a refusal names the settings behind it.
+_CHECKSUMS = {
+    "training text": ("data.corpus", "data.exclude"),
+    "validation text": ("data.corpus", "data.valid"),
+    "dictionary": ("data.corpus", "data.dictionary"),
+    "initial model": ("init_from",),
+}
 
 
 @contextmanager
@@ -55,9 +62,15 @@ def _check(workdir: Path, record: Mapping[str, Any]) -> None:
         ) from None
     for key in sorted(earlier.keys() & record.keys()):
         if earlier[key] != record[key] and not key.startswith(_CHANGEABLE):
+            found = f"{earlier[key]!r}, not {record[key]!r}"
+            if key in _CHECKSUMS:
+                settings = (
+                    f"{name}={earlier[name]}" for name in _CHECKSUMS[key] if earlier.get(name)
+                )
+                found = f"different (it had {', '.join(settings) or 'none'})"
             raise InputError(
-                f"{workdir}: holds another experiment, whose {key} is {earlier[key]!r}, not "
-                f"{record[key]!r}; give another --workdir"
+                f"{workdir}: holds another experiment, whose {key} is {found}; "
+                "give another --workdir"
             )
 
 
