@@ -8,7 +8,7 @@ import regex
 
 from data_pipeline.localisation.access_keys import take_access_key
 from data_pipeline.localisation.markup import BLOCK_TAG, BRANCHING_MESSAGE, PLACEHOLDER
-from data_pipeline.localisation.units import Document, Edit
+from data_pipeline.localisation.units import Document, Edit, Gap
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.translation import Translation
 
@@ -31,23 +31,24 @@ def _lines_and_layout(text: str) -> list[str]:
     return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
 
 
+def _cut(gap: Gap) -> list[list[str]]:
+    return [_lines_and_layout(take_access_key(text)[0]) for text in gap.sources]
+
+
+def requests_of(document: Document) -> Iterator[Request]:
+    """What the model is asked to translate."""
+    for gap in document.gaps:
+        yield from (Request(line, place=gap.place) for parts in _cut(gap) for line in parts[::2])
+
+
 def fill(
     document: Document, translate: Callable[[Iterable[Request]], Iterator[Translation]]
 ) -> Filled:
     """`translate` is `Translator.stream`, with its options."""
-    cut = [
-        [_lines_and_layout(take_access_key(text)[0]) for text in gap.sources]
-        for gap in document.gaps
-    ]
-    results = translate(
-        Request(line, place=gap.place)
-        for gap, sources in zip(document.gaps, cut, strict=True)
-        for parts in sources
-        for line in parts[::2]
-    )
+    results = translate(requests_of(document))
     edits, count, problems = list[Edit](), 0, []
-    for gap, sources in zip(document.gaps, cut, strict=True):
-        lines = list[Translation]()
+    for gap in document.gaps:
+        sources, lines = _cut(gap), list[Translation]()
         for parts in sources:
             own = list(itertools.islice(results, len(parts[::2])))
             parts[::2] = [line.text for line in own]

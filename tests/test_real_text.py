@@ -1,5 +1,7 @@
 """Paragraphs, placeholders, and filling XLIFF and PO files."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -241,6 +243,61 @@ def test_unfinished_targets_are_named_and_left_alone(tmp_path):
     </file></xliff>"""
     document = open_xliff(text.encode(), tmp_path, ("en", "cs"))
     assert (document.gaps, document.passed_over) == ([], [f"{tmp_path}:2", f"{tmp_path}:4"])
+
+
+COPIES = [
+    f"""<xliff><file>
+    <trans-unit><source>a <x id="1"/></source><target ⟦state="new">a¦{REVIEW}>A⟧ <x id="1"/></target></trans-unit>
+    <trans-unit><source>OK</source><target ⟦state="needs-translation"¦{REVIEW}⟧>OK</target></trans-unit>
+    <trans-unit><source>c</source><target state="translated">c</target></trans-unit>
+    <trans-unit><source>d</source><target state="new">someone's draft</target></trans-unit>
+    </file></xliff>""",
+    """<xliff trgLang="cs"><file><unit>
+    <segment state=⟦"initial"¦"translated" subState="lcmt:needs-review"⟧><source>a</source><target>⟦a¦A⟧</target></segment>
+    <segment state=⟦"initial"¦"translated" subState="lcmt:needs-review"⟧><source>OK</source><target>OK</target></segment>
+    <segment state="final"><source>c</source><target>c</target></segment>
+    </unit></file></xliff>""",
+]
+
+
+@pytest.mark.parametrize(("text", "drafts"), [(COPIES[0], 1), (COPIES[1], 0)])
+def test_only_unconfirmed_copies_are_replaced_and_only_once(text, drafts, tmp_path):
+    before, after = (version.encode() for version in before_and_after(text))
+    assert open_xliff(before, tmp_path, ("en", "cs")).gaps == []
+    document = open_xliff(before, tmp_path, ("en", "cs"), replace_copies=True)
+    assert fill(document, shout) == (after, 2, [])
+    again = open_xliff(after, tmp_path, ("en", "cs"), replace_copies=True)
+    assert (again.gaps, len(again.passed_over)) == ([], drafts)
+
+
+def test_strict_fails_until_the_copies_are_replaced(lcmt, model_folder, write):
+    text = "She comes with a helmet."
+    unit = f'<trans-unit><source>{text}</source><target state="new">{text}</target></trans-unit>'
+    path, glossary = write("a.xlf", f"<xliff><file>{unit}</file></xliff>"), "helmet,přilba"
+    flags = ("--model", model_folder, "--batch-size=5", "--glossary", write("g.csv", glossary))
+    status, _, err = lcmt("translate", *flags, path, "--strict")
+    assert (status, "give --replace-copies" in err) == (1, True)
+    status, out, _ = lcmt("translate", *flags, path, "--strict", "--replace-copies")
+    assert (status, ">Přichází s přilbou.</target>" in out) == (0, True)
+
+
+def test_terms_previews_a_files_empty_targets_and_names_an_entry_with_an_access_key(lcmt, write):
+    path = write("a.po", 'msgid "New &helmet\\n"\nmsgstr ""\n\nmsgid "helmet"\nmsgstr "helma"\n')
+    glossary = write("g.csv", "helmet,přilba\nR&D,výzkum\n&About,O &aplikaci\n")
+    _, out, err = lcmt(
+        "terms", "--source-lang=en", "--target-lang=cs", "--glossary", glossary, path
+    )
+    terms = [{"source": "helmet", "target": "přilba"}]
+    assert json.loads(out) == {"source": "New helmet", "terms": terms, "avoid": []}
+    assert ("g.csv:3: will not match a label" in err, "more: line" in err) == (True, False)
+
+
+def test_terms_after_a_tab_in_plain_text_get_one_warning(lcmt, write):
+    flags = ("--source-lang=en", "--target-lang=cs", "--glossary", write("g.csv", "dog,pes"))
+    path = write("a.txt", "\tA dog.\nA cat.\tkočka\nA hen.\tslepice\n")
+    err = lcmt("terms", *flags, path)[2]
+    assert ("a.txt:2: has a tab" in err, "a.txt:3" in err) == (True, False)
+    assert "has a tab" not in lcmt("terms", *flags, path, "--input-format=text")[2]
 
 
 def test_a_template_gets_its_charset_and_the_languages_plural_forms(tmp_path):

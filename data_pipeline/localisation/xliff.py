@@ -49,10 +49,13 @@ class Segment(NamedTuple):
         )
 
     @property
+    def is_copy(self) -> bool:
+        return plain_text(self.source) == plain_text(self.target)
+
+    @property
     def awaits_translation(self) -> bool:
         state = None if self.target is None else self.target.get("state")
-        is_copy = plain_text(self.source) == plain_text(self.target)
-        return state in ("new", "needs-translation") or (self.is_fuzzy and is_copy)
+        return state in ("new", "needs-translation") or (self.is_fuzzy and self.is_copy)
 
     def _tool_marks(self) -> dict[str, str]:
         """The attributes of the unit and of Trados's record of the sentence, by local name."""

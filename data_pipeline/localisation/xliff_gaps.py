@@ -46,7 +46,10 @@ class _Place:
     end: int
 
 
-def open_xliff(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
+def open_xliff(
+    data: bytes, path: Path, pair: tuple[str, str], *, replace_copies: bool = False
+) -> Document:
+    """With `replace_copies`, a copy of the source that awaits translation counts as empty."""
     root = parse_xml(data, path, "xliff")
     # The byte-order mark is kept as a character, and so is written back.
     marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -68,11 +71,23 @@ def open_xliff(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
         if not segment.is_translatable or segment.is_locked or _is_empty(segment.source):
             continue
         lacks_its_mark = segment.target is None and name_of(segment.source) == "mrk"
-        if _is_empty(segment.target) and not lacks_its_mark:
+        awaits = segment.awaits_translation and not _was_filled(segment)
+        is_open = _is_empty(segment.target) or (replace_copies and awaits and segment.is_copy)
+        if is_open and not lacks_its_mark:
             gaps.append(file.gap(segment, place))
-        elif lacks_its_mark or segment.awaits_translation:
+        elif lacks_its_mark or awaits:
             passed_over.append(place)
     return Document(file.text, encoding, gaps, passed_over, is_xml=True)
+
+
+def _was_filled(segment: Segment) -> bool:
+    """The translation of `OK` may be a copy, and stays one when the file is given again."""
+    if segment.is_version_2:
+        return REVIEW_2.items() <= dict(segment.element.attrib).items()
+    return any(
+        REVIEW_1.items() <= dict(target.attrib).items()
+        for target in segment.element.iterfind("{*}target")
+    )
 
 
 def _is_empty(element: Element | None) -> bool:

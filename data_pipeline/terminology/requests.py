@@ -89,6 +89,7 @@ def read_records(
         ending = ending_of(path)[1:] if path else ""
         input_format = ending if ending in INPUT_FORMATS else None
     lines = read_lines(path, [encoding] if encoding else likely_encodings(languages))
+    may_be_tsv = input_format is None
     for number, line in enumerate(lines, 1):
         place = f"{name_of(path)}:{number}"
         if input_format == "tsv":
@@ -99,6 +100,12 @@ def read_records(
         ):
             yield from_wmt25(parse_json_line(line, place), languages, place), place
         else:
+            if may_be_tsv and "\t" in line.strip():
+                may_be_tsv = False
+                logger.warning(
+                    "%s: has a tab, but is read as text; if terms follow, give --input-format tsv",
+                    place,
+                )
             yield {"source": line}, place
 
 

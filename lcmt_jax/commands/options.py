@@ -7,12 +7,15 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from data_pipeline.files import replacing
+from data_pipeline.errors import InputError
+from data_pipeline.files import name_of, replacing
+from data_pipeline.localisation.formats import DOCUMENT_FORMATS, format_of, read_whole
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.config import DEFAULT_PRESET, KEYS, PRESETS
 
 if TYPE_CHECKING:
+    from data_pipeline.localisation.units import Document
     from data_pipeline.morphology.lemmatizers import Lemmatizer
     from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.glossary.matching import Matcher
@@ -105,7 +108,7 @@ def add_input_arguments(
     parser: argparse.ArgumentParser,
     *,
     glossary_required: bool,
-    formats: tuple[str, ...] = INPUT_FORMATS,
+    formats: tuple[str, ...] = (*INPUT_FORMATS, *DOCUMENT_FORMATS),
 ) -> None:
     parser.add_argument(
         "--glossary",
@@ -128,6 +131,11 @@ def add_input_arguments(
     parser.add_argument(
         "--input-encoding", type=_encoding, metavar="NAME", help="of INPUT (default: detected)"
     )
+    parser.add_argument(
+        "--replace-copies",
+        action="store_true",
+        help="in XLIFF, count an unconfirmed copy of the source as an empty target",
+    )
 
 
 def input_path(arguments: argparse.Namespace) -> Path | None:
@@ -141,3 +149,22 @@ def output_stream(arguments: argparse.Namespace) -> AbstractContextManager[IO[by
 def input_requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iterator[Request]:
     encoding = arguments.input_encoding or (None if arguments.glossary else arguments.encoding)
     return read_requests(input_path(arguments), languages, arguments.input_format, encoding)
+
+
+def document_format(arguments: argparse.Namespace) -> str | None:
+    """None if INPUT is read line by line."""
+    kind = arguments.input_format or (arguments.input and format_of(arguments.input))
+    if kind == "tmx":
+        raise InputError(f"{arguments.input}: is a memory; give an XLIFF, PO or text file")
+    return kind if kind in DOCUMENT_FORMATS else None
+
+
+def input_document(arguments: argparse.Namespace, languages: tuple[str, str]) -> "Document":
+    from data_pipeline.localisation.po import open_po
+    from data_pipeline.localisation.xliff_gaps import open_xliff
+
+    path = input_path(arguments)
+    data, name = read_whole(path), Path(name_of(path))
+    if document_format(arguments) == "po":
+        return open_po(data, name, languages)
+    return open_xliff(data, name, languages, replace_copies=arguments.replace_copies)

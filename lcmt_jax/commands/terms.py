@@ -12,6 +12,8 @@ from data_pipeline.terminology.terms import Request
 from lcmt_jax.commands.options import (
     add_input_arguments,
     add_language_arguments,
+    document_format,
+    input_document,
     input_requests,
     matcher_of,
     output_stream,
@@ -24,7 +26,11 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "input", nargs="?", type=Path, metavar="INPUT", help="sentences; - for standard input"
+        "input",
+        nargs="?",
+        type=Path,
+        metavar="INPUT",
+        help="sentences, XLIFF or PO; - for standard input",
     )
     add_language_arguments(parser)
     add_input_arguments(parser, glossary_required=True)
@@ -36,6 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="use a sample of the source terms, the same every time",
     )
+
+
+def _requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iterable[Request]:
+    if not document_format(arguments):
+        return input_requests(arguments, languages)
+    from lcmt_jax.documents import requests_of
+
+    return (own for own in requests_of(input_document(arguments, languages)) if own.source)
 
 
 def _with_terms(request: Request, matcher: "Matcher") -> Request:
@@ -53,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     glossary = glossary.sample(arguments.one_in)
     records: Iterable[dict[str, Any]] = map(entry_as_json, glossary.entries)
     if arguments.input is not None:
-        matcher, requests = matcher_of(glossary, arguments), input_requests(arguments, languages)
+        matcher, requests = matcher_of(glossary, arguments), _requests(arguments, languages)
         records = (request_as_json(_with_terms(request, matcher)) for request in requests)
     with output_stream(arguments) as output:
         output.writelines(f"{json_line(record)}\n".encode() for record in records)

@@ -10,16 +10,22 @@ from typing import IO, TYPE_CHECKING
 from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.errors import InputError
 from data_pipeline.files import name_of
-from data_pipeline.localisation.formats import DOCUMENT_FORMATS, format_of, read_whole
 from data_pipeline.terminology.glossary.concepts import warn_about
-from data_pipeline.terminology.requests import INPUT_FORMATS, json_line
+from data_pipeline.terminology.requests import json_line
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.commands.options import add_input_arguments, input_path, input_requests, output_stream
+from lcmt_jax.commands.options import (
+    add_input_arguments,
+    document_format,
+    input_document,
+    input_requests,
+    output_stream,
+)
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.decoding.settings import MODES, TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
 
 if TYPE_CHECKING:
+    from data_pipeline.localisation.units import Document
     from lcmt_jax.translation import Translation
 
 logger = logging.getLogger(__name__)
@@ -34,9 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "input", nargs="?", type=Path, metavar="INPUT", help="default: standard input"
     )
     parser.add_argument("--model", type=Path, required=True, metavar="DIR", help="a model folder")
-    add_input_arguments(
-        parser, glossary_required=False, formats=(*INPUT_FORMATS, *DOCUMENT_FORMATS)
-    )
+    add_input_arguments(parser, glossary_required=False)
     parser.add_argument(
         "--mode", choices=MODES, default="hybrid", help="how terms are used (default: hybrid)"
     )
@@ -69,10 +73,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    kind = arguments.input_format or (arguments.input and format_of(arguments.input))
-    if kind == "tmx":
-        raise InputError(f"{arguments.input}: is a memory; translate an XLIFF, PO or text file")
-    if kind in DOCUMENT_FORMATS and (arguments.output_format != "text" or arguments.verbatim):
+    kind = document_format(arguments)
+    if kind and (arguments.output_format != "text" or arguments.verbatim):
         raise InputError(f"{kind} is written as it came; leave out --output-format and --verbatim")
     if arguments.n_best > 1 and arguments.output_format != "jsonl":
         raise InputError(
@@ -102,8 +104,8 @@ def run(arguments: argparse.Namespace) -> int:
         return translator.stream(requests, glossary=glossary, **options)
 
     with output_stream(arguments) as output:
-        if kind in DOCUMENT_FORMATS:
-            all_met = _fill(translate, input_path(arguments), kind, translator.languages, output)
+        if kind:
+            all_met = _fill(translate, input_document(arguments, translator.languages), output)
         else:
             all_met = _print(
                 translate(input_requests(arguments, translator.languages)), arguments, output
@@ -127,27 +129,18 @@ def _print(
     return all_met
 
 
-def _fill(
-    translate: Translate,
-    path: Path | None,
-    kind: str,
-    languages: tuple[str, str],
-    output: IO[bytes],
-) -> bool:
-    from data_pipeline.localisation.po import open_po
-    from data_pipeline.localisation.xliff_gaps import open_xliff
+def _fill(translate: Translate, document: "Document", output: IO[bytes]) -> bool:
     from lcmt_jax.documents import fill
 
-    document = (open_po if kind == "po" else open_xliff)(
-        read_whole(path), Path(name_of(path)), languages
-    )
     content, filled, problems = fill(document, translate)
     output.write(content)
     output.flush()
     for problem in problems:
         logger.warning("%s", problem)
     warn_about(
-        document.passed_over, "looks unfinished, but is not a plain empty target; left alone"
+        document.passed_over,
+        "looks unfinished, but is not a plain empty target; left alone"
+        + ". If it copies the source, give --replace-copies" * document.is_xml,
     )
     logger.info("Filled %d of %d empty targets, marked for review", filled, len(document.gaps))
-    return not problems
+    return not problems and not document.passed_over

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import regex
 
 from data_pipeline.errors import InputError
+from data_pipeline.localisation.access_keys import take_access_key
 from data_pipeline.terminology.glossary.concepts import Concept, warn_about
 from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 
@@ -61,6 +62,11 @@ def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
         [concept.place for concept in tidy if _may_be_a_list(concept)],
         "a translation with a comma or slash is read as one phrase; "
         "put alternatives in rows of their own",
+    )
+    warn_about(
+        [c.place for c in tidy if any(take_access_key(source)[1] for source in c.sources)],
+        "will not match a label in XLIFF or PO, which is read without its access key; "
+        "leave out the &, ~ or _",
     )
     return tidy
 
