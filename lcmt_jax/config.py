@@ -8,7 +8,7 @@ from ml_collections import ConfigDict
 
 from data_pipeline.encoding.layout import INTEGRATIONS, POSITION_SHIFT
 from data_pipeline.errors import InputError
-from lcmt_jax.decoding.settings import MAX_BEAM, MODES, TERM_FORMS
+from lcmt_jax.decoding.settings import DEFAULT_DECODE, MAX_BEAM, MODES, TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
 
 
@@ -122,16 +122,24 @@ KEYS = {
     "train.checkpoint_every": _count(200, "steps between checkpoints"),
     "train.validate_every": _count(1500, "steps between validations"),
     "train.validation_sentences": _count(1000, "the most sentences to validate on"),
-    "decode.beam": _count(6, "beam size", MAX_BEAM),
-    "decode.length_penalty": Key(0.6, "scores are divided by the length to this power", most=10),
+    "decode.beam": _count(DEFAULT_DECODE.beam, "beam size", MAX_BEAM),
+    "decode.length_penalty": Key(
+        DEFAULT_DECODE.length_penalty, "scores are divided by the length to this power", most=10
+    ),
     "decode.repeat_penalty": Key(
-        2.0, "log-probability lost by writing an enforced term once too often"
+        DEFAULT_DECODE.repeat_penalty,
+        "log-probability lost by writing an enforced term once too often",
     ),
-    "decode.repair_beam": _count(12, "least beam size of hybrid's second search", MAX_BEAM),
+    "decode.repair_beam": _count(
+        DEFAULT_DECODE.repair_beam, "least beam size of hybrid's second search", MAX_BEAM
+    ),
     "decode.repair_reward": Key(
-        3.0, "log-probability that a term is worth when that search ranks its banks"
+        DEFAULT_DECODE.repair_reward,
+        "log-probability that a term is worth when that search ranks its banks",
     ),
-    "decode.batch_size": _count(32, "short sentences that each device searches at once"),
+    "decode.batch_size": _count(
+        DEFAULT_DECODE.batch_size, "short sentences that each device searches at once"
+    ),
     "test.split": Key("test", "what to score; valid while choosing settings", ("test", "valid")),
     "test.sets": _list("", "more test sets to score"),
     "test.modes": _list(",".join(MODES), "rows of the table", MODES),

@@ -3,83 +3,131 @@
 import dataclasses
 from collections.abc import Sequence
 
-from data_pipeline.terminology.patterns import without_guesses
+from data_pipeline.encoding.unknown import unreadable_parts
+from data_pipeline.morphology.words import clean
+from data_pipeline.terminology.patterns import Constraints, without_guesses
 from data_pipeline.terminology.phrases import Phrases
-from data_pipeline.terminology.terms import Request, Term
+from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS, MAX_TERMS, Request, Term
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.hints import Hints
+from lcmt_jax.inference.decoder import Decoder
+from lcmt_jax.inference.repair import Repair
 from lcmt_jax.searcher import Candidate, Query, Searcher
 from lcmt_jax.translation import Translation
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Modes:
+    """Translates sentences in any mode, with one model and one set of options."""
+
     searcher: Searcher
     phrases: Phrases
     hints: Hints
     settings: DecodeSettings
     n_best: int
+    decoder: Decoder = None  # type: ignore[assignment]
+    """Around `searcher`. One that is kept between calls need not choose its alignment again."""
+    learned_terms: bool = True
+    """The model was trained to read terms, whether or not it is given any now."""
+
+    def __post_init__(self) -> None:
+        self.decoder = self.decoder or Decoder(self.searcher, self.phrases.lemmatizer)
 
     def run(self, mode: str, requests: Sequence[Request]) -> list[list[Candidate]]:
-        stand_ins = [
-            Request(
-                r.source,
-                tuple(Term((word,), word, False, word) for word in r.stand_ins),
-                place=r.place,
-            )
-            for r in requests
-        ]
+        copies = [Request(r.source, self._copied(mode, r), place=r.place) for r in requests]
         requests = [
-            dataclasses.replace(request, terms=request.terms + more.terms)
-            for request, more in zip(requests, stand_ins, strict=True)
+            dataclasses.replace(request, terms=self._preferred(request) + more.terms)
+            for request, more in zip(requests, copies, strict=True)
         ]
         if mode == "forced":
-            as_typed = [self.phrases.constraints(request, inflected=False) for request in requests]
-            return self._search(
-                [Query(r.source, r.place, (), c) for r, c in zip(requests, as_typed, strict=True)]
-            )
+            queries = [
+                _query(request)._replace(
+                    constraints=self.phrases.constraints(request, inflected=False)
+                )
+                for request in requests
+            ]
+            return self.decoder.search(queries, self.settings, self.n_best)
         queries = [
-            Query(request.source, request.place, self.hints.of(request))
+            _query(request)._replace(hints=self.hints.of(request))
             for request in self._with_alternatives_chosen(requests)
         ]
-        return self._repaired(
-            requests if mode == "hybrid" else stand_ins, queries, self._search(queries)
-        )
+        # A runner-up may have a term that the best draft lacks.
+        spare = 0 if self.learned_terms else self.settings.beam - 1
+        drafts = self.decoder.search(queries, self.settings, self.n_best, spare=spare)
+        return self._repaired(requests if mode == "hybrid" else copies, queries, drafts)
 
-    def _search(self, queries: Sequence[Query]) -> list[list[Candidate]]:
-        return self.searcher.search(queries, self.settings, self.n_best)
+    def unreadable(self, mode: str, request: Request) -> list[str]:
+        """The names and symbols that the model cannot read, and that no term translates."""
+        vocabulary = self.searcher.vocabulary
+        # In mode none, a Marian model writes just what Marian would.
+        if mode == "none" and not vocabulary.writes_unknown:
+            return []
+        claimed = " ".join(term.source or "" for term in request.terms) * (mode != "none")
+        return [
+            own for own in unreadable_parts(clean(request.source), vocabulary) if own not in claimed
+        ]
 
-    def _enforce(self, queries: Sequence[Query]) -> list[list[Candidate]]:
-        # A wider beam takes fewer sentences at a time, for about the same memory.
-        beam = max(self.settings.beam, self.settings.repair_beam)
-        batch_size = max(1, self.settings.batch_size * self.settings.beam // beam)
-        wider = dataclasses.replace(self.settings, beam=beam, batch_size=batch_size)
-        return self.searcher.search(queries, wider, self.n_best, self.settings.repair_reward)
+    def _copied(self, mode: str, request: Request) -> tuple[Term, ...]:
+        """What every mode has to bring through as it is."""
+        room = max(0, MAX_TERMS - len(request.terms) - len(request.stand_ins))
+        short = [own for own in self.unreadable(mode, request) if len(own) <= MAX_TERM_CHARACTERS]
+        return tuple(Term((own,), own, False, own) for own in (*request.stand_ins, *short[:room]))
+
+    def _preferred(self, request: Request) -> tuple[Term, ...]:
+        """An admitted target is used only where every preferred one is banned."""
+        terms = []
+        for term in request.terms:
+            usable = tuple(
+                t for t in term.preferred if not self.phrases.is_banned(t, request.avoid)
+            )
+            terms.append(
+                dataclasses.replace(term, targets=usable, preferred=()) if usable else term
+            )
+        return tuple(terms)
 
     def _repaired(
-        self, requests: Sequence[Request], queries: Sequence[Query], results: list[list[Candidate]]
+        self, requests: Sequence[Request], queries: Sequence[Query], drafts: list[list[Candidate]]
     ) -> list[list[Candidate]]:
-        """Searches again, with the terms enforced, wherever a candidate misses one."""
-        failed, kept = {}, {}
-        for index, (request, found) in enumerate(zip(requests, results, strict=True)):
-            constraints = self.phrases.constraints(request, inflected=True)
-            sound = [
-                not Translation.checked(request, constraints, c.text, c.score).unmet for c in found
-            ]
-            if not all(sound):
-                # A model that has not read a term takes whichever form is cheapest, real or not.
-                if self.hints.form == "none":
-                    constraints = without_guesses(constraints, found[0].text)
-                failed[index] = queries[index]._replace(
-                    constraints=constraints, draft=found[0].text
-                )
-                # A sound best stays the best, however many runners-up are asked for.
-                kept[index] = found[:1] if sound[0] else []
-        repaired = list(results)
-        for index, candidates in zip(failed, self._enforce(list(failed.values())), strict=True):
-            others = [c for c in candidates if c.text not in [best.text for best in kept[index]]]
-            repaired[index] = (kept[index] + others)[: self.n_best]
-        return repaired
+        """A best draft that has all of its terms is left alone."""
+        constraints = [self.phrases.constraints(request, inflected=True) for request in requests]
+
+        def is_sound(index: int, candidate: Candidate) -> bool:
+            request = requests[index]
+            return not Translation.checked(request, constraints[index], candidate.text, 0).unmet
+
+        failed = {index for index, found in enumerate(drafts) if not is_sound(index, found[0])}
+        reads_terms = self.hints.form != "none"
+        repair = Repair(
+            self.decoder, self.phrases, self.hints.source_lemmatizer, self.settings, reads_terms
+        )
+        # A model that reads terms may have written all of them, but one in the wrong place.
+        doubtful = [
+            i
+            for i, request in enumerate(requests)
+            if i in failed or (reads_terms and request.terms)
+        ]
+        repaired = repair.run(*([own[i] for i in doubtful] for own in (requests, queries, drafts)))
+        results = [found[: self.n_best] for found in drafts]
+        for index, best in zip(doubtful, repaired, strict=True):
+            others = [own for own in results[index][1:] if own.text != best.text]
+            results[index] = [best, *others]
+
+        # Runners-up come from a search with the terms enforced. They never displace the best.
+        wanted = {
+            index: self._enforcing(queries[index], constraints[index], found[0])
+            for index, found in enumerate(results)
+            if self.n_best > 1 and (index in failed or not all(is_sound(index, c) for c in found))
+        }
+        others = self.decoder.enforce(list(wanted.values()), self.settings, self.n_best)
+        for index, found in zip(wanted, others, strict=True):
+            best = results[index][0]
+            results[index] = [best, *(c for c in found if c.text != best.text)][: self.n_best]
+        return results
+
+    def _enforcing(self, query: Query, constraints: Constraints, best: Candidate) -> Query:
+        if self.hints.form == "none":
+            constraints = without_guesses(constraints, best.text)
+        return query._replace(constraints=constraints, draft=best.text)
 
     def _with_alternatives_chosen(self, requests: Sequence[Request]) -> list[Request]:
         """Settles alternatives that the model cannot read, by a search in which any one counts."""
@@ -94,7 +142,8 @@ class Modes:
             for index, request in enumerate(requests)
             if any(map(self.hints.needs_choosing, request.terms))
         }
-        for index, (draft, *_) in zip(queries, self._enforce(list(queries.values())), strict=True):
+        drafts = self.decoder.enforce(list(queries.values()), self.settings, self.n_best)
+        for index, (draft, *_) in zip(queries, drafts, strict=True):
             checked = Translation.checked(
                 requests[index], queries[index].constraints, draft.text, draft.score
             )
@@ -109,3 +158,7 @@ class Modes:
             )
             chosen[index] = dataclasses.replace(requests[index], terms=terms)
         return chosen
+
+
+def _query(request: Request) -> Query:
+    return Query(request.source, request.place, words=request.targets)

@@ -10,6 +10,7 @@ import jax
 
 from data_pipeline.cache import remembered
 from data_pipeline.encoding import layout
+from lcmt_jax.hosts import DEVICES
 from lcmt_jax.model.products import on_cpu
 
 _OPTIONS = ("jax_compilation_cache_dir", "jax_enable_x64", "jax_default_matmul_precision")
@@ -46,3 +47,27 @@ def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[
         key = (name, shapes, tree, CODE_VERSION, options)
         program = jax.export.deserialize(bytearray(remembered("programs", key, export))).call
     return lambda *arguments: program(*jax.tree.leaves(arguments))
+
+
+def on_each_device(
+    function: Callable[..., Any], name: str, mesh: jax.sharding.Mesh, shared: Any, rows: Any
+) -> list[Any]:
+    """`function(*shared, *rows)` as a flat list. Each device takes its share of the rows."""
+
+    def one_share(x: Any, parts: int) -> jax.ShapeDtypeStruct:
+        return jax.ShapeDtypeStruct((len(x) // parts, *x.shape[1:]), x.dtype)
+
+    program = traced(
+        function,
+        name,
+        *jax.tree.map(lambda x: one_share(x, 1), shared),
+        *jax.tree.map(lambda x: one_share(x, mesh.size), rows),
+    )
+    whole, split = jax.P(), jax.P(DEVICES)
+    return jax.shard_map(
+        lambda shared, rows: program(*shared, *rows),
+        mesh=mesh,
+        in_specs=(whole, split),
+        out_specs=split,
+        check_vma=False,
+    )(shared, rows)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from data_pipeline.morphology.words import split_words
-from data_pipeline.terminology.patterns import Constraints, Span, find, locate
+from data_pipeline.terminology.anchors import Hosts, locate_with_hosts
+from data_pipeline.terminology.patterns import Constraints, Span, find
 from data_pipeline.terminology.terms import Request
 
 CUT_OFF = "cut off at the length limit"
@@ -24,7 +25,8 @@ class Translation:
     text: str
     terms: list[PlacedTerm]
     unmet: list[str]
-    """Each missing term, broken ban (`avoid: word`) and lost `placeholder: %s`, and `CUT_OFF`."""
+    """Each missing term, broken ban (`avoid: word`) and lost `placeholder: %s`, each name or
+    symbol that the model could not read and that is `lost: ™`, and `CUT_OFF`."""
     score: float
     """The length-normalised log-probability."""
     runners_up: list["Translation"] = field(default_factory=list)
@@ -33,11 +35,12 @@ class Translation:
 
     @classmethod
     def checked(
-        cls, request: Request, constraints: Constraints, text: str, score: float
+        cls, request: Request, constraints: Constraints, text: str, score: float, hosts: Hosts = ()
     ) -> "Translation":
         """Judges the text itself, whatever the search believed about its pieces."""
         terms, unmet = [], []
-        for term, found in zip(request.terms, locate(constraints.required, text), strict=True):
+        places = locate_with_hosts(request.terms, constraints.required, hosts, text)
+        for term, found in zip(request.terms, places, strict=True):
             if found:
                 terms.append(
                     PlacedTerm(

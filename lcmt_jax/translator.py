@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import functools
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -17,13 +18,18 @@ from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.decoding.settings import MAX_BEAM, MODES, TERM_FORMS, DecodeSettings
 from lcmt_jax.hints import FORM_AS_TRAINED, Hints
+from lcmt_jax.inference.decoder import Decoder
+from lcmt_jax.inference.probes import probe_for
 from lcmt_jax.lines import Line, Lines
+from lcmt_jax.model.interface import Params
 from lcmt_jax.model.settings import DTYPES
-from lcmt_jax.model.transformer import Params
 from lcmt_jax.modes import Modes
 from lcmt_jax.searcher import Searcher
-from lcmt_jax.storage.model_folder import TrainedModel, load_model
+from lcmt_jax.storage.model_folder import TrainedModel
+from lcmt_jax.storage.pretrained import default_model, open_model
 from lcmt_jax.translation import Translation
+
+logger = logging.getLogger(__name__)
 
 BATCHES_READ_AHEAD = 32
 """Sentences are sorted by length within a window of this many batches."""
@@ -44,38 +50,69 @@ def _windows(lines: Iterable[Line], size: int) -> Iterator[list[Line]]:
     yield window
 
 
-def _searcher_of(model: TrainedModel) -> Searcher:
-    return Searcher(
+def _decoder_of(model: TrainedModel) -> Decoder:
+    searcher = Searcher(
         model.transformer, model.params, model.vocabulary, model.layout, model.output_limit
     )
+    return Decoder(searcher, model.target_lemmatizer)
 
 
 class Translator:
+    """Translates text with one model, from one language to another, obeying terms."""
+
     def __init__(self, model: TrainedModel, hunspell: str | Path | None = None) -> None:
         """`hunspell` is a dictionary of the target language, for more word forms."""
         self.model = model
         self.languages = (model.source_lemmatizer.language, model.target_lemmatizer.language)
-        self._searcher = _searcher_of(model)
+        self._decoder = _decoder_of(model)
         dictionary = Hunspell(Path(hunspell)) if hunspell else None
         self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms, dictionary))
         self._matcher = functools.lru_cache(4)(self._make_matcher)
 
     @classmethod
     def load(
-        cls, folder: str | Path, *, hunspell: str | Path | None = None, dtype: str | None = None
+        cls,
+        folder: str | Path | None = None,
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        hunspell: str | Path | None = None,
+        dtype: str | None = None,
     ) -> "Translator":
-        """`dtype` is the precision to compute in; by default, the one used in training."""
-        model = load_model(Path(folder))
+        """`folder` is a model folder, a Hugging Face or Marian folder, or a name on the hub.
+
+        Without one, a model is chosen for the languages. They may be left out for a model that
+        has only one pair. `dtype` is the precision to compute in; by default, that of training.
+        """
         if dtype not in (None, *DTYPES):
             raise InputError(f"there is no dtype '{dtype}'; use one of {', '.join(DTYPES)}")
+        name = default_model(source_lang, target_lang) if folder is None else str(folder)
+        model, is_new = open_model(name, source_lang, target_lang)
         settings = dataclasses.replace(model.settings, dtype=dtype or model.settings.dtype)
-        return cls(dataclasses.replace(model, settings=settings), hunspell)
+        translator = cls(dataclasses.replace(model, settings=settings), hunspell)
+        if is_new:
+            translator.self_test()
+        return translator
+
+    def self_test(self) -> bool:
+        """Whether the names and numbers of a probe sentence come through. It logs the result."""
+        probe, wanted = probe_for(self.languages[0])
+        [result] = self.translate([probe], mode="none", verbatim=True)
+        lost = [own for own in wanted if own not in result.text]
+        if lost or result.text == probe:
+            logger.warning(
+                "The model failed its self-test: '%s' became '%s'%s. Read its output with care",
+                *(probe, result.text, f", without {', '.join(lost)}" * bool(lost)),
+            )
+            return False
+        logger.info("The model passed its self-test: '%s' became '%s'", probe, result.text)
+        return True
 
     def with_params(self, params: Params) -> "Translator":
         """The same translator with other weights. It shares this one's lexicon."""
         other = copy.copy(self)
         other.model = dataclasses.replace(self.model, params=params)
-        other._searcher = _searcher_of(other.model)
+        other._decoder = _decoder_of(other.model)
         return other
 
     def translate(
@@ -141,7 +178,8 @@ class Translator:
         """Translates any amount of input in constant memory, in its order."""
         hints = self._hints(mode, term_form)
         settings = self._settings(beam, batch_size, n_best)
-        modes = Modes(self._searcher, self._phrases, hints, settings, n_best)
+        decoder, learned = self._decoder, self.model.term_form != "none"
+        modes = Modes(decoder.searcher, self._phrases, hints, settings, n_best, decoder, learned)
         matcher = None
         if isinstance(glossary, str | Path):
             matcher = self._make_matcher(Glossary.load(glossary, *self.languages))

@@ -17,7 +17,7 @@ def forced_logits(model, source, labels):
         **{"target_inputs": inputs, "target_positions": range(len(inputs))},
         **{"source_examples": [1] * len(pieces), "target_examples": [1] * len(inputs)},
     }
-    batch = {name: np.pad(row, (0, 64 - len(row)))[None] for name, row in rows.items()}
+    batch = {name: np.pad(row, (0, 128 - len(row)))[None] for name, row in rows.items()}
     return np.asarray(_forward(model.transformer, model.params, batch))[0, : len(inputs)]
 
 

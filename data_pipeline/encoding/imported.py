@@ -8,7 +8,7 @@ import base64
 import functools
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import sentencepiece
@@ -27,9 +27,13 @@ class PieceTable(NamedTuple):
     unknown_id: int
     opening_ids: Sequence[int]
     """The language tag that starts every source, if the model needs one."""
+    punctuation: str | None = None
+    """The language by whose rules Moses normalised the punctuation of its sources, if it did."""
 
 
 class ImportedVocabulary(Vocabulary):
+    """The vocabulary of a Marian model."""
+
     def __init__(self, serialized: bytes) -> None:
         self.serialized = serialized
         fields = json.loads(serialized)
@@ -38,6 +42,7 @@ class ImportedVocabulary(Vocabulary):
             for side in ("source", "target")
         )
         table = PieceTable(**fields)
+        self._normalise = _punctuation_normaliser(table.punctuation) if table.punctuation else str
         self._ids = {piece: id_ for id_, piece in enumerate(table.pieces) if piece}
         self.end_id, self.unknown_id = table.end_id, table.unknown_id
         self.opening_ids = list(table.opening_ids)
@@ -58,17 +63,17 @@ class ImportedVocabulary(Vocabulary):
     ) -> "ImportedVocabulary":
         """From SentencePiece models. Without them, every piece is a word between spaces."""
         segmenters = {
-            "source": _adapted(source, table.pieces, normalises=True),
-            "target": _adapted(target, table.pieces, normalises=False),
+            "source": adapted_segmenter(source, table.pieces, normalises=True),
+            "target": adapted_segmenter(target, table.pieces, normalises=False),
         }
         encoded = {side: base64.b64encode(model).decode() for side, model in segmenters.items()}
         return cls(json.dumps({**table._asdict(), **encoded}).encode())
 
     def encode(self, text: str) -> list[int]:
-        return self._encode_source(" " + clean(text)) if clean(text) else []
+        return self._encode_source(" " + self._normalise(clean(text))) if clean(text) else []
 
     def encode_source_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
-        return [self._encode_source(" " * spaced + word) for word, spaced in words]
+        return [self._encode_source(" " * spaced + self._normalise(word)) for word, spaced in words]
 
     def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
         return [self.encode_word(word, spaced=spaced) for word, spaced in words]
@@ -78,6 +83,13 @@ class ImportedVocabulary(Vocabulary):
 
     def piece_bytes(self) -> list[bytes]:
         return self._bytes
+
+    def can_read(self, character: str) -> bool:
+        return self.unknown_id not in self._encode_source(self._normalise(character))
+
+    def with_opening(self, ids: Sequence[int]) -> "ImportedVocabulary":
+        fields = json.loads(self.serialized) | {"opening_ids": list(ids)}
+        return ImportedVocabulary(json.dumps(fields).encode())
 
     def _encode_source(self, text: str) -> list[int]:
         pieces = self._source.encode(text, out_type=str)
@@ -98,8 +110,18 @@ class ImportedVocabulary(Vocabulary):
 
 
 def load_vocabulary(serialized: bytes) -> Vocabulary:
-    """Either kind: a SentencePiece model never starts like JSON."""
+    """Any kind: a SentencePiece model never starts like JSON."""
+    if serialized.startswith(b'{"t5"'):
+        from data_pipeline.encoding.t5 import T5Vocabulary
+
+        return T5Vocabulary(serialized)
     return (ImportedVocabulary if serialized.startswith(b"{") else Vocabulary)(serialized)
+
+
+def _punctuation_normaliser(language: str) -> Callable[[str], str]:
+    from sacremoses import MosesPunctNormalizer
+
+    return MosesPunctNormalizer(language, pre_replace_unicode_punct=True).normalize
 
 
 def _bytes_of(piece: str) -> bytes:
@@ -108,8 +130,17 @@ def _bytes_of(piece: str) -> bytes:
     return piece.replace(SPACE_MARK, " ").encode()
 
 
-def _adapted(model: bytes | None, pieces: Sequence[str], *, normalises: bool) -> bytes:
-    """Leaves the leading space to the caller. A target is not normalised, so m² stays m²."""
+def adapted_segmenter(
+    model: bytes | None,
+    pieces: Sequence[str],
+    *,
+    normalises: bool,
+    is_symbol: Callable[[str], object] = lambda _: False,
+) -> bytes:
+    """Leaves the leading space to the caller. A target is not normalised, so m² stays m².
+
+    No text is ever cut into a piece that `is_symbol`, so a tag that a user types stays text.
+    """
     from sentencepiece import sentencepiece_model_pb2
 
     proto = vars(sentencepiece_model_pb2)["ModelProto"]()
@@ -120,6 +151,9 @@ def _adapted(model: bytes | None, pieces: Sequence[str], *, normalises: bool) ->
         proto.pieces.add(piece="<unk>", type=proto.SentencePiece.UNKNOWN)
         for piece in filter(None, pieces):
             proto.pieces.add(piece=piece)
+    for entry in proto.pieces:
+        if is_symbol(entry.piece):
+            entry.type = proto.SentencePiece.UNUSED
     proto.normalizer_spec.add_dummy_prefix = False
     proto.normalizer_spec.remove_extra_whitespaces = False
     if not normalises:

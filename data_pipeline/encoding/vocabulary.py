@@ -2,7 +2,7 @@
 
 import functools
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sentencepiece
 
@@ -13,6 +13,11 @@ SPACE_MARK = "▁"
 
 
 class Vocabulary:
+    """Turns text into ids and back. Ours spells any character, in bytes if need be."""
+
+    writes_unknown = False
+    """The model writes its unknown piece for the characters that it lacks."""
+
     def __init__(self, serialized: bytes) -> None:
         self.serialized = serialized
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
@@ -98,6 +103,18 @@ class Vocabulary:
     def piece_bytes(self) -> list[bytes]:
         """What each piece adds to a text; nothing for the control symbols."""
         return [self._bytes_of(id_) for id_ in range(self.size)]
+
+    def can_read(self, character: str) -> bool:
+        """Whether the model sees the character itself when a source has it."""
+        return True
+
+    def as_written(self, text: str) -> str:
+        """What `decode` gives when the model writes `text`."""
+        return text
+
+    def with_opening(self, ids: Sequence[int]) -> "Vocabulary":
+        """The vocabulary for another pair of languages, whose sources start with `ids`."""
+        raise NotImplementedError("a vocabulary that we trained serves one pair of languages")
 
     def _bytes_of(self, id_: int) -> bytes:
         if self._processor.is_control(id_) or self._processor.is_unknown(id_):

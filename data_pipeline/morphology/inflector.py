@@ -30,7 +30,7 @@ class Inflector:
         corpus_forms: Mapping[str, Sequence[str]],
         hunspell: Hunspell | None = None,
     ) -> None:
-        self._lemmatizer = lemmatizer
+        self.lemmatizer = lemmatizer
         self.rules = lemmatizer.rules
         self._corpus_forms = corpus_forms
         self._hunspell = hunspell
@@ -38,14 +38,19 @@ class Inflector:
 
     @functools.cached_property
     def _lexicon(self) -> Lexicon:
-        return Lexicon(self._lemmatizer.forms_by_lemma(), self._corpus_forms)
+        return Lexicon(self.lemmatizer.forms_by_lemma(), self._corpus_forms)
+
+    def dictionary_forms(self, typed: str) -> list[str]:
+        """What the user's Hunspell dictionary adds, in the typed letter case."""
+        forms = self._hunspell.forms(typed) if self._hunspell and typed.isalpha() else ()
+        return sorted(in_case_of(typed, form) for form in forms if form.isalpha())
 
     def _paradigm(self, typed: str, in_phrase: bool = False) -> Paradigm:
         """Forms keep the typed letter case. Codes like `USA`, `iPhone` or `11n` have no others."""
         if not typed.isalpha() or (len(typed) > 1 and typed[1:] != typed[1:].lower()):
             return Paradigm(typed, (typed,), False, False)
         word = typed.lower()
-        lemma, forms = self._analyse(word, self._lemmatizer.lemmatize([typed])[0].lower())
+        lemma, forms = self._analyse(word, self.lemmatizer.lemmatize([typed])[0].lower())
         listed = {*self._lexicon.known_forms(lemma), *self._lexicon.known_forms(word)}
         if self._hunspell:
             listed |= (spelt := self._hunspell.forms(typed))

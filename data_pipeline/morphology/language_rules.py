@@ -1,6 +1,7 @@
 """The few facts about a language that `languages.toml` holds."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from data_pipeline.package_data import read_table
@@ -10,12 +11,22 @@ _NEVER = "(?!)"
 
 @dataclass(frozen=True)
 class LanguageRules:
+    """One language's entry in `languages.toml`, which explains each field."""
+
     negation: str = ""
     verb: str = _NEVER
     superlative: str = _NEVER
     comparative: str = _NEVER
     adjective: str = _NEVER
     citation: str = _NEVER
+    plural: str = _NEVER
+    uncountable: Sequence[str] = ()
+    plurals: Sequence[str] = ()
+    prepositions: Sequence[str] = ()
+    determiners: Sequence[Sequence[str]] = ()
+    elided: Sequence[str] = ()
+    vowel: str = _NEVER
+    letters: str = ""
 
     @property
     def knows_adjectives(self) -> bool:

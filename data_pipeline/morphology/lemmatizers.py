@@ -25,7 +25,7 @@ class Lemmatizer(abc.ABC):
         self.rules = rules_for(language)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load_lemmatizer, (self.language, self.model_file)
+        return any_lemmatizer, (self.language, self.model_file)
 
     @property
     @abc.abstractmethod
@@ -38,6 +38,10 @@ class Lemmatizer(abc.ABC):
     def forms_by_lemma(self) -> Mapping[str, Sequence[str]]:
         """Every word that the lemmatiser can list, in lower case."""
         return {}
+
+    def knows(self, word: str) -> bool:
+        """Whether it lists the word as it is written, or in lower case."""
+        return False
 
     def lexicon(self) -> Iterator[tuple[str, str]]:
         """The same as (form, lemma) pairs."""
@@ -78,6 +82,10 @@ class Simplemma(Lemmatizer):
     def forms_by_lemma(self) -> Mapping[str, Sequence[str]]:
         return simplemma_tables.forms_by_lemma(self._code)
 
+    def knows(self, word: str) -> bool:
+        lemmas = simplemma_tables.lemmas_by_form(self._code)
+        return word in lemmas or word.lower() in lemmas
+
 
 class UDPipe(Lemmatizer):
     """Is given words, not text, so a model without a tokenizer works too."""
@@ -106,6 +114,24 @@ class UDPipe(Lemmatizer):
         if not self._model.tag(sentence, udpipe.Model.DEFAULT, error):
             raise InputError(f"{self.model_file}: {error.message}; use a model with a tagger")
         return [sentence.words[index].lemma or word for index, word in enumerate(words, 1)]
+
+
+class AsTyped(Lemmatizer):
+    """For a language that we have no lexicon of: every word is its own lemma."""
+
+    @property
+    def signature(self) -> str:
+        return f"none|lang:{self.language}"
+
+    def _tag(self, words: Sequence[str]) -> list[str]:
+        return list(words)
+
+
+def any_lemmatizer(language: str, udpipe_model: str | Path | None = None) -> Lemmatizer:
+    """A pretrained model may know far more languages than the lemmatisers do."""
+    if udpipe_model or base_language(language) in SUPPORTED_LANGUAGES:
+        return load_lemmatizer(language, udpipe_model)
+    return AsTyped(language)
 
 
 def load_lemmatizer(language: str, udpipe_model: str | Path | None = None) -> Lemmatizer:

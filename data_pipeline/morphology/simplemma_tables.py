@@ -39,7 +39,7 @@ class _SortedLines(Mapping[str, str]):
 
 
 @functools.cache
-def _lemmas_by_form(language: str) -> Mapping[str, str]:
+def lemmas_by_form(language: str) -> Mapping[str, str]:
     def sort() -> bytes:
         entries = DefaultDictionaryFactory().get_dictionary(language).items()
         return "\n".join(sorted(map("\t".join, entries))).encode()
@@ -50,7 +50,7 @@ def _lemmas_by_form(language: str) -> Mapping[str, str]:
 
 class _Factory(DictionaryFactory):
     def get_dictionary(self, lang: str) -> Mapping[str, str]:
-        return _lemmas_by_form(lang)
+        return lemmas_by_form(lang)
 
 
 lemmatize = simplemma.Lemmatizer(

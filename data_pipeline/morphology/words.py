@@ -1,13 +1,16 @@
 """What counts as a word, everywhere: a run of letters and digits, or one other character."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
 _WORD = regex.compile(r"\w+|\S")
 _ALPHANUMERIC = regex.compile(r"\w")
+
+Span = tuple[int, int]
+"""The characters from the first index up to the second."""
 
 
 class Word(NamedTuple):
@@ -36,6 +39,10 @@ def split_words(text: str) -> list[Word]:
 def text_of(text: str, words: Sequence[Word], indices: range) -> str:
     """The stretch of `text` that those of its `words` cover."""
     return text[words[indices.start].start : words[indices.stop - 1].end]
+
+
+def overlaps(span: Span, others: Iterable[Span]) -> bool:
+    return any(span[0] < end and start < span[1] for start, end in others)
 
 
 def is_punctuation(word: str) -> bool:

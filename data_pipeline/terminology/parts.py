@@ -9,8 +9,8 @@ import regex
 import sentencex
 
 from data_pipeline.morphology.language_rules import base_language
-from data_pipeline.morphology.words import split_words
-from data_pipeline.terminology.positions import source_positions
+from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer
+from data_pipeline.terminology.anchors import anchor_terms
 from data_pipeline.terminology.terms import Term
 
 _MAY_END_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\W*\s")
@@ -43,7 +43,11 @@ def split_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
 
 
 def share_terms(
-    terms: Sequence[Term], line: str, parts: Sequence[str], drafts: Callable[[], Sequence[str]]
+    terms: Sequence[Term],
+    line: str,
+    parts: Sequence[str],
+    drafts: Callable[[], Sequence[str]],
+    lemmatizer: Lemmatizer | None = None,
 ) -> list[list[Term]]:
     """A term goes to the part that holds its source; longer sources claim their words first.
 
@@ -52,13 +56,13 @@ def share_terms(
     ends = list(
         itertools.accumulate(parts, lambda end, part: line.index(part, end) + len(part), initial=0)
     )
-    words = split_words(line)
     translations: list[tuple[int, str]] | None = None
     shares: list[list[Term]] = [[] for _ in parts]
     terms = sorted(terms, key=lambda term: -len(term.source or ""))
-    for term, place in zip(terms, source_positions(terms, line), strict=True):
-        if place:
-            part = bisect.bisect(ends, words[place.start].start) - 1
+    anchors = anchor_terms(terms, line, lemmatizer or AsTyped(""))
+    for term, anchor in zip(terms, anchors, strict=True):
+        if anchor.span:
+            part = bisect.bisect(ends, anchor.span[0]) - 1
         else:
             translations = translations or [
                 (index, word)

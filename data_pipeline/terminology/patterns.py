@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from data_pipeline.morphology.words import Word, split_words
-
-Span = tuple[int, int]
+from data_pipeline.morphology.grammar import Finder
+from data_pipeline.morphology.words import Span, Word, split_words
 
 
 class WordForms(NamedTuple):
@@ -15,6 +14,9 @@ class WordForms(NamedTuple):
     spaced: bool
     guesses: frozenset[str] = frozenset()
     """Those of the forms that may not be real words, in lower case."""
+    finder: Finder | None = None
+    """On a phrase's first word: it finds the phrase inside compounds, or as a separated verb.
+    The search does not see those, so it meets a term with whole words."""
 
 
 Pattern = tuple[WordForms, ...]
@@ -33,7 +35,13 @@ class Occurrence(NamedTuple):
 
 
 def find(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
-    """Character spans of whole words."""
+    """The character spans of a phrase's occurrences."""
+    whole = list(_whole_words(pattern, words))
+    others = pattern[0].finder(words) if pattern[0].finder else ()
+    return iter(sorted({*whole, *others}))
+
+
+def _whole_words(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
     openings = {*pattern[0].forms, *pattern[0].capitals}
     for start in range(len(words) - len(pattern) + 1):
         if words[start].text in openings and all(
@@ -53,7 +61,7 @@ def without_guesses(constraints: Constraints, draft: str) -> Constraints:
     def sure(slot: WordForms) -> WordForms:
         doubtful = slot.guesses - used
         forms, capitals = (tuple(f for f in own if f.lower() not in doubtful) for own in slot[:2])
-        return WordForms(forms, capitals, slot.spaced)
+        return WordForms(forms, capitals, slot.spaced, finder=slot.finder)
 
     required = (tuple(tuple(map(sure, p)) for p in term) for term in constraints.required)
     return constraints._replace(required=tuple(required))
@@ -109,16 +117,22 @@ def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None
         for term in required
     ]
     chosen: list[Occurrence | None] = [None] * len(required)
+    starts, ends = {word.start for word in words}, {word.end for word in words}
+    whole = {span for own in options for span, _ in own if span[0] in starts and span[1] in ends}
 
-    def strictness(index: int) -> tuple[int, int]:
-        return -min(map(len, required[index])), len(options[index])
+    def strictness(index: int) -> tuple[int, int, int]:
+        letters = max((end - start for (start, end), _ in options[index]), default=0)
+        has_finder = bool(required[index][0][0].finder)
+        return -min(map(len, required[index])), -letters * has_finder, len(options[index])
 
     def sharers(option: Occurrence) -> int:
         start, end = option.span
         return sum(taken.span[0] <= start and end <= taken.span[1] for taken in chosen if taken)
 
     for index in sorted(range(len(required)), key=strictness):
-        best = min(options[index], key=sharers, default=None)
+        # A part of another term's compound belongs to that term.
+        free = [own for own in options[index] if own.span in whole or not sharers(own)]
+        best = min(free, key=sharers, default=None)
         # Terms that merely have a form in common may share a word, as they may in the search.
         found = len({option.span[1] for option in options[index]})
         if best and (not sharers(best) or found >= needed_counts(required)[required[index]]):

@@ -1,18 +1,25 @@
-"""Decides which words of a target phrase may inflect, and turns phrases into patterns."""
+"""Turns target phrases into the patterns that meet them."""
 
 import functools
-import re
+from collections.abc import Sequence
 
 from data_pipeline.errors import InputError
-from data_pipeline.morphology.inflector import Inflector, Paradigm
-from data_pipeline.morphology.words import Word, capitalized, is_punctuation, respell, split_words
-from data_pipeline.terminology.patterns import Constraints, Pattern, WordForms, times_within
+from data_pipeline.morphology.grammar import spellings
+from data_pipeline.morphology.grammars import grammar_for
+from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.words import capitalized, respell, split_words
+from data_pipeline.terminology.patterns import Constraints, Pattern, WordForms, find, times_within
 from data_pipeline.terminology.terms import Request
 
 
 class Phrases:
+    """The forms that a language's terms and bans may take."""
+
     def __init__(self, inflector: Inflector) -> None:
         self._inflector = inflector
+        self.lemmatizer = inflector.lemmatizer
+        self.grammar = grammar_for(inflector)
+        self._ban = functools.lru_cache(2**14)(self._ban_pattern)
         self.pattern = functools.lru_cache(2**14)(self._pattern)
 
     def lemmas(self, phrase: str) -> str:
@@ -32,6 +39,9 @@ class Phrases:
         """Whether writing `target` would break the ban."""
         return bool(times_within([self._ban(ban)], self.pattern(target, False)))
 
+    def is_banned(self, text: str, bans: Sequence[str]) -> bool:
+        return any(any(find(self._ban(ban), split_words(text))) for ban in bans)
+
     def checked(self, request: Request) -> Request:
         """Refuses a request that cannot be met."""
         for term in request.terms:
@@ -46,51 +56,31 @@ class Phrases:
                 )
         return request
 
-    def _ban(self, phrase: str) -> Pattern:
-        return self.pattern(phrase, True)
+    def spellings(self, phrase: str, inflected: bool, *, sure: bool = False) -> tuple[str, ...]:
+        """Each way to write the phrase. `sure` leaves out the forms that only analogy gives."""
+        forms = [
+            [form for form in word.forms if not (sure and form.lower() in word.guesses)]
+            for word in self.pattern(phrase, inflected)
+        ]
+        return spellings(split_words(phrase), forms)
+
+    def _ban_pattern(self, phrase: str) -> Pattern:
+        """A ban is on a word, and not on the compounds that have it as a part."""
+        first, *others = self.pattern(phrase, True)
+        return (first._replace(finder=self.grammar.finder(phrase, in_compounds=False)), *others)
 
     def _pattern(self, phrase: str, inflected: bool) -> Pattern:
-        words = split_words(phrase)
-        choices = self._choices(words) if inflected else [(word.text,) for word in words]
+        words, grammar = split_words(phrase), self.grammar
+        choices = grammar.phrase_forms(words) if inflected else [(word.text,) for word in words]
         pattern: list[WordForms] = []
         for word, forms in zip(words, choices, strict=True):
             capitals = {capitalized(form) for form in forms} if inflected or not pattern else set()
-            capitals |= {form.upper() for form in forms if inflected and form.islower()}
-            guesses = (
-                self._inflector.paradigm(word.text, len(words) > 1).guesses if forms[1:] else ()
-            )
+            if inflected:
+                capitals |= {f.upper() for f in forms if f.islower() or grammar.capitalises_nouns}
+            guesses = grammar.guesses(word.text, len(words) > 1) if forms[1:] else frozenset()
             others = tuple(sorted(capitals - set(forms)))
-            pattern.append(WordForms(forms, others, word.spaced, frozenset(guesses)))
+            finder = (
+                grammar.finder(phrase, in_compounds=True) if inflected and not pattern else None
+            )
+            pattern.append(WordForms(forms, others, word.spaced, guesses, finder))
         return tuple(pattern)
-
-    def _choices(self, words: list[Word]) -> list[tuple[str, ...]]:
-        """The head inflects, and so do the adjectives that agree with it and words typed as lemmas.
-
-        The head is the first word that is no such adjective. Those after it agree only if they
-        end the phrase: `kyselina sírová`, but `odbor ochrany přírody`. In a language whose
-        adjectives `languages.toml` does not describe, the head is the first word typed as a lemma.
-        """
-        paradigms = [self._inflector.paradigm(word.text, len(words) > 1) for word in words]
-        is_lemma = [paradigm.is_known_lemma for paradigm in paradigms]
-        agrees = [self._agrees(word.text, p) for word, p in zip(words, paradigms, strict=True)]
-        # Of `e-mail` or `C++`, only a last part could inflect.
-        joined = [not word.spaced and word.text not in ",;)" for word in words[1:]] + [False]
-        nouns = [
-            i
-            for i, word in enumerate(words)
-            if not (agrees[i] or joined[i] or is_punctuation(word.text))
-        ]
-        if not self._inflector.rules.knows_adjectives:
-            nouns = [index for index in nouns if is_lemma[index]]
-        head = min(nouns, default=len(words))
-        return [
-            paradigm.forms
-            if (index <= head or all(agrees[head + 1 :]) or is_lemma[index]) and not joined[index]
-            else (words[index].text,)
-            for index, paradigm in enumerate(paradigms)
-        ]
-
-    def _agrees(self, word: str, paradigm: Paradigm) -> bool:
-        return paradigm.is_adjective and bool(
-            re.search(self._inflector.rules.citation, word.lower())
-        )

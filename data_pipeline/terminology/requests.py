@@ -40,7 +40,9 @@ def parse_term(value: object) -> Term:
             f'in the term {value!r:.60}, "source" must be text and "inflect" true or false'
         )
     targets, form = (target,) if isinstance(target, str) else tuple(target), fields.get("form")
-    return Term(targets, source, inflect, form if isinstance(form, str) else None)
+    preferred = fields.get("preferred") or ()
+    preferred = tuple(preferred) if isinstance(preferred, list | tuple) else (preferred,)
+    return Term(targets, source, inflect, form if isinstance(form, str) else None, preferred)
 
 
 def parse_request(fields: Mapping[str, Any], place: str) -> Request:
@@ -122,6 +124,7 @@ def request_as_json(request: Request) -> dict[str, Any]:
             "target": term.targets[0] if len(term.targets) == 1 else list(term.targets),
         }
         | ({} if term.inflect else {"inflect": False})
+        | ({"preferred": list(term.preferred)} if term.preferred else {})
         for term in request.terms
     ]
     return {"source": request.source, "terms": terms, "avoid": list(request.avoid)}

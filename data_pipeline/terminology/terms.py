@@ -30,12 +30,19 @@ class Term:
     inflect: bool = True
     reference_form: str | None = field(default=None, compare=False)
     """From a test set. A model sees it only under the term form `reference`."""
+    preferred: tuple[str, ...] = field(default=(), repr=False)
+    """Those of the targets to write. The others are only admitted, and pass a check.
+    It is not in the `repr`, from which the checksums of test sets are made."""
 
     def __post_init__(self) -> None:
         given = (self.targets,) if isinstance(self.targets, str) else self.targets
         if not 0 < len(given) <= MAX_ALTERNATIVES:
             raise InputError(f"a term has {len(given)} targets; give from 1 to {MAX_ALTERNATIVES}")
         object.__setattr__(self, "targets", tuple(dict.fromkeys(map(checked_phrase, given))))
+        wanted = (self.preferred,) if isinstance(self.preferred, str) else self.preferred
+        object.__setattr__(self, "preferred", tuple(map(checked_phrase, wanted)))
+        if strays := [own for own in self.preferred if own not in self.targets]:
+            raise InputError(f"'{strays[0]}' is preferred but is no target; add it to the targets")
 
     @property
     def label(self) -> str:

@@ -1,14 +1,11 @@
 """Turn a Marian or OPUS-MT model into a model folder."""
 
 import argparse
-import dataclasses
 import logging
 from pathlib import Path
 
-from data_pipeline.errors import InputError
-from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of
-from lcmt_jax.config import KEYS
-from lcmt_jax.decoding.settings import DecodeSettings
+from lcmt_jax.commands.options import add_language_arguments, check_new_folder, lemmatizers_of
+from lcmt_jax.decoding.settings import DEFAULT_DECODE
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +32,14 @@ def run(arguments: argparse.Namespace) -> int:
     from lcmt_jax.storage.marian.importing import import_marian
     from lcmt_jax.storage.model_folder import save_model
 
-    if arguments.output.is_file() or any(arguments.output.glob("*")):
-        raise InputError(f"{arguments.output}: exists and is not empty; give another --output")
-    names = (field.name for field in dataclasses.fields(DecodeSettings))
-    decode = DecodeSettings(**{name: KEYS[f"decode.{name}"].default for name in names})
+    check_new_folder(arguments.output)
     raw_keys = {"raw": True, "normalised": False}.get(arguments.pre_norm_keys)
     model = import_marian(
-        arguments.source, lemmatizers_of(arguments), decode, arguments.language_tag, raw_keys
+        arguments.source,
+        lemmatizers_of(arguments),
+        DEFAULT_DECODE,
+        arguments.language_tag,
+        raw_keys,
     )
     save_model(model, arguments.output)
     logger.info("The model is in %s; it searches with beam %d", arguments.output, model.decode.beam)

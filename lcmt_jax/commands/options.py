@@ -66,6 +66,17 @@ def add_language_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
 
 
+def add_pair_arguments(parser: argparse.ArgumentParser) -> None:
+    """For a command whose model may know its languages."""
+    parser.add_argument("--source-lang", metavar="CODE", help="default: the model's, or en")
+    parser.add_argument("--target-lang", metavar="CODE", help="default: the model's, if it has one")
+
+
+def check_new_folder(folder: Path) -> None:
+    if folder.is_file() or any(folder.glob("*")):
+        raise InputError(f"{folder}: exists and is not empty; give another --output")
+
+
 def lemmatizers_of(arguments: argparse.Namespace) -> tuple["Lemmatizer", "Lemmatizer"]:
     from data_pipeline.morphology.lemmatizers import load_lemmatizer
 

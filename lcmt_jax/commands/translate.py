@@ -15,6 +15,7 @@ from data_pipeline.terminology.requests import json_line
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.commands.options import (
     add_input_arguments,
+    add_pair_arguments,
     document_format,
     input_document,
     input_requests,
@@ -39,7 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input", nargs="?", type=Path, metavar="INPUT", help="default: standard input"
     )
-    parser.add_argument("--model", type=Path, required=True, metavar="DIR", help="a model folder")
+    parser.add_argument(
+        "--model",
+        metavar="DIR_OR_HUB_NAME",
+        help="a model folder, or a Marian or T5 model (default: chosen by the languages)",
+    )
+    add_pair_arguments(parser)
     add_input_arguments(parser, glossary_required=False)
     parser.add_argument(
         "--mode", choices=MODES, default="hybrid", help="how terms are used (default: hybrid)"
@@ -88,7 +94,11 @@ def run(arguments: argparse.Namespace) -> int:
         gc.freeze()  # Nothing that was imported is ever garbage.
 
     translator = Translator.load(
-        arguments.model, hunspell=arguments.hunspell, dtype=arguments.dtype
+        arguments.model,
+        source_lang=arguments.source_lang,
+        target_lang=arguments.target_lang,
+        hunspell=arguments.hunspell,
+        dtype=arguments.dtype,
     )
     if translator.model.generated:
         logger.info(

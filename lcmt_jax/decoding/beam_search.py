@@ -1,4 +1,4 @@
-"""Batched beam search, with or without terms, as one loop that compiles whole.
+"""Batched beam search, free, with terms or within a lattice, as one loop that compiles whole.
 
 Axes: B sentences, K rows of a beam, F finished hypotheses kept, L steps, V vocabulary.
 """
@@ -12,9 +12,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.decoding import allocation
+from lcmt_jax.decoding import allocation, lattice
 from lcmt_jax.decoding.allocation import Choice, Outlook, Policy, TermState
 from lcmt_jax.decoding.alphabet import Alphabet
+from lcmt_jax.decoding.lattice import Lattice
 from lcmt_jax.decoding.tables import Tables
 from lcmt_jax.decoding.top_k import top_k
 
@@ -38,6 +39,8 @@ class SearchSpec:
     policy: Policy
     stragglers: int = 0
     """Once only this many sentences are left, they go on without the rest. It compiles twice."""
+    wait_for: int | None = None
+    """The search ends once this many of the `n_best` are settled; by default, all."""
 
 
 class Hypotheses(NamedTuple):
@@ -53,7 +56,8 @@ class Hypotheses(NamedTuple):
 class _Sentence(NamedTuple):
     latest: Choice
     pieces_KxL: Array
-    terms: TermState | None
+    terms: TermState | Array | None
+    """How far each row has come with the terms, or its node in the lattice."""
     finished: Hypotheses
     done: Array
 
@@ -67,7 +71,7 @@ def beam_search(
     cache: Any,
     limits_B: Array,
     alphabet: Alphabet,
-    tables: Tables | None,
+    tables: Tables | Lattice | None,
     spec: SearchSpec,
 ) -> Hypotheses:
     """Writes at most `limits_B` pieces, the end included; a limit of 0 marks a row of padding.
@@ -75,7 +79,7 @@ def beam_search(
     Every array of `cache` begins with the axis B.
     """
 
-    def start(limit: Array, tables: Tables | None) -> _Sentence:
+    def start(limit: Array, tables: Any) -> _Sentence:
         rows = jnp.arange(spec.beam)
         latest = Choice(
             jnp.where(rows == 0, 0.0, -jnp.inf), rows, jnp.full_like(rows, spec.start_id)
@@ -85,11 +89,15 @@ def beam_search(
             jnp.full(spec.n_best, -jnp.inf, jnp.float32),
             jnp.full(spec.n_best, EMPTY, jnp.int32),
         )
-        terms = tables and allocation.start_state(tables, spec.beam)
+        terms: TermState | Array | None = None
+        if isinstance(tables, Lattice):
+            terms = jnp.full(spec.beam, lattice.START)
+        elif tables is not None:
+            terms = allocation.start_state(tables, spec.beam)
         pieces = jnp.full((spec.beam, spec.steps), spec.end_id, jnp.int32)
         return _Sentence(latest, pieces, terms, finished, limit == 0)
 
-    def search(state: _State, limits_B: Array, tables: Tables | None, leave: int) -> _State:
+    def search(state: _State, limits_B: Array, tables: Any, leave: int) -> _State:
         def advance(state: _State) -> _State:
             index, cache, sentences = state
             latest = sentences.latest
@@ -111,37 +119,55 @@ def beam_search(
     return jax.tree.map(lambda all_, own: all_.at[left].set(own), sentences.finished, few.finished)
 
 
+def _choose(
+    state: TermState | None,
+    logits_KxV: Array,
+    base_K: Array,
+    steps_left: Array,
+    tables: Tables | None,
+    alphabet: Alphabet,
+    spec: SearchSpec,
+) -> tuple[Choice, TermState | None, Array, Array]:
+    """The next beam, its state and its faults, and the rows of this beam that may end now."""
+    allowed_KxV = alphabet.lengths_V > 0
+    if tables is not None and state is not None:
+        allowed_KxV &= allocation.keeps_bans(tables, state, alphabet)
+    best_KxK, pieces_KxK = top_k(jnp.where(allowed_KxV, logits_KxV, -jnp.inf), spec.beam)
+    best_KxK += base_K[:, None]
+    best_K, places_K = top_k(best_KxK.ravel(), spec.beam)
+    # A row may end if that is among the best K candidates or is the row's own best.
+    ends_K = base_K + logits_KxV[:, spec.end_id] >= jnp.minimum(best_K[-1], best_KxK[:, 0])
+
+    if tables is None or state is None:
+        latest = Choice(best_K, places_K // best_KxK.shape[1], pieces_KxK.ravel()[places_K])
+        return latest, None, jnp.zeros(spec.beam, jnp.int32), ends_K
+    ends_K &= allocation.faults(tables, state) == 0
+    outlook = Outlook(logits_KxV, base_K, best_KxK, pieces_KxK)
+    latest, state = allocation.allocate(tables, state, outlook, steps_left, alphabet, spec.policy)
+    return latest, state, allocation.faults(tables, state), ends_K
+
+
 def _extend(
     sentence: _Sentence,
     logits_KxV: Array,
     totals_K: Array,
     limit: Array,
-    tables: Tables | None,
+    tables: Tables | Lattice | None,
     index: Array,
     alphabet: Alphabet,
     spec: SearchSpec,
 ) -> _Sentence:
     base_K = sentence.latest.scores_K - totals_K
     ending_K = base_K + logits_KxV[:, spec.end_id]
-    allowed_KxV = alphabet.lengths_V > 0
-    if tables is not None and sentence.terms is not None:
-        allowed_KxV &= allocation.keeps_bans(tables, sentence.terms, alphabet)
-    best_KxK, pieces_KxK = top_k(jnp.where(allowed_KxV, logits_KxV, -jnp.inf), spec.beam)
-    best_KxK += base_K[:, None]
-    best_K, places_K = top_k(best_KxK.ravel(), spec.beam)
-    # A row may end if that is among the best K candidates or is the row's own best.
-    ends_K = (ending_K >= jnp.minimum(best_K[-1], best_KxK[:, 0])) & (index > 0)
-
-    if tables is None or sentence.terms is None:
-        latest = Choice(best_K, places_K // best_KxK.shape[1], pieces_KxK.ravel()[places_K])
-        terms, faults_K = None, jnp.zeros(spec.beam, jnp.int32)
+    terms: Any = sentence.terms
+    if isinstance(tables, Lattice):
+        ends_K, faults_K = terms == lattice.FINAL, jnp.zeros(spec.beam, jnp.int32)
+        latest, terms = lattice.follow(tables, terms, logits_KxV, base_K)
     else:
-        ends_K &= allocation.faults(tables, sentence.terms) == 0
-        outlook = Outlook(logits_KxV, base_K, best_KxK, pieces_KxK)
-        latest, terms = allocation.allocate(
-            tables, sentence.terms, outlook, limit - index - 1, alphabet, spec.policy
+        latest, terms, faults_K, ends_K = _choose(
+            terms, logits_KxV, base_K, limit - index - 1, tables, alphabet, spec
         )
-        faults_K = allocation.faults(tables, terms)
+    ends_K &= index > 0
     pieces_KxL = sentence.pieces_KxL[latest.parents_K].at[:, index].set(latest.pieces_K)
 
     length_factor = (index + 1.0) ** -spec.length_penalty
@@ -158,7 +184,7 @@ def _extend(
         offer(pieces_KxL, latest.scores_K, 1 + faults_K, at_limit),
     )
     # Stop once nothing alive is ahead at its present length. With one row this is greedy search.
-    outrun = finished.scores[-1] >= latest.scores_K.max() * length_factor
+    outrun = finished.scores[(spec.wait_for or 0) - 1] >= latest.scores_K.max() * length_factor
     return _Sentence(latest, pieces_KxL, terms, finished, sentence.done | at_limit | outrun)
 
 

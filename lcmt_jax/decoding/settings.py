@@ -23,3 +23,9 @@ class DecodeSettings:
     repeat_penalty: float
     repair_beam: int
     repair_reward: float
+
+
+DEFAULT_DECODE = DecodeSettings(
+    beam=6, length_penalty=0.6, batch_size=32, repeat_penalty=2.0, repair_beam=12, repair_reward=3.0
+)
+"""For a run, and for an imported model whose own files say nothing else."""

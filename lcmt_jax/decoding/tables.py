@@ -11,7 +11,7 @@ onward edges, F those that leave one node.
 import functools
 import itertools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,7 +86,11 @@ def _capacity(level: int) -> tuple[int, ...]:
 
 
 class Compiler:
-    def __init__(self, encode_word: Encode, alphabet: Alphabet) -> None:
+    def __init__(
+        self, encode_word: Encode, alphabet: Alphabet, as_written: Callable[[str], str] = str
+    ) -> None:
+        """`as_written` gives the text that a word's pieces spell, if that is not the word."""
+        self._as_written = as_written
         self._encode = functools.lru_cache(2**16)(encode_word)
         self._graph = functools.lru_cache(2**12)(functools.partial(term_graph, encode=self._encode))
         self._alphabet = alphabet
@@ -104,7 +108,7 @@ class Compiler:
                 for forms in self._words_as_read(pattern):
                     for form in forms:
                         node = WORD_START
-                        for byte in form.encode():
+                        for byte in self._as_written(form).encode():
                             node = trie.setdefault((node, byte), len(trie) + 2)
                         word_bits[node] = word_bits.get(node, 0) | bit
                     bit <<= 1

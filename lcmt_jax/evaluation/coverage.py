@@ -1,11 +1,19 @@
-"""Whether each term is in an output, in which form, and where. Letter case never matters."""
+"""Whether each term is in an output, in which form, and where."""
 
+import bisect
 import collections
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.grammars import GRAMMARS
+from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.language_rules import base_language
+from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer
 from data_pipeline.morphology.words import clean, is_punctuation, occurrences, split_words
+from data_pipeline.terminology.anchors import anchor_terms, locate_with_hosts
+from data_pipeline.terminology.phrases import Phrases
+from data_pipeline.terminology.terms import Term
 from lcmt_jax.evaluation.test_sets import Example, ExpectedTerm, TermTestSet
 
 SHORTEST_CONTENT_WORD = 4
@@ -17,6 +25,7 @@ class Analysed(NamedTuple):
     words: tuple[str, ...]
     lemmas: tuple[str, ...]
     offsets: tuple[int, ...]
+    text: str = ""
 
     @classmethod
     def of(cls, text: str, lemmatizer: Lemmatizer) -> "Analysed":
@@ -26,6 +35,7 @@ class Analysed(NamedTuple):
             tuple(word.text.lower() for word in words),
             tuple(lemma.lower() for lemma in lemmas),
             tuple(word.start for word in words),
+            text,
         )
 
 
@@ -47,9 +57,65 @@ class Outcome(NamedTuple):
 
 
 def judge(
+    terms: Sequence[ExpectedTerm],
+    output: Analysed,
+    reference: Analysed,
+    lemmatizer: Lemmatizer,
+    source: str = "",
+) -> Iterator[Outcome]:
+    """A term that is listed twice has to occur twice.
+
+    In a language with a grammar of its own, a term counts wherever translation would count it.
+    """
+    if base_language(lemmatizer.language) in GRAMMARS:
+        return _judge_by_grammar(terms, output, reference, _phrases(lemmatizer), source)
+    return _judge_by_lemma(terms, output, reference, lemmatizer)
+
+
+@functools.lru_cache(4)
+def _phrases(lemmatizer: Lemmatizer) -> Phrases:
+    return Phrases(Inflector(lemmatizer, {}))
+
+
+def _judge_by_grammar(
+    expected: Sequence[ExpectedTerm],
+    output: Analysed,
+    reference: Analysed,
+    phrases: Phrases,
+    source: str,
+) -> Iterator[Outcome]:
+    """A term's form is that of the whole words that hold it, compound and all."""
+    terms = [Term(own.targets, own.source) for own in expected]
+    required = [tuple(phrases.pattern(target, True) for target in own.targets) for own in terms]
+    hosts = [anchor.host for anchor in anchor_terms(terms, clean(source), AsTyped(""))]
+
+    def places(text: Analysed) -> Iterator[range | None]:
+        for found in locate_with_hosts(terms, required, hosts, text.text):
+            start, end = found.span if found else (0, 0)
+            first, last = bisect.bisect(text.offsets, start), bisect.bisect_left(text.offsets, end)
+            yield range(first - 1, last) if found else None
+
+    seen = collections.Counter[object]()
+    for term, host, *found in zip(expected, hosts, places(output), places(reference), strict=True):
+        in_output, in_reference = found
+        typed = [_lower_words(target) for target in term.targets]
+        written = in_reference and reference.words[in_reference.start : in_reference.stop]
+        form = _lower_words(term.form) if term.form else written or typed[0]
+        in_form = _nth([form], output.words, seen[form] if host is None else 0)
+        seen[form] += host is None
+        is_present = bool(in_output or in_form)
+        yield Outcome(
+            in_form, is_present, form not in typed, None, in_output or in_form, in_reference
+        )
+
+
+def _lower_words(text: str) -> tuple[str, ...]:
+    return tuple(word.text.lower() for word in split_words(text))
+
+
+def _judge_by_lemma(
     terms: Sequence[ExpectedTerm], output: Analysed, reference: Analysed, lemmatizer: Lemmatizer
 ) -> Iterator[Outcome]:
-    """A term that is listed twice has to occur twice."""
     forms_seen, lemmas_seen = collections.Counter[object](), collections.Counter[object]()
     for term in terms:
         targets = [Analysed.of(target, lemmatizer) for target in term.targets]
@@ -92,7 +158,9 @@ def judge_all(
     judged = []
     for example, text in zip(test_set.examples, outputs, strict=True):
         output, reference = (Analysed.of(t, lemmatizer) for t in (clean(text), example.reference))
-        outcomes = list(judge(example.expected, output, reference, lemmatizer))
+        outcomes = list(
+            judge(example.expected, output, reference, lemmatizer, example.request.source)
+        )
         judged.append(Judged(example, output, reference, outcomes))
     return judged
 

@@ -17,7 +17,7 @@ from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.scoring import Row, rows_of
 from lcmt_jax.experiment.settings import Experiment
-from lcmt_jax.model.transformer import Params, initial_params
+from lcmt_jax.model.interface import Params, initial_params
 from lcmt_jax.storage.checkpoints import Checkpoints
 from lcmt_jax.storage.model_folder import TrainedModel, save_model
 from lcmt_jax.training.loop import Hooks, train

@@ -19,6 +19,7 @@ from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.pairs import PairFinder
 from lcmt_jax.evaluation.test_sets import TermTestSet, load_split, read_test_set
 from lcmt_jax.experiment.settings import Experiment
+from lcmt_jax.model.architectures import architecture_of
 from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model
 
 logger = logging.getLogger(__name__)
@@ -72,6 +73,11 @@ def open_inputs(experiment: Experiment) -> Inputs:
     more, signature = _more_tests(experiment, corpus), corpus.training_signature
     _warn_of_leaks(more.values(), corpus, signature)
     parent = load_model(Path(experiment.init_from)) if experiment.init_from else None
+    if parent and architecture_of(parent.settings) != "transformer":
+        raise InputError(
+            f"{experiment.init_from}: is a T5 model, which can translate but not be fine-tuned; "
+            "give init_from a Marian model or one of ours"
+        )
     if parent:
         known = (parent.source_lemmatizer.language, parent.target_lemmatizer.language)
         if list(map(base_language, known)) != list(map(base_language, languages)):

@@ -1,1 +1,1 @@
-"""The Transformer: layers, the training forward pass and the cached decoding step."""
+"""One interface to a model, the architectures behind it, and the cached decoding step."""

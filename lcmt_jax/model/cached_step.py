@@ -13,8 +13,8 @@ from jax import Array
 
 from lcmt_jax.model.attending import KeysValues, mix
 from lcmt_jax.model.copying import copy_cues
+from lcmt_jax.model.interface import Batch, EncoderDecoder, Memory, Params, Prediction, View, logits
 from lcmt_jax.model.products import on_cpu
-from lcmt_jax.model.transformer import Batch, Memory, Params, Prediction, Transformer, View, logits
 
 CPU_WINDOWS = (8, 16, 24, 32, 48, 96)
 """On a CPU, attention reads only this many steps of the cache while they are enough."""
@@ -38,7 +38,9 @@ class Cache(NamedTuple):
     history: History
 
 
-def start_cache(model: Transformer, params: Params, batch: Batch, beam: int, steps: int) -> Cache:
+def start_cache(
+    model: EncoderDecoder, params: Params, batch: Batch, beam: int, steps: int
+) -> Cache:
     memory = model.bind({"params": params}).encode(batch)
     values_BxHxSxE = memory.layers[0][1]
     rows, heads, length, head_width = values_BxHxSxE.shape
@@ -53,7 +55,7 @@ def start_cache(model: Transformer, params: Params, batch: Batch, beam: int, ste
 
 
 def decode_step(
-    model: Transformer,
+    model: EncoderDecoder,
     params: Params,
     cache: Cache,
     pieces_BxK: Array,
@@ -90,7 +92,8 @@ def decode_step(
         return jax.lax.switch(jnp.sum(step >= jnp.array(windows)), branches)
 
     bound = model.bind({"params": params})
-    view = View(history.ancestors_BxKxL, cache.source_BxS[:, None] >= 0, cues)
+    distances_1xL = step - jnp.arange(steps * beam)[None] // beam
+    view = View(history.ancestors_BxKxL, cache.source_BxS[:, None] >= 0, cues, distances_1xL)
     prediction = bound.decode(
         bound.embed(pieces_BxK, step),
         cache.memory,

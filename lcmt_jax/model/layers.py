@@ -16,6 +16,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": nn.relu,
     "swish": nn.swish,
     "gelu": lambda x: nn.gelu(x, approximate=False),
+    "tanh_gelu": lambda x: nn.gelu(x, approximate=True),
     "sigmoid_gelu": lambda x: x * nn.sigmoid(1.702 * x),
 }
 
@@ -137,6 +138,7 @@ class DecoderBlock(nn.Module):
         source: KeysValues,
         biases: tuple[Array, Array],
         mix_target: Mix = mix,
+        mix_source: Mix = mix,
     ) -> Array:
         """`biases` are for the target and the source; `mix_target` may add cached positions."""
         target_bias, source_bias = biases
@@ -147,6 +149,6 @@ class DecoderBlock(nn.Module):
 
         y_BxTxD = self.cross_attention_residual(
             self.attention_residual(x_BxTxD, attend),
-            lambda x: self.cross_attention(x, source, source_bias),
+            lambda x: self.cross_attention(x, source, source_bias, mix_source),
         )
         return self.feed_forward_residual(y_BxTxD, self.feed_forward)

@@ -32,3 +32,26 @@ class ModelSettings:
     """Pre-norm as early Marian had it: self-attention normalises only its queries."""
     top_norm: bool = True
     """Pre-norm ends each stack with a normalisation."""
+
+
+@dataclass(frozen=True)
+class T5Settings:
+    """The shape of a model of the T5 family."""
+
+    width: int
+    heads: int
+    head_width: int
+    feed_forward: int
+    encoder_layers: int
+    decoder_layers: int
+    activation: str
+    gated: bool
+    tied: bool
+    """The output layer is the input embedding."""
+    scaled_output: bool
+    """The decoder's output is divided by the root of the width."""
+    position_buckets: int
+    max_distance: int
+    norm_epsilon: float
+    dropout: float = 0.0
+    dtype: str = "float32"

@@ -1,6 +1,6 @@
 """The model folder: everything that translating needs, and nothing that could run.
 
-settings.json         format version, languages, the model's shape, search defaults
+settings.json         format version, languages, the architecture and its shape, search defaults
 weights.safetensors   float32, named by their path in the Flax module; may hold a checksum
 vocabulary.model      SentencePiece or, for an imported model, JSON
 forms.json            the forms of each target lemma in the training text
@@ -9,12 +9,15 @@ source.udpipe, target.udpipe    only for a model that was trained with them
 
 import dataclasses
 import json
+import re
+import tempfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 import safetensors.numpy
 from flax import traverse_util
 
@@ -23,21 +26,27 @@ from data_pipeline.encoding.imported import load_vocabulary
 from data_pipeline.encoding.layout import Layout
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
-from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
+from data_pipeline.files import PARTIAL, flush, write_atomically
+from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
-from lcmt_jax.model.settings import ModelSettings
-from lcmt_jax.model.transformer import Params, Transformer, initial_params
+from lcmt_jax.model.architectures import ARCHITECTURES, architecture_of
+from lcmt_jax.model.interface import EncoderDecoder, Params, initial_params
 from lcmt_jax.programs import CODE_VERSION
+from lcmt_jax.storage.language_pairs import Pairs
 
-FORMAT_VERSION = 2
-"""Format 1 lacks every setting that has a default, and the defaults describe it."""
+FORMAT_VERSION = 3
+"""Format 1 lacks every setting that has a default, and the defaults describe it. Formats 1 and 2
+name no architecture, as all were Transformers."""
 WEIGHTS = "weights.safetensors"
+_ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
 class TrainedModel:
-    settings: ModelSettings
+    """A model with all that it needs to translate."""
+
+    settings: Any
+    """Those of one of the `ARCHITECTURES`."""
     params: Params
     vocabulary: Vocabulary
     source_lemmatizer: Lemmatizer
@@ -52,10 +61,13 @@ class TrainedModel:
     """It was trained on the demo's generated text."""
     layout: Layout = Layout()
     output_limit: OutputLimit = OutputLimit()
+    pairs: Pairs = field(default_factory=dict)
+    """All that a pretrained model translates. Without any, it knows only its lemmatisers' pair."""
 
     @property
-    def transformer(self) -> Transformer:
-        return Transformer(self.settings, self.vocabulary.size)
+    def transformer(self) -> EncoderDecoder:
+        module = ARCHITECTURES[architecture_of(self.settings)].module
+        return module(self.settings, self.vocabulary.size)
 
 
 def save_model(model: TrainedModel, folder: Path) -> None:
@@ -70,12 +82,12 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         "max_length": model.max_length,
         "output_limit": model.output_limit._asdict(),
         "generated": model.generated,
+        "pairs": model.pairs,
+        "architecture": architecture_of(model.settings),
         "model": dataclasses.asdict(model.settings),
         "decode": dataclasses.asdict(model.decode),
     }
-    tensors = traverse_util.flatten_dict(model.params, sep="/")
-    weights = safetensors.numpy.save(tensors, {"crc32": _checksum(tensors)})
-    write_atomically(folder / WEIGHTS, weights)
+    _save_weights(traverse_util.flatten_dict(model.params, sep="/"), folder)
     write_atomically(folder / "vocabulary.model", model.vocabulary.serialized)
     write_atomically(folder / "forms.json", json.dumps(model.forms, ensure_ascii=False))
     for side, tool in lemmatizers.items():
@@ -83,6 +95,25 @@ def save_model(model: TrainedModel, folder: Path) -> None:
             write_atomically(folder / f"{side}.udpipe", tool.model_file.read_bytes())
     # Last, so that a folder which has it is complete.
     write_atomically(folder / "settings.json", json.dumps(settings, indent=2) + "\n")
+
+
+def _save_weights(tensors: dict[str, Any], folder: Path) -> None:
+    """Straight to the disk, as a copy in memory would double the peak of a conversion."""
+    arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=PARTIAL) as scratch:
+        partial = Path(scratch, WEIGHTS)
+        partial.touch()
+        mode = partial.stat().st_mode
+        try:
+            safetensors.numpy.save_file(arrays, partial, {"crc32": _checksum(arrays)})
+        except safetensors.SafetensorError as error:
+            # It gives the system's error only as text, and callers tell a full disk by its number.
+            number = re.search(r"os error (\d+)", str(error))
+            raise OSError(int(number[1]) if number else None, str(error), str(folder)) from error
+        partial.chmod(mode)  # It makes files that only their owner can read.
+        flush([partial])
+        partial.replace(folder / WEIGHTS)
 
 
 def load_model(folder: Path) -> TrainedModel:
@@ -114,19 +145,22 @@ def _read(folder: Path) -> TrainedModel:
             f"{FORMAT_VERSION}; upgrade lcmt-jax"
         )
     source_lemmatizer, target_lemmatizer = (
-        load_lemmatizer(
+        any_lemmatizer(
             settings[f"{side}_lang"],
             folder / f"{side}.udpipe" if side in settings["udpipe"] else None,
         )
         for side in ("source", "target")
     )
     with safetensors.safe_open(folder / WEIGHTS, "np") as stored:
-        weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
+        weights = {k: _aligned(stored.get_tensor(k)) for k in stored.keys()}  # noqa: SIM118
         checksum = (stored.metadata() or {}).get("crc32")
     if checksum and checksum != _checksum(weights):
         raise ValueError("the weights do not match their checksum")
+    architecture = settings.get("architecture", "transformer")
+    if architecture not in ARCHITECTURES:
+        raise InputError(f"{folder}: its architecture '{architecture}' is new; upgrade lcmt-jax")
     model = TrainedModel(
-        settings=ModelSettings(**settings["model"]),
+        settings=ARCHITECTURES[architecture].settings(**settings["model"]),
         params=traverse_util.unflatten_dict(weights, sep="/"),
         vocabulary=load_vocabulary((folder / "vocabulary.model").read_bytes()),
         source_lemmatizer=source_lemmatizer,
@@ -139,12 +173,22 @@ def _read(folder: Path) -> TrainedModel:
         generated=settings["generated"],
         layout=Layout(**settings.get("layout", {})),
         output_limit=OutputLimit(**settings.get("output_limit", {})),
+        pairs=settings.get("pairs", {}),
     )
     if {name: list(tensor.shape) for name, tensor in weights.items()} != tensor_shapes(
         model.transformer
     ):
         raise ValueError("the weights do not fit the settings and the vocabulary")
     return model
+
+
+def _aligned(tensor: np.ndarray) -> np.ndarray:
+    """JAX lets all CPU devices share an array that is aligned, and copies any other for each."""
+    buffer = np.empty(tensor.nbytes + _ALIGNMENT, np.uint8)
+    start = -buffer.ctypes.data % _ALIGNMENT
+    aligned = buffer[start : start + tensor.nbytes].view(tensor.dtype).reshape(tensor.shape)
+    aligned[...] = tensor
+    return aligned
 
 
 def _checksum(tensors: dict[str, Any]) -> str:
@@ -154,7 +198,18 @@ def _checksum(tensors: dict[str, Any]) -> str:
     return f"{value:08x}"
 
 
-def tensor_shapes(transformer: Transformer) -> dict[str, list[int]]:
+def check_shapes(model: TrainedModel, source: object) -> None:
+    """Refuses imported weights that do not fit the settings that came with them."""
+    found = traverse_util.flatten_dict(model.params, sep="/")
+    for name, wanted in tensor_shapes(model.transformer).items():
+        if found[name].shape != tuple(wanted):
+            raise InputError(
+                f"{source}: the tensor for {name} is {found[name].shape}, but its settings say "
+                f"{tuple(wanted)}; copy the model again"
+            )
+
+
+def tensor_shapes(transformer: EncoderDecoder) -> dict[str, list[int]]:
     def trace() -> bytes:
         params = jax.eval_shape(lambda: initial_params(transformer, 0))
         shapes = jax.tree.map(lambda tensor: tensor.shape, params)

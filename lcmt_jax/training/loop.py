@@ -13,7 +13,7 @@ import numpy as np
 from data_pipeline.errors import InputError, Stopped
 from data_pipeline.signals import deferred_signals
 from lcmt_jax import hosts
-from lcmt_jax.model.transformer import Batch, Params
+from lcmt_jax.model.interface import Batch, Params
 from lcmt_jax.training.curves import Curves, open_curves
 from lcmt_jax.training.prefetch import prefetched
 from lcmt_jax.training.settings import TrainSettings

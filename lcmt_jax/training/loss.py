@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.model.attending import MASKED
+from lcmt_jax.model.interface import Batch, Params, Prediction, output_embedding
 from lcmt_jax.model.products import on_cpu, transposed_product
-from lcmt_jax.model.transformer import Batch, Params, Prediction
 
 
 def _log_total(states_NxD: Array, embedding_VxD: Array, bias_V: Array) -> tuple[Array, Any]:
@@ -56,7 +56,8 @@ def piece_losses(params: Params, prediction: Prediction, batch: Batch, smoothing
     the projection, and no one-hot of vocabulary size is ever built.
     """
     states_BxTxD, copy_BxTxS = prediction
-    targets_BxT, embedding_VxD, bias_V = batch["target"], params["embedding"], params["output_bias"]
+    targets_BxT = batch["target"]
+    embedding_VxD, bias_V = output_embedding(params), params["output_bias"]
     right_BxT = jnp.sum(states_BxTxD * embedding_VxD[targets_BxT], axis=-1) + bias_V[targets_BxT]
     mean_BxT = jnp.sum(states_BxTxD * embedding_VxD.mean(axis=0), axis=-1) + bias_V.mean()
     total_BxT = log_total(states_BxTxD.reshape(targets_BxT.size, -1), embedding_VxD, bias_V)

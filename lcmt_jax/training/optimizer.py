@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from lcmt_jax.model.transformer import Params
+from lcmt_jax.model.interface import Params
 from lcmt_jax.training.muon import muon
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.spelling import share_by_spelling

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import jax
 
-from lcmt_jax.model.transformer import Batch
+from lcmt_jax.model.interface import Batch
 from lcmt_jax.training.step import on_devices, split_batch
 
 AHEAD = 2

@@ -10,7 +10,7 @@ import optax
 from jax import Array
 
 from lcmt_jax.hosts import DEVICES
-from lcmt_jax.model.transformer import Batch, Params, Transformer, random_key
+from lcmt_jax.model.interface import Batch, EncoderDecoder, Params, random_key
 from lcmt_jax.training.loss import piece_losses
 from lcmt_jax.training.optimizer import learning_rate, make_optimizer
 from lcmt_jax.training.settings import TrainSettings
@@ -29,7 +29,7 @@ class TrainState(NamedTuple):
     finite_steps: Array
 
 
-def initial_state(model: Transformer, settings: TrainSettings, params: Params) -> TrainState:
+def initial_state(model: EncoderDecoder, settings: TrainSettings, params: Params) -> TrainState:
     scale = INITIAL_LOSS_SCALE if model.settings.dtype == "float16" else 1.0
     optimizer = jax.jit(make_optimizer(settings).init)(params)
     return TrainState(jnp.int32(0), params, params, optimizer, jnp.float32(scale), jnp.int32(0))
@@ -59,7 +59,7 @@ def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
 
 
 def make_train_step(
-    model: Transformer, settings: TrainSettings, seed: int
+    model: EncoderDecoder, settings: TrainSettings, seed: int
 ) -> Callable[[TrainState, Batch], tuple[TrainState, dict[str, Array]]]:
     """The step takes a state from `on_devices`, which it consumes, and a split batch."""
     optimizer = make_optimizer(settings, DEVICES)

@@ -1,4 +1,7 @@
-"""Makes tests/fixtures/marian from the demo grammar: make_fixtures.py PEERS_PYTHON FOLDER"""
+"""Makes tests/fixtures/marian or tests/fixtures/t5 from the demo grammar.
+
+make_fixtures.py PEERS_PYTHON FOLDER [t5]
+"""
 
 import json
 import re
@@ -67,6 +70,14 @@ def main(python: str, folder: Path) -> None:
         forget_training_files(path)
 
 
+def make_t5(python: str, folder: Path) -> None:
+    grammar = Grammar(0)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as text:
+        text.writelines(f"{side}\n" for _ in range(2000) for side in grammar.sentence()[:2])
+        text.flush()
+        subprocess.run([python, HERE / "run_t5.py", "tiny", folder, text.name], check=True)
+
+
 def forget_training_files(path: Path) -> None:
     model = ModelProto.FromString(path.read_bytes())
     model.trainer_spec.ClearField("input")
@@ -74,4 +85,4 @@ def forget_training_files(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]).resolve())
+    (make_t5 if sys.argv[3:] == ["t5"] else main)(sys.argv[1], Path(sys.argv[2]).resolve())

@@ -21,10 +21,23 @@ class Concept(NamedTuple):
     avoid: Sequence[str]
     inflect: bool
     place: str
+    is_preferred: bool = False
+    """Its targets win over those of the source's other concepts that are not."""
 
     @property
     def is_complete(self) -> bool:
         return bool(self.sources and (self.targets or self.avoid))
+
+
+def ranked(concept: Concept, preferred: Sequence[str]) -> list[Concept]:
+    """The concept, split into its preferred targets and the rest. Without any, all are equal."""
+    others = [target for target in concept.targets if target not in preferred]
+    if not preferred or not others:
+        return [concept._replace(is_preferred=True)]
+    return [
+        concept._replace(targets=preferred, is_preferred=True),
+        concept._replace(targets=others),
+    ]
 
 
 def warn_about(places: Sequence[str], what: str) -> None:

@@ -19,10 +19,14 @@ _ANY_SEPARATOR = regex.compile(rf"{_SEMICOLON.pattern}| [/|] ")
 
 @dataclass
 class Entry:
+    """All that a glossary says about one source term."""
+
     source: str
     targets: list[str] = field(default_factory=list)
     avoid: list[str] = field(default_factory=list)
     inflect: bool = True
+    preferred: list[str] = field(default_factory=list)
+    """Those of the targets that win over the rest. It is empty if all are equal."""
 
 
 def merge(concepts: Sequence[Concept]) -> list[Entry]:
@@ -37,9 +41,14 @@ def merge(concepts: Sequence[Concept]) -> list[Entry]:
                 entry.targets = _union(entry.targets, concept.targets)
                 if concept.avoid:
                     entry.avoid = _union(entry.avoid, concept.avoid)
+                if concept.is_preferred:
+                    entry.preferred = _union(entry.preferred, concept.targets)
                 entry.inflect &= concept.inflect
         except InputError as error:
             raise error.at(concept.place) from None
+    for entry in entries.values():
+        if len(entry.preferred) == len(entry.targets):
+            entry.preferred = []
     return list(entries.values())
 
 

@@ -81,7 +81,11 @@ class Matcher:
         entries, *_ = self._index.entries(found, lemmas, keys) or [[]]
         targets = [self._in_running_text(t, e, found, opens) for e in entries for t in e.targets]
         bans = [self._in_running_text(ban, e, found, opens) for e in entries for ban in e.avoid]
-        term = Term(tuple(targets), found, all(e.inflect for e in entries)) if targets else None
+        best = [(t, e) for e in entries for t in e.preferred or e.targets]
+        preferred = tuple(self._in_running_text(t, e, found, opens) for t, e in best)
+        preferred = preferred if len(preferred) < len(targets) else ()
+        inflect = all(e.inflect for e in entries)
+        term = Term(tuple(targets), found, inflect, preferred=preferred) if targets else None
         return Match(term, bans, found) if entries else None
 
     def _in_running_text(self, target: str, entry: Entry, found: str, opens: bool) -> str:
@@ -89,6 +93,8 @@ class Matcher:
         shouted = entry.source.isupper() and not any(map(is_acronym, entry.source.split()))
         if shouted and target.isupper() and target != entry.source and not found.isupper():
             return target.lower()
+        if self._phrases.grammar.capitalises_nouns:
+            return target
         if entry.source[0].isupper() and target[0].isupper() and (found[0].islower() or opens):
             opening = split_words(target)[0].text
             if (

@@ -11,6 +11,7 @@ from data_pipeline.morphology.words import clean
 from data_pipeline.terminology.glossary.concepts import (
     UNKNOWN_STATUS,
     Concept,
+    ranked,
     warn_about,
     wrong_languages,
 )
@@ -50,7 +51,9 @@ def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | Non
         place = f"{path}:{entry.sourceline}"
         if any(None in notes and "banned" not in notes for _, notes in targets):
             unknown.append(place)
-        concepts.append(Concept([text for text, _ in sources], allowed, avoid, inflect, place))
+        preferred = [text for text, notes in targets if "preferred" in notes and text in allowed]
+        concept = Concept([text for text, _ in sources], allowed, avoid, inflect, place)
+        concepts += ranked(concept, preferred)
     if not any(concept.is_complete for concept in concepts):
         raise wrong_languages(path, pair, languages)
     warn_about(unknown, UNKNOWN_STATUS)

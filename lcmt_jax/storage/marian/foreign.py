@@ -8,8 +8,9 @@ import numpy as np
 
 from data_pipeline.errors import InputError
 from lcmt_jax.model.settings import ModelSettings
+from lcmt_jax.storage.tensor_files import Tensors, require
 
-_TENSORS_NAMED = 5
+__all__ = ["ForeignModel", "Tensors", "pieces_by_id", "require", "sublayers"]
 
 
 class ForeignModel(NamedTuple):
@@ -30,42 +31,8 @@ class ForeignModel(NamedTuple):
     """Marian writes at most this many pieces for each of the source's."""
     languages: Sequence[str] = ()
     """As its files name the source's and the target's: a code, several, or a family."""
-
-
-class Tensors:
-    """Hands out each tensor of a file once, so that none is overlooked."""
-
-    def __init__(self, arrays: Mapping[str, np.ndarray], path: Path) -> None:
-        self._left, self.path = dict(arrays), path
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._left
-
-    def take(self, name: str) -> np.ndarray:
-        if name not in self._left:
-            raise InputError(f"{self.path}: has no tensor {name}; give a whole Marian Transformer")
-        array = self._left.pop(name)
-        if array.dtype.kind in "iub":
-            raise InputError(f"{self.path}: {name} is quantised; give the model before that step")
-        return np.asarray(array, np.float32)
-
-    def finish(self) -> None:
-        if names := sorted(self._left):
-            more = f" and {len(names) - _TENSORS_NAMED} more" * (len(names) > _TENSORS_NAMED)
-            raise InputError(
-                f"{self.path}: has tensors that a plain Marian Transformer does not "
-                f"({', '.join(names[:_TENSORS_NAMED])}{more}); give another model"
-            )
-
-
-def require(options: Mapping[str, Any], supported: Mapping[str, Sequence[Any]], path: Path) -> None:
-    """An option that is absent has the first of its supported values."""
-    for name, values in supported.items():
-        if options.get(name, values[0]) not in values:
-            raise InputError(
-                f"{path}: {name} is {options[name]!r:.40}, which is not supported; give a model "
-                f"where it is {' or '.join(map(repr, values))}"
-            )
+    normalises_punctuation: bool = False
+    """OPUS-MT trains on text whose quotation marks and dashes Moses has made plain."""
 
 
 def sublayers(settings: ModelSettings) -> Iterator[tuple[str, int, str]]:

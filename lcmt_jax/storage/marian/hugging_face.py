@@ -1,19 +1,26 @@
 """Reads a MarianMT folder of the transformers library, or fetches one from the hub."""
 
 import json
-import pickle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.flax
 
 from data_pipeline.errors import InputError
 from lcmt_jax.model.layers import sinusoids
 from lcmt_jax.model.settings import ModelSettings
-from lcmt_jax.storage.marian.foreign import ForeignModel, Tensors, pieces_by_id, require, sublayers
+from lcmt_jax.storage import hub
+from lcmt_jax.storage.marian.foreign import ForeignModel, pieces_by_id, sublayers
+from lcmt_jax.storage.tensor_files import (
+    WEIGHT_FILES,
+    Tensors,
+    optional_json,
+    read_tensors,
+    require,
+)
 
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+WEIGHTS = tuple(whole for whole, _ in WEIGHT_FILES)
+_TABLE = "vocab.json"
 _ACTIVATIONS = {"gelu": "gelu", "swish": "swish", "silu": "swish", "relu": "relu"}
 _SUPPORTED: dict[str, list[Any]] = {
     "model_type": ["marian"],
@@ -33,54 +40,54 @@ _EMBEDDINGS = (
 
 
 def download(name: str) -> Path:
-    """Fetches one file of weights, and none of the repository's code."""
-    import huggingface_hub
+    return hub.download_weights(name)
 
-    try:
-        for weights in WEIGHTS:
-            wanted = ["config.json", "*_config.json", "vocab.json", "*.spm", weights]
-            folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=wanted))
-            if (folder / weights).is_file():
-                break
-    except Exception as error:  # Its errors have no common base.
-        raise InputError(
-            f"{name}: is no folder, and the Hugging Face hub did not give it "
-            f"({type(error).__name__}); check the name and the network, or download it by hand"
-        ) from error
-    return folder
+
+def read_description(folder: Path) -> tuple[dict[str, int], list[str]]:
+    """The ids of its pieces and its two languages, once its settings have proved to be supported."""
+    _settings(_config(folder), folder / "config.json")
+    return _ids(folder), _languages(folder)
 
 
 def read_hugging_face(folder: Path) -> ForeignModel:
-    path = folder / "config.json"
-    config = {"scale_embedding": False} | json.loads(path.read_bytes())
-    settings = _settings(config, path)
-    tensors = _read_tensors(folder)
-    weights = _weights(tensors, settings)
-    tensors.finish()
+    config = _config(folder)
+    settings = _settings(config, folder / "config.json")
+    tensors = read_tensors(folder, "Marian Transformer")
+    with tensors.converting():
+        weights = _weights(tensors, settings)
 
-    table, *segmenters = (folder / name for name in ("vocab.json", "source.spm", "target.spm"))
-    if missing := [file for file in (table, *segmenters) if not file.is_file()]:
-        raise InputError(f"{missing[0]}: is missing; save the tokenizer beside the model")
-    ids = json.loads(table.read_bytes())
-    search = config | _optional(folder / "generation_config.json")
-    tokenizer = _optional(folder / "tokenizer_config.json")
+    ids = _ids(folder)
+    search = config | optional_json(folder / "generation_config.json")
     end_id = int(np.ravel(config.get("eos_token_id", 0))[0])
     return ForeignModel(
         settings,
         weights,
         start_vector=weights["embedding"][config["decoder_start_token_id"]],
-        pieces=pieces_by_id(ids, len(weights["embedding"]), table),
+        pieces=pieces_by_id(ids, len(weights["embedding"]), folder / _TABLE),
         silent_ids={end_id, ids["<unk>"], config["pad_token_id"], ids.get("<s>", end_id)},
         end_id=end_id,
         unknown_id=ids["<unk>"],
-        segmenters=(segmenters[0].read_bytes(), segmenters[1].read_bytes()),
+        segmenters=((folder / "source.spm").read_bytes(), (folder / "target.spm").read_bytes()),
         search={"beam": search.get("num_beams"), "length_penalty": search.get("length_penalty", 1)},
-        languages=[tokenizer.get(f"{side}_lang") or "" for side in ("source", "target")],
+        languages=_languages(folder),
+        normalises_punctuation=True,
     )
 
 
-def _optional(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_bytes()) if path.is_file() else {}
+def _config(folder: Path) -> dict[str, Any]:
+    return {"scale_embedding": False} | json.loads((folder / "config.json").read_bytes())
+
+
+def _ids(folder: Path) -> dict[str, int]:
+    files = (folder / name for name in (_TABLE, "source.spm", "target.spm"))
+    if missing := [file for file in files if not file.is_file()]:
+        raise InputError(f"{missing[0]}: is missing; save the tokenizer beside the model")
+    return json.loads((folder / _TABLE).read_bytes())
+
+
+def _languages(folder: Path) -> list[str]:
+    tokenizer = optional_json(folder / "tokenizer_config.json")
+    return [tokenizer.get(f"{side}_lang") or "" for side in ("source", "target")]
 
 
 def _settings(config: dict[str, Any], path: Path) -> ModelSettings:
@@ -103,34 +110,14 @@ def _settings(config: dict[str, Any], path: Path) -> ModelSettings:
     )
 
 
-def _read_tensors(folder: Path) -> Tensors:
-    safe, pickled = (folder / name for name in WEIGHTS)
-    if safe.is_file():
-        return Tensors(
-            {k: np.asarray(v) for k, v in safetensors.flax.load_file(safe).items()}, safe
-        )
-    if not pickled.is_file():
-        raise InputError(f"{folder}: has no {' or '.join(WEIGHTS)}; save the model there")
-    try:
-        import torch
-    except ImportError:
-        raise InputError(
-            f"{pickled}: only PyTorch reads this; install lcmt-jax with its extra [torch]"
-        ) from None
-    try:
-        state = torch.load(pickled, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError:
-        raise InputError(
-            f"{pickled}: is damaged or holds more than weights; download the model again"
-        ) from None
-    return Tensors({name: tensor.float().numpy() for name, tensor in state.items()}, pickled)
-
-
 def _weights(tensors: Tensors, settings: ModelSettings) -> dict[str, np.ndarray]:
     names = [name for name in _EMBEDDINGS if name in tensors] or _EMBEDDINGS[:1]
-    embedding, *copies = map(tensors.take, names)
-    for name, copy in zip(names[1:], copies, strict=True):
-        _require_close(copy, embedding, f"{tensors.path}: {name} differs from {names[0]}")
+    embedding = tensors.take(names[0])
+    # The config ties them, so an lm_head that differs is left over from before that was done.
+    tensors.discard("lm_head.weight")
+    for name in filter(tensors.__contains__, names):
+        complaint = f"{tensors.path}: {name} differs from {names[0]}"
+        _require_close(tensors.take(name), embedding, complaint)
     for name in (f"model.{side}.embed_positions.weight" for side in ("encoder", "decoder")):
         if name in tensors:
             stored = tensors.take(name)

@@ -4,25 +4,24 @@ import dataclasses
 import logging
 import math
 import re
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import safetensors
 import sentencepiece
-import yaml
 from flax import traverse_util
-from google.protobuf.message import DecodeError
 
 from data_pipeline.encoding.imported import ADDED_SYMBOLS, BYTES, ImportedVocabulary, PieceTable
 from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.terminology.glossary.labels import standard_language, standard_tag
 from lcmt_jax.decoding.settings import MAX_BEAM, DecodeSettings, OutputLimit
+from lcmt_jax.storage.hub import is_hub_name
+from lcmt_jax.storage.language_pairs import ANY, Pairs, pair_key
 from lcmt_jax.storage.marian import hugging_face, native
 from lcmt_jax.storage.marian.foreign import ForeignModel
-from lcmt_jax.storage.model_folder import TrainedModel, tensor_shapes
+from lcmt_jax.storage.model_folder import TrainedModel, check_shapes
+from lcmt_jax.storage.tensor_files import reading
 
 logger = logging.getLogger(__name__)
 
@@ -30,12 +29,7 @@ MAX_LENGTH = 128
 SYMBOL_BIAS, BYTE_PENALTY = -50.0, 20.0
 """Added pieces are too unlikely to change what the model writes, unless a term needs them."""
 
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _TAG = re.compile(r"▁?>>(\w+)<<")
-_DAMAGE = (
-    *(ValueError, LookupError, TypeError, AttributeError, RuntimeError, EOFError),
-    *(zipfile.BadZipFile, yaml.YAMLError, safetensors.SafetensorError, DecodeError),
-)
 
 
 def import_marian(
@@ -46,34 +40,62 @@ def import_marian(
     raw_keys: bool | None = None,
 ) -> TrainedModel:
     """`source` is a folder, an `.npz` file or a hub name. Its own beam overrides `decode`'s."""
-    try:
+    with reading(source):
         foreign = _read(source, raw_keys)
         tag = _tag_ids(foreign.pieces, lemmatizers[1].language, language_tag, source)
-        silent = foreign.silent_ids | {i for i, p in enumerate(foreign.pieces) if _TAG.fullmatch(p)}
-        pieces = ["" if id_ in silent else piece for id_, piece in enumerate(foreign.pieces)]
-        table = PieceTable(pieces, foreign.end_id, foreign.unknown_id, tag)
-        given = {name: value for name, value in foreign.search.items() if value is not None}
-        decode = dataclasses.replace(decode, **given)
-        model = TrainedModel(
-            settings=foreign.settings,
-            params=traverse_util.unflatten_dict(_with_added_pieces(foreign), sep="/"),
-            vocabulary=ImportedVocabulary.assemble(table, *foreign.segmenters),
-            source_lemmatizer=lemmatizers[0],
-            target_lemmatizer=lemmatizers[1],
-            forms={},
-            term_form="none",
-            truecase=False,
-            max_length=MAX_LENGTH,
-            decode=dataclasses.replace(decode, beam=min(decode.beam, MAX_BEAM)),
-            generated=False,
-            output_limit=OutputLimit(math.ceil(foreign.length_factor), margin=0),
-        )
-        _check_shapes(model, source)
-        _check_text(foreign, model, source)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"{source}: is damaged ({error!r:.200}); copy the model again") from error
+        return _converted(foreign, tag, lemmatizers, decode, source)
+
+
+def language_pairs(path: Path) -> Pairs:
+    """A side that the files do not name, or name as a family of languages, is left open."""
+    if (path / "config.json").is_file():
+        ids, named = hugging_face.read_description(path)
+    else:
+        pieces = _read(str(path), None).pieces
+        ids, named = {piece: id_ for id_, piece in enumerate(pieces)}, ["", ""]
+    source, target = (name if len(standard_language(name)) == 2 else ANY for name in named)
+    tags = {tag[1]: id_ for piece, id_ in ids.items() if (tag := _TAG.fullmatch(piece))}
+    tagged = {pair_key(source, tag): [id_] for tag, id_ in tags.items()}
+    return tagged or {pair_key(source, target): []}
+
+
+def read_for_any_pair(
+    path: Path, lemmatizers: tuple[Lemmatizer, Lemmatizer], decode: DecodeSettings
+) -> TrainedModel:
+    """The model, with no language tag chosen yet."""
+    return _converted(_read(str(path), None), [], lemmatizers, decode, str(path))
+
+
+def _converted(
+    foreign: ForeignModel,
+    tag: Sequence[int],
+    lemmatizers: tuple[Lemmatizer, Lemmatizer],
+    decode: DecodeSettings,
+    source: str,
+) -> TrainedModel:
+    silent = foreign.silent_ids | {i for i, p in enumerate(foreign.pieces) if _TAG.fullmatch(p)}
+    pieces = ["" if id_ in silent else piece for id_, piece in enumerate(foreign.pieces)]
+    language = standard_language(lemmatizers[0].language)
+    punctuation = language if foreign.normalises_punctuation else None
+    table = PieceTable(pieces, foreign.end_id, foreign.unknown_id, tag, punctuation)
+    given = {name: value for name, value in foreign.search.items() if value is not None}
+    decode = dataclasses.replace(decode, **given)
+    model = TrainedModel(
+        settings=foreign.settings,
+        params=traverse_util.unflatten_dict(_with_added_pieces(foreign), sep="/"),
+        vocabulary=ImportedVocabulary.assemble(table, *foreign.segmenters),
+        source_lemmatizer=lemmatizers[0],
+        target_lemmatizer=lemmatizers[1],
+        forms={},
+        term_form="none",
+        truecase=False,
+        max_length=MAX_LENGTH,
+        decode=dataclasses.replace(decode, beam=min(decode.beam, MAX_BEAM)),
+        generated=False,
+        output_limit=OutputLimit(math.ceil(foreign.length_factor), margin=0),
+    )
+    check_shapes(model, source)
+    _check_text(foreign, model, source)
     return model
 
 
@@ -81,7 +103,7 @@ def _read(source: str, raw_keys: bool | None) -> ForeignModel:
     path = Path(source).expanduser()
     if path.is_file() and path.suffix == ".npz":
         return native.read_native(path, raw_keys)
-    if not path.exists() and _HUB_NAME.fullmatch(source) and not path.parent.is_dir():
+    if is_hub_name(source):
         path = hugging_face.download(source)
     if (path / "config.json").is_file():
         return hugging_face.read_hugging_face(path)
@@ -133,16 +155,6 @@ def _with_added_pieces(foreign: ForeignModel) -> dict[str, np.ndarray]:
         "output_bias": np.concatenate(biases, dtype=np.float32),
     }
     return {name: np.ascontiguousarray(array) for name, array in weights.items()}
-
-
-def _check_shapes(model: TrainedModel, source: str) -> None:
-    found = traverse_util.flatten_dict(model.params, sep="/")
-    for name, wanted in tensor_shapes(model.transformer).items():
-        if found[name].shape != tuple(wanted):
-            raise InputError(
-                f"{source}: the tensor for {name} is {found[name].shape}, but its settings say "
-                f"{tuple(wanted)}; copy the model again"
-            )
 
 
 def _check_text(foreign: ForeignModel, model: TrainedModel, source: str) -> None:

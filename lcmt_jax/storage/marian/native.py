@@ -72,9 +72,10 @@ def read_native(path: Path, raw_keys: bool | None = None) -> ForeignModel:
     vocabulary = read_vocabulary(path.parent, decoder.get("vocabs", []), len(weights["embedding"]))
     search = {"beam": decoder.get("beam-size"), "length_penalty": decoder.get("normalize")}
     start = np.zeros(settings.width, np.float32)
-    return ForeignModel(
-        settings, weights, start, *vocabulary, search, decoder.get("max-length-factor", 3)
-    )
+    factor = decoder.get("max-length-factor", 3)
+    # OPUS-MT ships its normalisation as this script.
+    normalises = path.with_name("preprocess.sh").is_file()
+    return ForeignModel(settings, weights, start, *vocabulary, search, factor, (), normalises)
 
 
 def _had_raw_keys(options: dict[str, Any], path: Path) -> bool:

@@ -1,0 +1,167 @@
+"""A noun's gender and declension, worked out from the forms that the lexicon attests."""
+
+import functools
+import re
+from typing import NamedTuple
+
+import regex
+
+from data_pipeline.morphology.german.lexicon import TABLES, lexicon, lower_first, upper_first
+from data_pipeline.morphology.simplemma_tables import lemmas_by_form
+
+CASES = "nadg"
+PLURAL = "p"
+"""It takes the place of a gender, as the plural has none."""
+
+_UMLAUTS = str.maketrans("aouAOU", "äöüÄÖÜ")
+_LAST_BACK_VOWEL = re.compile(r"(?i)(au|aa|(?<!e)[aou])(?=[^aeiouäöü]*(e[lnr])?$)")
+_ENDINGS = ("s", "es", "ses", "ns", "e", "se", "n", "en", "nen", "er")
+_MOST_COMPOUNDS = 0.4
+_FEW_COMPOUNDS = 5
+
+
+class Noun(NamedTuple):
+    """A noun as a term gives it. One that is typed in the plural has no singular."""
+
+    singular: str
+    genders: str
+    """Those that its forms leave possible, out of m, f and n."""
+    genitives: tuple[str, ...] = ()
+    plurals: tuple[str, ...] = ()
+    """The usual one first."""
+    oblique: str = ""
+    """A weak masculine's form in the accusative and dative."""
+
+    def declined(self, gender: str, case: str) -> tuple[str, ...]:
+        if gender == PLURAL:
+            takes_n = case == "d"
+            return tuple(
+                p + "n" * (takes_n and p.endswith(("e", "er", "el"))) for p in self.plurals
+            )
+        if gender not in self.genders:
+            return ()
+        if case == "n" or gender == "f":
+            return (self.singular,)
+        if case == "g":
+            return self.genitives or (self.singular,)
+        return (self.oblique or self.singular,)
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        cells = (self.declined(gender, case) for gender in "mfnp" for case in CASES)
+        return tuple(dict.fromkeys(form for cell in cells for form in cell))
+
+    def after(self, start: str) -> "Noun":
+        """The compound of which this noun is the head."""
+
+        def joined(form: str) -> str:
+            is_closed = start[-1:].isalpha()
+            return form and start + (lower_first(form) if is_closed else form)
+
+        genitives, plurals = (tuple(map(joined, own)) for own in (self.genitives, self.plurals))
+        return Noun(joined(self.singular), self.genders, genitives, plurals, joined(self.oblique))
+
+
+def is_loanword(word: str) -> bool:
+    """Whether English has the same word, as it has `Release` and `Cloud`."""
+    return word.lower() in lemmas_by_form("en")
+
+
+@functools.lru_cache(2**14)
+def noun_of(word: str) -> Noun:
+    """`word` has a capital. A word that the lexicon lacks declines as its head does."""
+    words = lexicon()
+    lemma = words.lemma(word)
+    is_plural = lemma and lemma != word and word in _listed(lemma).plurals
+    if words.is_noun(word) and not (is_plural and not _attested(word)):
+        return _listed(word)
+    if is_plural:
+        return Noun("", "", plurals=(word,))
+    for cut in words.parts(word):
+        if words.is_noun_form(head := upper_first(word[cut:])):
+            return noun_of(head).after(word[:cut])
+    if genders := _gender_by_ending(word) == "f" and "f":
+        return Noun(word, genders, plurals=(word + ("n" if word.endswith("e") else "en"),))
+    if is_loanword(word) and not word.endswith("s"):
+        plurals = (word, word + "s") if word.endswith("er") else (word + "s",)
+        return Noun(word, _gender_by_ending(word) or "mfn", (word + "s", word), plurals)
+    return Noun(word, "mfn", plurals=(word,))
+
+
+def _umlauted(lemma: str) -> str:
+    return _LAST_BACK_VOWEL.sub(lambda v: v[0][0].translate(_UMLAUTS) + v[0][1:].strip("a"), lemma)
+
+
+def _candidates(lemma: str) -> set[str]:
+    """Every spelling that some class of nouns would give it."""
+    forms = {lemma + ending for ending in _ENDINGS}
+    forms |= {_umlauted(lemma) + ending for ending in ("", "e", "er")}
+    for ending, others in TABLES["foreign_plurals"].items():
+        if lemma.endswith(ending):
+            forms |= {lemma.removesuffix(ending) + other for other in others}
+    return forms - {lemma}
+
+
+def _attested(lemma: str) -> set[str]:
+    """Compounds with this head fill the lexicon's gaps (`Jobs`) and outvote its slips."""
+    words = lexicon()
+    compounds = words.compounds_ending_in(lemma)
+    attested = set()
+    for form in _candidates(lemma):
+        others = (word[: -len(lemma)] + lower_first(form) for word in compounds)
+        votes = sum(words.lemma(own) == word for own, word in zip(others, compounds, strict=True))
+        if words.lemma(form) == lemma:
+            if len(compounds) < _FEW_COMPOUNDS or votes > len(compounds) / 10:
+                attested.add(form)
+        elif votes and votes >= _MOST_COMPOUNDS * len(compounds):
+            attested.add(form)
+    return attested
+
+
+def _gender_by_ending(lemma: str) -> str:
+    rules = TABLES["genders"].items()
+    return next((gender for gender, rule in rules if regex.search(rule, lemma.lower())), "")
+
+
+@functools.lru_cache(2**14)
+def _listed(lemma: str) -> Noun:
+    if not lexicon().is_noun(lemma):
+        return Noun(lemma, "mfn")
+    forms = _attested(lemma)
+
+    def having(*endings: str, stem: str = lemma) -> tuple[str, ...]:
+        return tuple(stem + ending for ending in endings if stem + ending in forms)
+
+    with_n, genitives = having("n", "en", "nen")[:1], having("s", "es", "ses")
+    if with_n and regex.search(TABLES["mixed_nouns"], lemma.lower()):
+        return Noun(lemma, "m", (lemma + "ns",), with_n, with_n[0])
+    if with_n and regex.search(TABLES["weak_nouns"], lemma.lower()) and not having("e"):
+        return Noun(lemma, "m", with_n, with_n, with_n[0])
+
+    changed = sorted(form for form in forms if not form.startswith(lemma) or form.endswith("ien"))
+    # Without its dative, a form in -e is the old dative singular: `Hause`.
+    plain = having("er", "se") or (having("e") if having("en") else ())
+    is_unchanged = lemma.endswith(("en", "lein")) or bool(genitives and with_n == (lemma + "n",))
+    if is_unchanged and lemma.endswith("e") and not lemma.startswith("Ge"):
+        is_unchanged = False  # Auge, Ende and Interesse add -n.
+    plurals = tuple(changed) or plain or ((lemma,) if is_unchanged else with_n)
+    if plain == (lemma + "e",) and not changed:
+        # The lexicon does not tell the dative Bereichen from the plural Staaten.
+        plurals = having("en", "e") if lemma.endswith(("or", "aat")) else having("e", "en")
+    elif changed and not plain and not lemma.endswith(("a", "o", "y")):
+        plurals += (lemma,) if lemma.endswith("en") else having("en")  # Wagen, Banken.
+    if is_loanword(lemma) and lemma.endswith(("e", "el", "a", "y")):
+        plurals = having("s") + plurals
+    elif not plurals or (changed and lemma.endswith(("a", "o"))):
+        plurals += having("s")
+    is_plural_s = having("s") == plurals[:1]
+    genders = _gender_by_ending(lemma)
+    if genders == "f" and genitives and not is_plural_s:
+        genders = ""
+    if not genders:
+        genders = "mfn" if is_plural_s or not forms else "mn" if genitives else "f"
+        if lemma.endswith(("s", "x")) and not genitives:
+            genders = "mfn"
+    if is_plural_s:
+        genitives += (lemma,)  # des Release, as well as des Releases.
+    return Noun(lemma, genders, genitives, plurals or ((lemma,) if genders != "f" else ()))

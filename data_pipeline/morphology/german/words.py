@@ -1,0 +1,169 @@
+"""The forms of a German verb or adjective, and of each word in a term."""
+
+import functools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from data_pipeline.morphology.german.lexicon import TABLES, lexicon, upper_first
+from data_pipeline.morphology.german.nouns import noun_of
+from data_pipeline.morphology.words import Word
+
+ENDINGS = ("e", "en", "em", "er", "es")
+_ENDING = re.compile("e[mnrs]?$")
+
+
+class Verb(NamedTuple):
+    """A verb's forms as single words and, if it is separable, without its particle."""
+
+    infinitive: str
+    forms: tuple[str, ...]
+    particle: str = ""
+    separated: tuple[str, ...] = ()
+    participle: str = ""
+
+
+@functools.lru_cache(2**14)
+def verb_of(word: str) -> Verb | None:
+    """`word` is any form, in lower case."""
+    words = lexicon()
+    lemma = word if words.is_verb(word) else words.lemma(word) or word
+    lemma = lemma if words.is_verb(lemma) else words.lemma(lemma) or lemma
+    forms = {lemma, *filter(str.isalpha, words.forms(lemma))} if words.is_verb(lemma) else set()
+    particle, separated = "", set()
+    for own in sorted(TABLES["particles"], key=len, reverse=True):
+        base = lemma.removeprefix(own)
+        if base == lemma or not words.is_verb(base):
+            continue
+        # Übernehmen is not separable: it has neither überzunehmen nor übergenommen.
+        can_stay = own in ("durch", "über", "um", "unter", "wieder")
+        if not can_stay or f"{own}zu{base}" in forms:
+            particle, own_forms = own, {base, *words.forms(base)}
+            separated = {form for form in own_forms if not _is_participle(form, base)} - {
+                base + "d"
+            }
+            forms |= {own + form for form in own_forms} | {f"{own}zu{base}"}
+            break
+    if not forms:
+        return None
+    base = lemma.removeprefix(particle)
+    past = [form for form in forms if _is_participle(form.removeprefix(particle), base)]
+    past = past or [form for form in forms if words.is_adjective(form) and form != lemma]
+    # A weak verb with no ge- has its participle in the past tense: erstellt, erstellte.
+    past = past or [form for form in forms if form.endswith("t") and form + "e" in forms]
+    participle = min(sorted(f for f in past if f.endswith(("t", "en"))), key=len, default=lemma)
+    stems = {lemma + "d", participle} - {lemma}
+    forms |= {stem + ending for stem in stems for ending in ("", *ENDINGS)}
+    return Verb(lemma, tuple(sorted(forms)), particle, tuple(sorted(separated)), participle)
+
+
+def _is_participle(form: str, infinitive: str) -> bool:
+    return form.startswith("ge" + infinitive[0])
+
+
+@functools.lru_cache(2**14)
+def adjective_stem(word: str) -> str | None:
+    """What the endings are added to, if `word` is an adjective or a participle in any form."""
+    words = lexicon()
+    for stem in (_ENDING.sub("", word), word):
+        if stem and word.islower() and _takes_endings(stem):
+            return stem
+    # The stem of dunkel is dunkl, and that of hoch is hoh.
+    inflected = [form[:-2] for form in words.forms(word) if form.endswith("em")]
+    return min(inflected, key=len, default=None)
+
+
+def _takes_endings(stem: str) -> bool:
+    words = lexicon()
+    heads = (stem[cut:] for cut in range(3, len(stem) - 4))
+    return (
+        words.is_adjective(stem)
+        or (len(stem) > 5 and bool(re.search(TABLES["adjective_suffixes"], stem)))
+        or (not words.lemma(stem) and any(map(words.is_adjective, heads)))
+    )
+
+
+def attributive_stem(word: str) -> str | None:
+    """The stem of a word that stands before a noun and has an adjective's ending."""
+    stem = _ENDING.sub("", word)
+    if stem == word or not word[1:].islower():
+        return None
+    lower = stem.lower()
+    if _takes_endings(lower):
+        return stem
+    verb = verb_of(lower)
+    is_participle = verb and lower + "em" in verb.forms and word.lower() != verb.infinitive
+    return stem if is_participle else None
+
+
+def word_forms(typed: str) -> tuple[str, ...]:
+    """Of a word that stands alone, in its letter case. Only a noun has a capital of its own."""
+    words = lexicon()
+    if not typed.isalpha() or typed[1:] != typed[1:].lower():
+        return (typed,)
+    lower = typed.lower()
+    forms = {typed}
+    is_noun = words.is_noun_form(upper_first(typed))
+    if typed != lower:
+        forms |= set(noun_of(typed).forms)
+        # A glossary may capitalise all of its entries; any infinitive is a noun too.
+        if is_noun and not (words.lemma(typed + "s") == typed and words.is_verb(lower)):
+            return tuple(sorted(forms))
+        if is_noun and noun_of(typed).plurals not in ((), (typed,)):
+            return tuple(sorted(forms))
+    if verb := verb_of(lower):
+        forms |= set(verb.forms)
+    if stem := (not verb or lower != verb.infinitive) and adjective_stem(lower):
+        lemma = words.lemma(lower) or lower
+        # A typed comparative stays one.
+        graded = words.forms(lemma) if lemma in (lower, stem) else []
+        forms |= {*graded, *(stem + ending for ending in ENDINGS)}
+        forms |= {stem} if words.lemma(stem) or not graded else set()
+    if is_noun and forms == {lower}:
+        forms |= {form.lower() for form in noun_of(upper_first(typed)).forms}
+    return tuple(sorted(forms))
+
+
+def head_of(words: Sequence[Word]) -> int:
+    """The word of a term that inflects: `Art der Änderung`, `neue Cloud-Rolle`, `Story Builder`.
+
+    It ends the first run of nouns. A term with no noun, or that ends in a verb, has it last.
+    """
+    last = len(words) - 1
+    if words[last].text.islower() and verb_of(words[last].text):
+        return last
+    nouns = [index for index, word in enumerate(words) if word.text[0].isupper()]
+    head = min(nouns, default=last)
+    while head < last and (
+        head + 1 in nouns
+        or (not words[head + 1].spaced and words[head + 1].text not in ",;)")
+        or words[head].text == "-"
+    ):
+        head += 1
+    return head
+
+
+def adjectives_before(words: Sequence[Word], head: int) -> dict[int, str]:
+    """The stem of each adjective of a term that agrees with its head noun, by index."""
+    if not words[head].text[0].isupper():
+        return {}
+    stems = {}
+    for index, word in enumerate(words[:head]):
+        is_alone = word.spaced and words[index + 1].spaced
+        if is_alone and (stem := attributive_stem(word.text)):
+            stems[index] = stem
+    return stems
+
+
+def phrase_forms(words: Sequence[Word]) -> list[tuple[str, ...]]:
+    """The forms of each word of a term."""
+    head = head_of(words)
+    stems = adjectives_before(words, head)
+    return [
+        word_forms(word.text)
+        if index == head
+        else tuple(sorted(stems[index] + ending for ending in ENDINGS))
+        if index in stems
+        else (word.text,)
+        for index, word in enumerate(words)
+    ]

@@ -1,0 +1,174 @@
+"""How a term fits into a sentence, in a language that has no module of its own."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
+from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.words import (
+    Span,
+    Word,
+    capitalized,
+    is_punctuation,
+    respell,
+    split_words,
+)
+
+Finder = Callable[[Sequence[Word]], Iterator[Span]]
+"""Gives the places in a text where a term occurs other than as whole words in a row."""
+
+WORDS_BEFORE, WORDS_AFTER = 2, 1
+"""So many neighbours of a new term may change their form to agree with it."""
+
+
+class Grammar:
+    """Offers the term and its neighbours in all their forms, and so leaves agreement to a model."""
+
+    capitalises_nouns = False
+
+    def __init__(self, inflector: Inflector) -> None:
+        self._inflector, self._rules = inflector, inflector.rules
+
+    def phrase_forms(self, words: Sequence[Word]) -> list[tuple[str, ...]]:
+        """The head inflects, and so do the adjectives that agree with it and words typed as lemmas.
+
+        The head is the first word that is no such adjective. Those after it agree only if they
+        end the phrase: `kyselina sírová`, but `odbor ochrany přírody`. In a language whose
+        adjectives `languages.toml` does not describe, the head is the first word typed as a lemma.
+        """
+        paradigms = [self._inflector.paradigm(word.text, len(words) > 1) for word in words]
+        is_lemma = [paradigm.is_known_lemma for paradigm in paradigms]
+        agrees = [
+            paradigm.is_adjective and bool(re.search(self._rules.citation, word.text.lower()))
+            for word, paradigm in zip(words, paradigms, strict=True)
+        ]
+        # Of `e-mail` or `C++`, only a last part could inflect.
+        joined = [not word.spaced and word.text not in ",;)" for word in words[1:]] + [False]
+        nouns = [
+            i
+            for i, word in enumerate(words)
+            if not (agrees[i] or joined[i] or is_punctuation(word.text))
+        ]
+        if not self._rules.knows_adjectives:
+            nouns = [index for index in nouns if is_lemma[index]]
+        head = min(nouns, default=len(words))
+        # What follows the preposition in `feuille de calcul` keeps its form.
+        links = (i for i, word in enumerate(words) if word.text in self._rules.prepositions)
+        end = next((index for index in links if index > head), len(words))
+        return [
+            paradigm.forms
+            if (index <= head or all(agrees[head + 1 :]) or is_lemma[index])
+            and not joined[index]
+            and index < end
+            else (words[index].text,)
+            for index, paradigm in enumerate(paradigms)
+        ]
+
+    def guesses(self, word: str, in_phrase: bool) -> frozenset[str]:
+        """Those of a word's forms, in lower case, that may not be real words."""
+        return self._inflector.paradigm(word, in_phrase).guesses
+
+    def finder(self, phrase: str, *, in_compounds: bool) -> Finder | None:
+        return None
+
+    def parts(self, word: str) -> list[int]:
+        """The indices at which a compound that is written as one word divides."""
+        return []
+
+    def joins_compounds(self, word: str) -> bool:
+        """Whether the word, beside a noun, would have to be written together with it."""
+        return False
+
+    def plural(self, phrase: str) -> str:
+        """The term as a source is to have it in place of a plural; unchanged if that is unknown."""
+        words = split_words(phrase)
+        spellings = [
+            next((own for own in self._plurals(word.text) if own in forms), word.text)
+            for word, forms in zip(words, self.phrase_forms(words), strict=True)
+        ]
+        return respell(words, spellings)
+
+    def replace(self, text: str, site: Site, phrase: str, forms: Sequence[str]) -> list[Edit]:
+        """Edits that put a term at the site: the first writes it, the others mend its neighbours.
+
+        `forms` are the term's spellings, and only `phrase` itself if it must not inflect.
+        """
+        if site.is_plural and (plural := self.plural(phrase)) != phrase and plural in forms:
+            forms = [plural]
+        words = split_words(text)
+        before = [word for word in words if word.end <= site.span[0]]
+        after = [word for word in words if word.start >= site.span[1]]
+        main = self._with_determiner(text, Edit(site.span, distinct(forms)))
+        before = [word for word in before if word.end <= main.span[0]]
+        return [
+            main,
+            *self._inflected(text, reversed(before[-WORDS_BEFORE:])),
+            *self._inflected(text, after[:WORDS_AFTER]),
+        ]
+
+    def mend(self, text: str, site: Site, phrase: str, forms: Sequence[str]) -> list[Edit]:
+        """The same for a term that stands at the site already; none if it fits as it is."""
+        is_singular = text[slice(*site.span)].lower() == phrase.lower()
+        if site.is_plural and is_singular and self.plural(phrase) != phrase and forms[1:]:
+            return self.replace(text, site, phrase, forms)
+        return []
+
+    def _plurals(self, word: str) -> list[str]:
+        changes = (change.split(">") for change in self._rules.plurals)
+        return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
+
+    def _with_determiner(self, text: str, edit: Edit) -> Edit:
+        """An article such as French `l'` depends on the very word that follows it."""
+        start = text[: edit.span[0]].replace("’", "'").lower()
+        found = [
+            (match.start(), group)
+            for group in self._rules.determiners
+            for own in group
+            if (match := re.search(rf"(?<![\w'-]){re.escape(own)} ?\Z", start))
+        ]
+        if not found:
+            return edit
+        first, group = min(found)
+        apostrophe = "’" if "’" in text else "'"
+        options = [
+            own.replace("'", apostrophe) + " " * (own[-1] != "'") + form
+            for form in edit.options
+            for own in group
+            if self._may_precede(own, group, form)
+        ]
+        cased = map(capitalized, options) if text[first].isupper() else options
+        return Edit((first, edit.span[1]), distinct(cased))
+
+    def _may_precede(self, determiner: str, group: Sequence[str], word: str) -> bool:
+        if word[:1].lower() == "h":  # Some words with an h elide, and some do not.
+            return True
+        elides = bool(re.match(self._rules.vowel, word.lower()))
+        if determiner.endswith("'"):
+            return elides
+        return not (elides and determiner in self._rules.elided)
+
+    def _inflected(self, text: str, neighbours: Iterator[Word] | Sequence[Word]) -> Iterator[Edit]:
+        for word in neighbours:
+            if not word.text.isalpha():
+                return
+            lower = word.text.lower()
+            group = next((own for own in self._rules.determiners if lower in own), ())
+            paradigm = self._inflector.paradigm(word.text, True)
+            lemma = paradigm.lemma.lower()
+            marks = self._rules.marks(lower, lemma)
+            forms = [own for own in group if own.isalpha()] or [
+                form
+                for form in paradigm.forms
+                if form.lower() not in paradigm.guesses
+                and self._rules.marks(form.lower(), lemma) == marks
+            ]
+            yield Edit((word.start, word.end), distinct([word.text, *forms]))
+
+
+def spellings(words: Sequence[Word], forms: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """Each way to write a phrase whose words have those forms, starting with the way it is typed."""
+    parts = [
+        [" " * (word.spaced and index > 0) + form for form in (word.text, *own)]
+        for index, (word, own) in enumerate(zip(words, forms, strict=True))
+    ]
+    return combinations([distinct(part) for part in parts])

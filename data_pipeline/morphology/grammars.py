@@ -1,0 +1,12 @@
+"""The languages whose grammar has a module of its own."""
+
+from data_pipeline.morphology.german.grammar import German
+from data_pipeline.morphology.grammar import Grammar
+from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.language_rules import base_language
+
+GRAMMARS: dict[str, type[Grammar]] = {"de": German}
+
+
+def grammar_for(inflector: Inflector) -> Grammar:
+    return GRAMMARS.get(base_language(inflector.lemmatizer.language), Grammar)(inflector)

@@ -1,0 +1,165 @@
+"""Ties each term to the characters of the source that it translates."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import (
+    Span,
+    capitalized,
+    clean,
+    occurrences,
+    overlaps,
+    split_words,
+)
+from data_pipeline.terminology.patterns import Occurrence, Requirement, locate
+from data_pipeline.terminology.terms import Request, Term
+
+_SHORTEST_PART = 3
+"""A shorter source term is looked for only at the start of a longer word."""
+_CODE = re.compile(r"[\d_]|[a-z][A-Z]")
+
+Hosts = Sequence[int | None]
+"""The `Anchor.host` of each term of a request."""
+
+
+class Anchor(NamedTuple):
+    """Where a term's source stands, if the term has one and the sentence holds it."""
+
+    span: Span | None = None
+    is_plural: bool = False
+    repeats: tuple[Span, ...] = ()
+    """More occurrences of the source, which no term lays claim to."""
+    host: int | None = None
+    """Another term for the same words, whose target holds this one's, and so meets both."""
+    is_shared: bool = False
+    """The words are another term's, or part of a code such as `project44`, and so must stay."""
+    is_uncountable: bool = False
+
+
+def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> list[Anchor]:
+    """`source` is clean. Longer source terms claim their words first.
+
+    Given `task` → `Aufgabe` and `task log` → `Aufgabenprotokoll`, the second is the host of the
+    first, unless the sentence has a `task` of its own too.
+    """
+    if not any(term.source for term in terms):
+        return [Anchor()] * len(terms)
+    text = _Source(source, lemmatizer)
+    found = [text.find(clean(term.source or "")) for term in terms]
+    anchors, claims = [Anchor()] * len(terms), dict[int, Span]()
+    for index in sorted(range(len(terms)), key=lambda index: -len(terms[index].source or "")):
+        term = terms[index]
+        free = [span for span in found[index] if not overlaps(span, claims.values())]
+        longer = [s for other in claims for s in found[other] if s not in found[index]]
+        apart = [span for span in free if not overlaps(span, longer)]
+        rivals = [
+            other
+            for other, span in claims.items()
+            if overlaps(span, found[index]) and terms[other].source != term.source
+        ]
+        host = next((other for other in rivals if _holds(terms[other], term)), None)
+        if host is not None and not apart:
+            anchors[index] = Anchor(claims[host], host=host)
+        elif free:
+            claims[index] = span = (apart or free)[0]
+            anchors[index] = text.anchor(span, term.source or "")
+        elif found[index]:
+            anchors[index] = Anchor(found[index][0], is_shared=True)
+    taken = list(claims.values())
+    for index in claims:
+        anchor = anchors[index]
+        spare = [span for span in found[index] if not overlaps(span, taken)]
+        repeats = tuple(span for span in spare if text.is_plural(span) == anchor.is_plural)
+        anchors[index], taken = anchor._replace(repeats=repeats), taken + spare
+    return anchors
+
+
+def without_hosted(request: Request, hosts: Hosts) -> Request:
+    pairs = zip(request.terms, hosts, strict=True)
+    return dataclasses.replace(request, terms=tuple(term for term, host in pairs if host is None))
+
+
+def locate_with_hosts(
+    terms: Sequence[Term], required: Sequence[Requirement], hosts: Hosts, text: str
+) -> list[Occurrence | None]:
+    """As `locate`, but a term with a host stands wherever its host does."""
+    hosts = hosts or [None] * len(terms)
+    own = [index for index, host in enumerate(hosts) if host is None]
+    found = dict(zip(own, locate([required[index] for index in own], text), strict=True))
+
+    def inside(term: Term, outer: Occurrence | None) -> Occurrence | None:
+        written = text[slice(*outer.span)].casefold() if outer else ""
+        has = [target.casefold().removesuffix("e") in written for target in term.targets]
+        return outer and Occurrence(outer.span, has.index(max(has)))
+
+    return [
+        found[index] if host is None else inside(terms[index], found[host])
+        for index, host in enumerate(hosts)
+    ]
+
+
+def _holds(outer: Term, inner: Term) -> bool:
+    """Whether each of the outer term's targets has one of the inner's in it."""
+    targets = [own.casefold() if inner.inflect else own for own in inner.targets]
+    if not inner.inflect and outer.inflect:
+        return False
+    # Quelle is in Quelltabelle.
+    stems = [own.removesuffix("e") if inner.inflect and len(own) > 4 else own for own in targets]
+    return all(
+        any(stem in (own.casefold() if inner.inflect else own) for stem in stems)
+        for own in outer.targets
+    )
+
+
+class _Source:
+    def __init__(self, text: str, lemmatizer: Lemmatizer) -> None:
+        self._text, self._words, self._lemmatizer = text, split_words(text), lemmatizer
+        self._typed = [word.text for word in self._words]
+        self._lemmas = self._lemmatized(self._typed)
+
+    def _lemmatized(self, words: Sequence[str]) -> list[str]:
+        return self._lemmatizer.lemmatize([word.lower() for word in words])
+
+    def find(self, phrase: str) -> list[Span]:
+        """As typed first, then in any letter case, then by lemma, and failing those in a word."""
+        wanted = [word.text for word in split_words(phrase)]
+        lower = [word.lower() for word in wanted]
+        own = [word.lower() for word in self._typed]
+        starts = [*occurrences(wanted, self._typed)]
+        if not (starts and phrase.isupper()):  # US is not us.
+            starts += [*occurrences(lower, own), *occurrences(lower, self._lemmas)]
+        starts = starts or [*occurrences(self._lemmatized(wanted), self._lemmas)]
+        spans = [(self._words[i].start, self._words[i + len(wanted) - 1].end) for i in starts]
+        if not spans and phrase:
+            loosely = r"[\s-]*".join(map(re.escape, lower)) + "?" * (
+                len(phrase) > 4 and lower[-1][-1] == "s"
+            )
+            start = r"\w*" if len(phrase) >= _SHORTEST_PART else r"\b"
+            spans = [m.span() for m in re.finditer(rf"(?i){start}{loosely}\w*", self._text)]
+        return list(dict.fromkeys(spans))
+
+    def anchor(self, span: Span, phrase: str) -> Anchor:
+        written = self._text[slice(*span)]
+        is_code = written.lower() != phrase.lower() and bool(_CODE.search(written))
+        is_uncountable = written.lower().rpartition(" ")[2] in self._lemmatizer.rules.uncountable
+        is_code = is_code and not _CODE.search(phrase)
+        return Anchor(span, self.is_plural(span), is_shared=is_code, is_uncountable=is_uncountable)
+
+    def is_plural(self, span: Span) -> bool:
+        """By its last word, or by the one before `of`."""
+        inside = [i for i, word in enumerate(self._words) if span[0] <= word.start < span[1]]
+        head = next((i - 1 for i in inside[1:] if self._typed[i] == "of"), inside[-1])
+        word = self._typed[head].lower()
+        return word != self._lemmas[head] and bool(re.search(self._lemmatizer.rules.plural, word))
+
+
+def written_in(source: str, replacements: Sequence[tuple[Span, str]]) -> str:
+    """The source with target terms in place of their source words."""
+    for (start, end), target in sorted(replacements, reverse=True):
+        if source[start].isupper() and not any(map(str.isalnum, source[:start])):
+            target = capitalized(target.partition(" ")[0]) + "".join(target.partition(" ")[1:])
+        source = source[:start] + target + source[end:]
+    return source

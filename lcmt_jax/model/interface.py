@@ -1,0 +1,127 @@
+"""What the search and the trainer know of a model, whatever its architecture."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from lcmt_jax.model.attending import KeysValues, Mix, mix
+from lcmt_jax.model.copying import copy_cues
+
+Params = dict[str, Any]
+Batch = Mapping[str, Any]
+"""The arrays that `data_pipeline.stream` documents."""
+
+
+class Memory(NamedTuple):
+    """The source, as the decoder attends to it."""
+
+    layers: list[KeysValues]
+    copy_keys_BxDxS: Array | None
+
+
+class View(NamedTuple):
+    """What each target position may see."""
+
+    target_BxTxL: Array
+    source_BxTxS: Array
+    cues_CxBxTxS: Array
+    distances_TxL: Array | None = None
+    """How many steps each target position lies behind the one that attends to it."""
+
+
+class Prediction(NamedTuple):
+    """The decoder's output, before the projection to the vocabulary."""
+
+    states_BxTxD: Array
+    """`logits` turns these into scores for the vocabulary."""
+    copy_logits_BxTxS: Array | None
+
+
+def same_example(queries_BxT: Array, keys_BxL: Array) -> Array:
+    """Keeps apart the examples that are packed into one row."""
+    return queries_BxT[:, :, None] == keys_BxL[:, None, :]
+
+
+class EncoderDecoder(nn.Module):
+    """A translation model. An architecture defines `embed`, `encode` and `decode`.
+
+    Everything else is built on those three: the trainer calls the module, the search uses
+    `start_cache` and `decode_step` of `cached_step.py`, and alignment uses `with_cross_attention`.
+    The parameters hold an `embedding`, an `output_bias` and, if untied, an `output_embedding`.
+    """
+
+    settings: Any
+    vocabulary_size: int
+
+    def embed(self, pieces_BxL: Array, positions_BxL: Array) -> Array:
+        """The decoder's input."""
+        raise NotImplementedError
+
+    def encode(self, batch: Batch) -> Memory:
+        raise NotImplementedError
+
+    def decode(
+        self,
+        x_BxTxD: Array,
+        memory: Memory,
+        view: View,
+        mix_in_layer: Callable[[int], Mix] = lambda _: mix,
+        mix_source: Mix = mix,
+    ) -> Prediction:
+        """`mix_in_layer` may give self-attention a layer's cached keys and values too.
+
+        `mix_source` does the cross-attention of each layer in turn.
+        """
+        raise NotImplementedError
+
+    def __call__(self, batch: Batch, mix_source: Mix = mix) -> Prediction:
+        """Predicts every target piece from those before it."""
+        examples_BxT = batch["target_examples"]
+        steps_T = jnp.arange(examples_BxT.shape[1])
+        distances_TxT = steps_T[:, None] - steps_T
+        past_BxTxT = same_example(examples_BxT, examples_BxT) & (distances_TxT >= 0)
+        source_BxTxS = same_example(examples_BxT, batch["source_examples"])
+        written_BxTxS = (
+            batch["target_inputs"][..., None] == batch["source"][:, None]
+        ) & source_BxTxS
+        used_BxTxS = past_BxTxT.astype(jnp.float32) @ written_BxTxS.astype(jnp.float32) > 0
+        cues = copy_cues(written_BxTxS, jnp.roll(written_BxTxS, 1, axis=1), used_BxTxS)
+        x_BxTxD = self.embed(batch["target_inputs"], batch["target_positions"])
+        view = View(past_BxTxT, source_BxTxS, cues, distances_TxT)
+        return self.decode(x_BxTxD, self.encode(batch), view, mix_source=mix_source)
+
+    def with_cross_attention(self, batch: Batch) -> tuple[Prediction, Array]:
+        """Also the attention over the source, as BxHxTxS with the heads of all layers in a row."""
+        layers = []
+
+        def record(queries_BxHxTxE: Array, source: KeysValues, bias_BxHxTxS: Array) -> Array:
+            scores_BxHxTxS = (queries_BxHxTxE @ source[0]).astype(jnp.float32) + bias_BxHxTxS
+            layers.append(jax.nn.softmax(scores_BxHxTxS))
+            return layers[-1].astype(source[1].dtype) @ source[1]
+
+        return self(batch, record), jnp.concatenate(layers, axis=1)
+
+
+def output_embedding(params: Params) -> Array:
+    return params.get("output_embedding", params["embedding"])
+
+
+def logits(params: Params, states: Array) -> Array:
+    scores = states @ output_embedding(params).astype(states.dtype).T
+    return scores.astype(jnp.float32) + params["output_bias"]
+
+
+def random_key(seed: int) -> Array:
+    """XLA's own generator compiles in half the time of Threefry."""
+    return jax.random.key(seed, impl="unsafe_rbg")
+
+
+def initial_params(model: EncoderDecoder, seed: int) -> Params:
+    names = ("source", "source_positions", "source_roles", "source_examples")
+    names_too = ("target_inputs", "target_positions", "target_examples")
+    batch = dict.fromkeys(names + names_too, jnp.ones((1, 1), jnp.int32))
+    return jax.jit(model.init)(random_key(seed), batch)["params"]

@@ -1,0 +1,52 @@
+"""Which languages a pretrained model translates, and how it is told which pair is wanted."""
+
+from collections.abc import Mapping, Sequence
+
+from data_pipeline.errors import InputError
+from data_pipeline.terminology.glossary.labels import same_language, standard_tag
+
+ANY = "*"
+USUAL_SOURCE = "en"
+
+Pairs = Mapping[str, Sequence[int]]
+"""From `en>de` to the ids that start every source. `ANY` is a side that the files leave open."""
+
+
+def pair_key(source: str, target: str) -> str:
+    return f"{standard_tag(source)}>{standard_tag(target)}"
+
+
+def choose_pair(
+    pairs: Pairs, source: str | None, target: str | None, name: object
+) -> tuple[str, str, Sequence[int]]:
+    """The two languages and their opening ids. A language may be left out if only one fits."""
+    known = [key.partition(">")[::2] for key in pairs]
+    fitting = known
+    for side, wanted in enumerate((source, target)):
+        if wanted:
+            tags = {pair[side] for pair in fitting}
+            exact = {standard_tag(wanted)} & tags
+            serving = exact or same_language(tags, wanted) or {ANY}
+            fitting = [pair for pair in fitting if pair[side] in serving]
+    if not fitting:
+        asked = " ".join(f"{w} {code}" for w, code in (("from", source), ("to", target)) if code)
+        raise InputError(
+            f"{name}: does not translate {asked}; it knows {_listed(known)}; "
+            "choose one of those, or another --model"
+        )
+    if len(fitting) > 1 or (fitting[0][1] == ANY and not target):
+        flag = (
+            "--source-lang" if len({own for _, own in fitting}) < len(fitting) else "--target-lang"
+        )
+        raise InputError(f"{name}: translates {_listed(fitting)}; choose with {flag}")
+    own_source, own_target = fitting[0]
+    usual = USUAL_SOURCE if own_source == ANY else own_source
+    return source or usual, target or own_target, pairs[f"{own_source}>{own_target}"]
+
+
+def _listed(pairs: Sequence[tuple[str, str]]) -> str:
+    targets: dict[str, list[str]] = {}
+    for source, target in pairs:
+        targets.setdefault(source, []).append(target)
+    listed = "; ".join(f"{source} to {', '.join(own)}" for source, own in targets.items())
+    return listed.replace(ANY, "any language")

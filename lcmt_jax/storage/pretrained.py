@@ -1,0 +1,145 @@
+"""Opens a model by its folder or its hub name, converting it first if it is not one of ours."""
+
+import dataclasses
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from data_pipeline.cache import cached, digest
+from data_pipeline.errors import InputError
+from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
+from data_pipeline.package_data import read_table
+from data_pipeline.terminology.glossary.labels import standard_language
+from lcmt_jax.decoding.settings import DEFAULT_DECODE, DecodeSettings
+from lcmt_jax.storage import hub, t5
+from lcmt_jax.storage.language_pairs import USUAL_SOURCE, Pairs, choose_pair, pair_key
+from lcmt_jax.storage.marian import importing as marian
+from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
+from lcmt_jax.storage.tensor_files import optional_json, reading
+
+logger = logging.getLogger(__name__)
+
+CONVERSION = 1
+"""Part of a converted model's name in the cache: raise it when a conversion would differ."""
+_MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".spm", ".npz", ".yml")
+
+
+class Importer(NamedTuple):
+    """Reads one kind of model."""
+
+    language_pairs: Callable[[Path], Pairs]
+    """It needs no weights from a Hugging Face folder, and refuses settings that we cannot run."""
+    read: Callable[[Path, tuple[Lemmatizer, Lemmatizer], DecodeSettings], TrainedModel]
+
+
+IMPORTERS = {
+    "marian": Importer(marian.language_pairs, marian.read_for_any_pair),
+    "t5": Importer(t5.language_pairs, t5.import_t5),
+}
+"""By the `model_type` of a Hugging Face config."""
+
+
+class Opened(NamedTuple):
+    """A model that is set to one pair of languages."""
+
+    model: TrainedModel
+    is_new: bool
+    """It was converted just now."""
+
+
+def default_model(source_lang: str | None, target_lang: str | None) -> str:
+    """The hub name of the best model that we have measured for the pair, or else of OPUS-MT's."""
+    if not target_lang:
+        raise InputError("no model is named; give --model, or --target-lang to have one chosen")
+    source, target = map(standard_language, (source_lang or USUAL_SOURCE, target_lang))
+    if name := read_table(__package__, "measured_models").get(pair_key(source, target)):
+        logger.info("Using %s, the best model that we have measured for this pair", name)
+        return name
+    name = f"Helsinki-NLP/opus-mt-{source}-{target}"
+    logger.warning("Using %s, which we have never measured; --model chooses another", name)
+    return name
+
+
+def open_model(source: str, source_lang: str | None, target_lang: str | None) -> Opened:
+    """A foreign model is converted into the cache once, for all of its pairs of languages."""
+    path = Path(source).expanduser()
+    if not (hub.is_hub_name(source) or _is_foreign(path)):
+        model = load_model(path)
+        own = (model.source_lemmatizer.language, model.target_lemmatizer.language)
+        return Opened(for_pair(model, source_lang or own[0], target_lang or own[1], source), False)
+
+    built = []
+
+    def build(folder: Path) -> None:
+        save_model(convert(source, source_lang, target_lang), folder)
+        built.append(folder)
+
+    key = (CONVERSION, _contents(path) if path.exists() else source)
+    model = load_model(cached(f"models/{path.name}-{digest(key)}", build))
+    return Opened(for_pair(model, source_lang, target_lang, source), bool(built))
+
+
+def convert(source: str, source_lang: str | None, target_lang: str | None) -> TrainedModel:
+    """Whatever is wrong with the name, the architecture or the pair shows before any weights."""
+    is_remote = hub.is_hub_name(source)
+    path = hub.download_config(source) if is_remote else Path(source).expanduser()
+    if not _is_foreign(path):
+        raise InputError(
+            f"{source}: is no Marian or T5 model; give a folder with a config.json or an .npz "
+            "file, or a hub name like google-t5/t5-small"
+        )
+    with reading(source):
+        importer = _importer_of(path, source)
+        pairs = importer.language_pairs(path)
+        languages = choose_pair(pairs, source_lang, target_lang, source)[:2]
+        lemmatizers = (any_lemmatizer(languages[0]), any_lemmatizer(languages[1]))
+        logger.info("Converting %s; this is done once", source)
+        path = hub.download_weights(source) if is_remote else path
+        model = importer.read(path, lemmatizers, DEFAULT_DECODE)
+    return for_pair(dataclasses.replace(model, pairs=pairs), *languages, source)
+
+
+def for_pair(
+    model: TrainedModel, source_lang: str | None, target_lang: str | None, name: str
+) -> TrainedModel:
+    own = (model.source_lemmatizer, model.target_lemmatizer)
+    vocabulary = model.vocabulary
+    pairs = model.pairs or {pair_key(own[0].language, own[1].language): vocabulary.opening_ids}
+    *languages, opening = choose_pair(pairs, source_lang, target_lang, name)
+    source, target = (
+        tool if tool.language == language or tool.model_file else any_lemmatizer(language)
+        for tool, language in zip(own, languages, strict=True)
+    )
+    if list(opening) != vocabulary.opening_ids:
+        vocabulary = vocabulary.with_opening(opening)
+    return dataclasses.replace(
+        model, vocabulary=vocabulary, source_lemmatizer=source, target_lemmatizer=target
+    )
+
+
+def _is_foreign(path: Path) -> bool:
+    if (path / "settings.json").is_file():
+        return False
+    is_marian = (path.suffix == ".npz" and path.is_file()) or any(path.glob("*.npz"))
+    with reading(path / "config.json"):  # A run's folder has a config.json too.
+        return is_marian or "model_type" in optional_json(path / "config.json")
+
+
+def _importer_of(path: Path, name: str) -> Importer:
+    if not (path / "config.json").is_file():
+        return IMPORTERS["marian"]
+    kind = optional_json(path / "config.json").get("model_type")
+    if kind not in IMPORTERS:
+        raise InputError(
+            f"{name}: its architecture is {kind!r:.40}, which is not supported; "
+            f"give a model of type {' or '.join(IMPORTERS)}"
+        )
+    return IMPORTERS[kind]
+
+
+def _contents(path: Path) -> list[object]:
+    """Changes when the user's files do, without reading gigabytes to find out."""
+    folder = path if path.is_dir() else path.parent
+    files = [(file.name, file.stat()) for file in folder.iterdir() if file.suffix in _MODEL_FILES]
+    return [str(path.resolve()), *sorted((name, s.st_size, s.st_mtime_ns) for name, s in files)]
