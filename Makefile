@@ -13,7 +13,12 @@ export BENCH_OUT ?= runs/speed.json
 # Packages are installed without bytecode. Unless Python may cache it, every start compiles them.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run results test test-cluster test-peers bench bench-device lint install
+.DEFAULT_GOAL := run
+.PHONY: translate run results test test-cluster test-peers bench bench-device lint install
+
+# It downloads t5-small, 240 MB, the first time.
+translate: $(READY)
+	@$(BIN)/python examples/compare.py
 
 run: $(READY)
 	$(BIN)/python -m lcmt_jax.main --config=configs/lemma_suffix.py $(ARGS)

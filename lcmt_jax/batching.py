@@ -14,6 +14,7 @@ SPARE_STEPS = 32
 FEW_SENTENCES = 32
 """Padding fewer than this to a size that is needed anyway is quicker than a size for them."""
 MANY_HYPOTHESES = 512
+WIDE_MODEL = 512
 
 
 class Need(NamedTuple):
@@ -35,14 +36,17 @@ class Group(NamedTuple):
     """From the quickest sentence to the slowest, so that those of a batch end together."""
     stragglers: int = 0
 
-    def for_cpu(self, beam: int) -> "Group":
+    def for_cpu(self, beam: int, width: int = 0) -> "Group":
         """A CPU pays for every finished sentence that waits in a batch.
 
         Finishing the slowest apart saves most of that, if there is work enough to repay the
-        compiling. Smaller batches do otherwise.
+        compiling. Smaller batches do otherwise, except for a model of great `width`, whose
+        step spends more on reading its weights than on a few rows.
         """
         if len(self.indices) * beam >= MANY_HYPOTHESES:
             return self._replace(stragglers=self.rows // 4)
+        if width >= WIDE_MODEL and len(self.indices) > self.rows:
+            return self
         return self._replace(rows=-(-self.rows // 3))
 
 

@@ -32,29 +32,55 @@ class Modes:
 
     def __post_init__(self) -> None:
         self.decoder = self.decoder or Decoder(self.searcher, self.phrases.lemmatizer)
+        self._repair = Repair(
+            self.decoder,
+            self.phrases,
+            self.hints.source_lemmatizer,
+            self.settings,
+            self.hints.form != "none",
+        )
 
     def run(self, mode: str, requests: Sequence[Request]) -> list[list[Candidate]]:
-        copies = [Request(r.source, self._copied(mode, r), place=r.place) for r in requests]
-        requests = [
-            dataclasses.replace(request, terms=self._preferred(request) + more.terms)
-            for request, more in zip(requests, copies, strict=True)
-        ]
+        copies = [self._copied(mode, request) for request in requests]
+        requests = [dataclasses.replace(own, terms=self._preferred(own)) for own in requests]
         if mode == "forced":
-            queries = [
-                _query(request)._replace(
-                    constraints=self.phrases.constraints(request, inflected=False)
-                )
-                for request in requests
-            ]
-            return self.decoder.search(queries, self.settings, self.n_best)
+            return self._forced(requests, copies)
+        requests = list(map(_with_terms, requests, copies))
         queries = [
             _query(request)._replace(hints=self.hints.of(request))
             for request in self._with_alternatives_chosen(requests)
         ]
-        # A runner-up may have a term that the best draft lacks.
+        if mode != "hybrid":
+            pairs = zip(requests, copies, strict=True)
+            requests = [Request(own.source, terms, place=own.place) for own, terms in pairs]
+        return self._repaired(requests, queries, self._draft(queries, self.n_best))
+
+    def _forced(
+        self, requests: Sequence[Request], copies: Sequence[tuple[Term, ...]]
+    ) -> list[list[Candidate]]:
+        queries, unreadable = [], {}
+        for index, (request, own) in enumerate(zip(requests, copies, strict=True)):
+            enforced = _with_terms(request, own[: len(request.stand_ins)])
+            constraints = self.phrases.constraints(enforced, inflected=False)
+            queries.append(_query(request)._replace(constraints=constraints))
+            # To the search, all symbols that the model cannot read are one and the same piece.
+            if own[len(request.stand_ins) :]:
+                fixed = tuple(dataclasses.replace(term, inflect=False) for term in request.terms)
+                unreadable[index] = dataclasses.replace(request, terms=fixed + own)
+        results = self.decoder.search(queries, self.settings, self.n_best)
+        repaired = self._repair.run(
+            list(unreadable.values()),
+            [_query(own) for own in unreadable.values()],
+            [results[index][:1] for index in unreadable],
+        )
+        for index, (best, _) in zip(unreadable, repaired, strict=True):
+            results[index][0] = best
+        return results
+
+    def _draft(self, queries: Sequence[Query], n_best: int) -> list[list[Candidate]]:
+        # A model that cannot read terms may have one in a runner-up by chance.
         spare = 0 if self.learned_terms else self.settings.beam - 1
-        drafts = self.decoder.search(queries, self.settings, self.n_best, spare=spare)
-        return self._repaired(requests if mode == "hybrid" else copies, queries, drafts)
+        return self.decoder.search(queries, self.settings, n_best, spare=spare)
 
     def unreadable(self, mode: str, request: Request) -> list[str]:
         """The names and symbols that the model cannot read, and that no term translates."""
@@ -96,21 +122,18 @@ class Modes:
             return not Translation.checked(request, constraints[index], candidate.text, 0).unmet
 
         failed = {index for index, found in enumerate(drafts) if not is_sound(index, found[0])}
-        reads_terms = self.hints.form != "none"
-        repair = Repair(
-            self.decoder, self.phrases, self.hints.source_lemmatizer, self.settings, reads_terms
-        )
+        reads_terms = self._repair.reads_terms
         # A model that reads terms may have written all of them, but one in the wrong place.
-        doubtful = [
-            i
-            for i, request in enumerate(requests)
-            if i in failed or (reads_terms and request.terms)
-        ]
-        repaired = repair.run(*([own[i] for i in doubtful] for own in (requests, queries, drafts)))
+        doubtful = [i for i, r in enumerate(requests) if i in failed or (reads_terms and r.terms)]
+        own_queries = [queries[index] for index in doubtful]
+        # The repair starts from the same drafts whatever n_best is, and so ends the same.
+        starts = self._draft(own_queries, 1) if self.n_best > 1 else [drafts[i] for i in doubtful]
+        repaired = self._repair.run([requests[index] for index in doubtful], own_queries, starts)
         results = [found[: self.n_best] for found in drafts]
-        for index, best in zip(doubtful, repaired, strict=True):
-            others = [own for own in results[index][1:] if own.text != best.text]
-            results[index] = [best, *others]
+        queries = list(queries)
+        for index, (best, query) in zip(doubtful, repaired, strict=True):
+            queries[index] = query
+            results[index] = [best, *(own for own in results[index][1:] if own.text != best.text)]
 
         # Runners-up come from a search with the terms enforced. They never displace the best.
         wanted = {
@@ -158,6 +181,10 @@ class Modes:
             )
             chosen[index] = dataclasses.replace(requests[index], terms=terms)
         return chosen
+
+
+def _with_terms(request: Request, more: tuple[Term, ...]) -> Request:
+    return dataclasses.replace(request, terms=request.terms + more)
 
 
 def _query(request: Request) -> Query:

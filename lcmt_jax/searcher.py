@@ -172,8 +172,9 @@ class Searcher:
         spare: int = 0,
         term_reward: float | None = None,
     ) -> list[Hypotheses]:
+        width = self.model.settings.width
         groups = group([item.need for item in encoded], settings.batch_size, self._limit)
-        groups = [own.for_cpu(settings.beam) if on_cpu() else own for own in groups]
+        groups = [own.for_cpu(settings.beam, width) if on_cpu() else own for own in groups]
         devices = jax.local_devices()
         if len(encoded) == 1:
             groups, devices = [groups[0]._replace(rows=1)], devices[:1]

@@ -101,9 +101,9 @@ def test_a_ban_is_on_the_word_in_any_form_and_not_on_its_neighbours(german):
 
 def test_a_fixed_term_counts_only_as_typed(german):
     fixed = Term("Speicher", inflect=False)
-    assert [bool(unmet(german, text, fixed)) for text in ("Speicher", "Speichers", "Speicherort")] == [
-        *(False, True, True)
-    ]
+    assert [
+        bool(unmet(german, text, fixed)) for text in ("Speicher", "Speichers", "Speicherort")
+    ] == [*(False, True, True)]
 
 
 def test_terms_for_the_same_source_words_are_met_once(german):
@@ -112,7 +112,9 @@ def test_terms_for_the_same_source_words_are_met_once(german):
     assert unmet(german, "Eine Aktion", *actions, source="One action, one Action") == ["Aktion"]
     tasks = (Term("Aufgabe", "task"), Term("Aufgabenprotokoll", "task log"))
     assert unmet(german, "Das Aufgabenprotokoll", *tasks, source="The task log") == []
-    assert unmet(german, "Das Aufgabenprotokoll", *tasks, source="A task log of a task") == ["Aufgabe"]
+    assert unmet(german, "Das Aufgabenprotokoll", *tasks, source="A task log of a task") == [
+        "Aufgabe"
+    ]
     assert unmet(german, "Das Protokoll", *tasks, source="The task log") == [t.label for t in tasks]
 
 
@@ -133,16 +135,27 @@ def options(german, marked, term, *, is_present=False, **site):
         ("Öffnen Sie den neuen [Raum].", "Ansicht", False, ["Öffnen Sie die neue Ansicht."]),
         ("mit einer alten [Ansicht]", "Debitor", False, ["mit einem alten Debitor"]),
         ("im leeren [Feld]", "Spalte", False, ["in der leeren Spalte"]),
+        ("für die [Fläche]", "Ausgabebereich", False, ["für den Ausgabebereich"]),
         ("zur [Liste]", "Dokument", False, ["zum Dokument"]),
         ("Name des [Kunden]", "Änderung", False, ["Name der Änderung"]),
         ("von allen [Nutzern]", "Vorgang", True, ["von allen Vorgängen"]),
         ("Alle [Kunden] warten.", "Debitor", True, ["Alle Debitoren warten."]),
-        ("für Ihre [Angaben]", "personenbezogene Daten", False, ["für Ihre personenbezogenen Daten"]),
+        (
+            "für Ihre [Angaben]",
+            "personenbezogene Daten",
+            False,
+            ["für Ihre personenbezogenen Daten"],
+        ),
         ("die [Kunden]nummer", "Debitor", False, ["die Debitorennummer"]),
         ("das [Wechsel]protokoll", "Änderung", False, ["das Änderungsprotokoll"]),
         ("für den Seiten[typ]", "Vorlage", False, ["für die Seitenvorlage"]),
         ("[Erstellen] Sie eine Liste.", "anlegen", False, ["Legen Sie eine Liste an."]),
-        ("[Wählen] Sie es aus, und warten Sie.", "markieren", False, ["Markieren Sie es, und warten Sie."]),
+        (
+            "[Wählen] Sie es aus, und warten Sie.",
+            "markieren",
+            False,
+            ["Markieren Sie es, und warten Sie."],
+        ),
         ("um es zu [erstellen]", "anlegen", False, ["um es anzulegen"]),
         ("um es [auszuwählen]", "markieren", False, ["um es zu markieren"]),
         ("Sie können es [erstellen].", "anlegen", False, ["Sie können es anlegen."]),
@@ -154,7 +167,7 @@ def test_a_replacement_agrees_with_its_phrase(german, marked, term, is_plural, e
 
 
 def test_a_model_chooses_where_the_lexicon_leaves_the_gender_open(german):
-    assert options(german, "für die [Fläche]", "Bereich") == {"für den Bereich", "für das Bereich"}
+    assert options(german, "für die [Fläche]", "Sessel") == {"für den Sessel", "für das Sessel"}
 
 
 @pytest.mark.parametrize(

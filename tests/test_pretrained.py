@@ -60,8 +60,9 @@ def test_a_hub_model_is_converted_once_and_then_needs_no_hub(hub, name):
 
 
 def test_one_conversion_serves_every_pair_even_without_a_lemmatiser(hub):
-    czech, (yoruba, is_new) = open_model("owner/madlad", None, "cs").model, open_model(
-        "owner/madlad", "de", "yo"
+    czech, (yoruba, is_new) = (
+        open_model("owner/madlad", None, "cs").model,
+        open_model("owner/madlad", "de", "yo"),
     )
     assert not is_new
     assert czech.vocabulary.opening_ids != yoruba.vocabulary.opening_ids

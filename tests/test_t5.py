@@ -88,7 +88,9 @@ def test_the_trainers_loss_goes_through_the_same_interface(models):
 
     before, gradients = loss(model.params)
     log_probs = np.asarray(jax.nn.log_softmax(forced_logits(model, BOOK, labels)))
-    assert float(before) == pytest.approx(-log_probs[np.arange(len(labels)), labels].sum(), rel=1e-4)
+    assert float(before) == pytest.approx(
+        -log_probs[np.arange(len(labels)), labels].sum(), rel=1e-4
+    )
     assert loss(jax.tree.map(lambda p, g: p - 1e-3 * g, model.params, gradients))[0] < before
 
 
@@ -104,7 +106,9 @@ def test_a_stale_output_layer_of_a_tied_model_is_ignored(tmp_path):
     weights = safetensors.numpy.load_file(folder / "model.safetensors")
     stale = {"lm_head.weight": weights["shared.weight"] + 1}
     safetensors.numpy.save_file(weights | stale, folder / "model.safetensors")
-    assert largest_logit_difference(convert(str(folder), None, None), folder / "expected.npz") < 1e-4
+    assert (
+        largest_logit_difference(convert(str(folder), None, None), folder / "expected.npz") < 1e-4
+    )
 
 
 def test_a_config_as_transformers_5_writes_it(tmp_path):
@@ -112,7 +116,9 @@ def test_a_config_as_transformers_5_writes_it(tmp_path):
     config = json.loads((folder / "config.json").read_text())
     config |= {"tie_word_embeddings": True, "scale_decoder_outputs": False}
     (folder / "config.json").write_text(json.dumps(config))
-    assert largest_logit_difference(convert(str(folder), None, None), folder / "expected.npz") < 1e-4
+    assert (
+        largest_logit_difference(convert(str(folder), None, None), folder / "expected.npz") < 1e-4
+    )
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="▁")) | st.just("<2de> </s> <pad>"))
@@ -123,7 +129,9 @@ def test_bytes_spell_any_text_and_no_text_becomes_a_symbol(models, text):
     assert all(vocabulary.piece_bytes()[id_] for id_ in vocabulary.encode(text))
 
 
-@given(st.lists(st.sampled_from(["kniha", "Ölberg", "µm", "<", "🎉", "C:\\Temp", "日本", "x²", "a"])))
+@given(
+    st.lists(st.sampled_from(["kniha", "Ölberg", "µm", "<", "🎉", "C:\\Temp", "日本", "x²", "a"]))
+)
 def test_a_copy_of_a_source_gets_back_all_that_the_vocabulary_lacks(models, words):
     vocabulary, source = models["t5"].vocabulary, " ".join(words)
     written = vocabulary.decode(vocabulary.encode(source))

@@ -1,5 +1,6 @@
 """How a term fits into a sentence, in a language that has no module of its own."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
@@ -75,6 +76,11 @@ class Grammar:
         """The indices at which a compound that is written as one word divides."""
         return []
 
+    def is_function_word(self, word: str) -> bool:
+        """Such as an article or a preposition. Where they are not listed, any very short word."""
+        listed = {*self._rules.prepositions, *itertools.chain(*self._rules.determiners)}
+        return word.lower() in listed or len(word) <= (2 if listed else 3)
+
     def joins_compounds(self, word: str) -> bool:
         """Whether the word, beside a noun, would have to be written together with it."""
         return False
@@ -93,8 +99,12 @@ class Grammar:
 
         `forms` are the term's spellings, and only `phrase` itself if it must not inflect.
         """
-        if site.is_plural and (plural := self.plural(phrase)) != phrase and plural in forms:
-            forms = [plural]
+        old, plural = text[slice(*site.span)].lower(), self.plural(phrase)
+        if plural != phrase and plural in forms:
+            if site.is_plural:
+                forms = [plural]
+            elif self._inflector.lemmatizer.lemmatize([old]) == [old]:
+                forms = [form for form in forms if form != plural]
         words = split_words(text)
         before = [word for word in words if word.end <= site.span[0]]
         after = [word for word in words if word.start >= site.span[1]]
@@ -166,7 +176,7 @@ class Grammar:
 
 
 def spellings(words: Sequence[Word], forms: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    """Each way to write a phrase whose words have those forms, starting with the way it is typed."""
+    """Each way to write a phrase whose words have those forms, the typed one first."""
     parts = [
         [" " * (word.spaced and index > 0) + form for form in (word.text, *own)]
         for index, (word, own) in enumerate(zip(words, forms, strict=True))

@@ -60,6 +60,12 @@ def capitalized(word: str) -> str:
     return word[:1].upper() + word[1:] if word.islower() else word
 
 
+def with_capital(phrase: str) -> str:
+    """A phrase as it opens a sentence."""
+    first, *others = phrase.partition(" ")
+    return capitalized(first) + "".join(others)
+
+
 def in_case_of(model: str, word: str) -> str:
     """`word` in the letter case of `model`, which is another form of it."""
     if model.islower() or model.lower() == word.lower():

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import (
     Span,
-    capitalized,
     clean,
     occurrences,
     overlaps,
@@ -154,12 +153,3 @@ class _Source:
         head = next((i - 1 for i in inside[1:] if self._typed[i] == "of"), inside[-1])
         word = self._typed[head].lower()
         return word != self._lemmas[head] and bool(re.search(self._lemmatizer.rules.plural, word))
-
-
-def written_in(source: str, replacements: Sequence[tuple[Span, str]]) -> str:
-    """The source with target terms in place of their source words."""
-    for (start, end), target in sorted(replacements, reverse=True):
-        if source[start].isupper() and not any(map(str.isalnum, source[:start])):
-            target = capitalized(target.partition(" ")[0]) + "".join(target.partition(" ")[1:])
-        source = source[:start] + target + source[end:]
-    return source

@@ -19,6 +19,7 @@ PROBES = (
     "Peter Lima Sara Denver Victor Madrid Linda.",
 )
 HEADS = 4
+_LEAST_ATTENTION = 0.2
 
 
 class Heads(NamedTuple):
@@ -60,6 +61,7 @@ class Alignment:
         pieces: Pieces,
         attention_TxS: np.ndarray,
     ) -> None:
+        self.text = text
         self.source_words, self.words = split_words(source), split_words(text)
         starts = np.array([start for start, _ in source_pieces.spans])[:, None]
         inside_SxW = np.hstack(
@@ -78,6 +80,12 @@ class Alignment:
 
     def share(self, span: Span, source_span: Span) -> float:
         return float(self.shares(span)[_within(self.source_words, source_span)].sum())
+
+    def omitted(self) -> int:
+        """How many of the source's longer words no piece of the translation attends to."""
+        most_W = self._shares_CxW.max(axis=0, initial=0)
+        pairs = zip(self.source_words, most_W, strict=True)
+        return sum(len(word.text) > 3 and most < _LEAST_ATTENTION for word, most in pairs)
 
 
 def _within(words: Sequence[Word], span: Span) -> list[int]:

@@ -10,12 +10,14 @@ import numpy as np
 from data_pipeline.encoding.layout import TEXT_ROLE, EncoderInput
 from data_pipeline.encoding.unknown import restore
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.words import Span, overlaps
+from data_pipeline.morphology.words import Span
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.inference.alignment import PROBES, Alignment, Heads, Pieces, choose_heads, readings
 from lcmt_jax.inference.rescoring import Pair, force
 from lcmt_jax.searcher import Candidate, Query, Searcher, Slots
 
+LATTICE_BEAM = 4
+"""The least: an article has to stay in the beam until its noun has shown whether it fits."""
 _SHORTEST_GUESS = 4
 
 
@@ -27,10 +29,6 @@ class Scored(NamedTuple):
     spans: list[Span]
     """The characters of each piece."""
     alignment: Alignment
-
-    def log_probs_outside(self, spans: Sequence[Span]) -> list[float]:
-        pieces = zip(self.log_probs, [*self.spans, (0, 0)], strict=True)
-        return [log_prob for log_prob, own in pieces if not overlaps(own, spans)]
 
 
 class Decoder:
@@ -60,7 +58,8 @@ class Decoder:
         self, queries: Sequence[Query], lattices: Sequence[Slots], settings: DecodeSettings
     ) -> list[str]:
         """The likeliest text in each query's lattice."""
-        paths = self.searcher.search_lattices(queries, lattices, widened(settings))
+        settings = dataclasses.replace(settings, beam=max(settings.beam, LATTICE_BEAM))
+        paths = self.searcher.search_lattices(queries, lattices, settings)
         return [" ".join(filter(None, path)) for path in paths]
 
     def rescore(self, pairs: Sequence[tuple[str, str]]) -> list[Scored]:

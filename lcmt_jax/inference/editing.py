@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from data_pipeline.morphology.edits import Edit, Site, distinct, either, slots_of
-from data_pipeline.morphology.words import Span, capitalized, overlaps, split_words
+from data_pipeline.morphology.words import Span, overlaps, split_words, with_capital
 from data_pipeline.terminology.anchors import Anchor
 from data_pipeline.terminology.patterns import Occurrence, Requirement, find, locate
 from data_pipeline.terminology.phrases import Phrases
@@ -126,7 +126,7 @@ class Editor:
                 yield self._placed(text, alignment, term, anchor._replace(span=source), taken)
 
     def _replaced(self, text: str, site: Site, term: Term, target: str) -> list[Edit]:
-        """Only options that meet the term stay: a compound may be one that no check would divide."""
+        """Only options that meet the term stay, as a check cannot divide every compound."""
         forms = self._forms(term, target)
         main, *others = self.phrases.grammar.replace(text, site, target, forms)
         pattern = self.phrases.pattern(target, term.inflect)
@@ -181,15 +181,10 @@ class Editor:
         cased = []
         for edit in edits:
             if edit.span[0] == 0:
-                options = (_with_capital(option) for option in edit.options)
+                options = (with_capital(option) for option in edit.options)
                 edit = edit._replace(options=distinct(options))
             cased.append(edit)
         is_free = not any(edit.span[0] == 0 < edit.span[1] for edit in edits)
         if is_free and any(edit.span == (0, 0) for edit in edits):
             cased.append(Edit((0, 1), (text[0], text[0].lower())))
         return cased
-
-
-def _with_capital(text: str) -> str:
-    first, *others = text.partition(" ")
-    return capitalized(first) + "".join(others)

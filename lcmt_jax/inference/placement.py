@@ -14,8 +14,8 @@ LEAST_SHARE = 0.25
 """A word with less of its attention on the term's source is not its translation."""
 CLEAR_SHARE = 0.6
 """A neighbour with this much translates the same source, and is replaced with it."""
-LONGEST_LINK = 4
-"""Letters of a word such as `der`, which may stand between two words of one translation."""
+SURE_SHARE = 0.8
+"""It takes this much if the source is one word, whose translation is seldom several."""
 
 
 def source_span(alignment: Alignment, span: Span, taken: Sequence[Span], times: int) -> Span | None:
@@ -53,8 +53,10 @@ def replaced_span(
     if not claims or shares[first] < LEAST_SHARE:
         return None
     wanted = sum(source[0] <= word.start < source[1] for word in alignment.source_words)
+    least = CLEAR_SHARE if wanted > 1 else SURE_SHARE
 
     def reach(index: int, step: int) -> int:
+        """The last part on one side. It may pass over one word such as the de of mot de passe."""
         for other in (index + step, index + 2 * step):
             if not 0 <= other < len(parts) or overlaps(parts[other], taken):
                 break
@@ -62,11 +64,11 @@ def replaced_span(
             between = [w.text for w in alignment.words if left[1] <= w.start < right[0]]
             if any(is_punctuation(text) and text not in "-'’" for text in between):
                 break
-            is_short = parts[other][1] - parts[other][0] <= LONGEST_LINK
+            is_link = grammar.is_function_word(alignment.text[slice(*parts[other])])
             touches = right[0] - left[1] == between.count("-")
-            if shares[other] >= CLEAR_SHARE and (touches or (wanted > 1 and not is_short)):
+            if shares[other] >= (CLEAR_SHARE if touches else least) and (touches or not is_link):
                 return reach(other, step)
-            if not is_short:
+            if not is_link:
                 break
         return index
 
@@ -124,9 +126,12 @@ def compound_span(alignment: Alignment, span: Span, source: Span, grammar: Gramm
             return index
         word = words[other]
         if grammar.joins_compounds(word.text) and words[max(index, other)].spaced:
-            place = (sources[source_other].start, sources[source_other].end)
-            if alignment.share((word.start, word.end), place) >= CLEAR_SHARE:
-                return reach(other, source_other, step)
+            # One compound may translate several source words: Kurztext, short text.
+            shares, total = alignment.shares((word.start, word.end)), 0.0
+            while 0 <= source_other < len(sources) and shares[source_other] >= LEAST_SHARE / 2:
+                total, source_other = total + shares[source_other], source_other + step
+            if total >= CLEAR_SHARE:
+                return reach(other, source_other - step, step)
         return index
 
     first, last = reach(inside[0], own[0], -1), reach(inside[-1], own[-1], 1)

@@ -10,14 +10,12 @@ Whatever is still unmet after that is left to the search with dynamic beam alloc
 
 import dataclasses
 import functools
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.words import split_words
-from data_pipeline.terminology.anchors import anchor_terms, written_in
-from data_pipeline.terminology.patterns import Constraints, locate, without_guesses
+from data_pipeline.terminology.anchors import anchor_terms
+from data_pipeline.terminology.patterns import locate, without_guesses
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.decoding.settings import DecodeSettings
@@ -25,30 +23,25 @@ from lcmt_jax.inference.alignment import Alignment
 from lcmt_jax.inference.decoder import Decoder
 from lcmt_jax.inference.editing import Editor
 from lcmt_jax.inference.placement import source_span
+from lcmt_jax.inference.ranking import merit
+from lcmt_jax.inference.rewriting import rewritings
 from lcmt_jax.searcher import Candidate, Query
 from lcmt_jax.translation import Translation
 
-MOST_REWRITINGS = 3
-"""A term with alternatives is written into the source once with each of its first few."""
 MOST_ROUNDS = 4
 """Of editing. Terms whose edits overlap take turns."""
-COPY_PENALTY = 2.0
-"""Log-probability that a candidate loses for each word that it left in the source language. A model
-finds such copies very likely, and T5 leaves whole titles in English."""
 
 
 class _Sentence:
     """A sentence under repair."""
 
-    def __init__(
-        self, editor: Editor, constraints: Constraints, query: Query, drafts: Sequence[Candidate]
-    ) -> None:
-        self.editor, self.constraints = editor, constraints
+    def __init__(self, editor: Editor, query: Query, drafts: Sequence[Candidate]) -> None:
+        self.editor = editor
+        self.constraints = editor.phrases.constraints(editor.request, inflected=True)
         self.query = query
         """What the model reads: the source, or its rewriting once the model has copied from it."""
         self.best, self.others = drafts[0], list(drafts[1:])
         self.faults = functools.cache(self._faults)
-        self.log = []
 
     def _faults(self, text: str) -> int:
         return len(Translation.checked(self.editor.request, self.constraints, text, 0).unmet)
@@ -59,7 +52,7 @@ class _Sentence:
         return [i for i, own in enumerate(found) if not own and self.editor.anchors[i].span]
 
     def rivals(self) -> list[Candidate]:
-        """Of the other candidates, those with the fewest faults, if that is fewer than the best's."""
+        """The other candidates with the fewest faults, if that is fewer than the best has."""
         whole = {own.text: own for own in self.others if own.text and not own.is_cut}
         fewest = min([self.faults(self.best.text) - 1, *map(self.faults, whole)])
         return [own for own in whole.values() if self.faults(own.text) == fewest]
@@ -72,7 +65,6 @@ class _Version(NamedTuple):
     candidate: Candidate
     alignment: Alignment
     merit: float
-    """What candidates are compared by: the mean log-probability of their words besides terms."""
 
     @property
     def misplaced(self) -> int:
@@ -95,13 +87,14 @@ class Repair:
         requests: Sequence[Request],
         queries: Sequence[Query],
         drafts: Sequence[Sequence[Candidate]],
-    ) -> list[Candidate]:
-        """The best translation of each request. A draft with no fault stays as it is."""
+    ) -> list[tuple[Candidate, Query]]:
+        """The best translation of each request, and the query that leads the model to its terms.
+
+        A draft with no fault stays as it is.
+        """
         sentences = [
-            _Sentence(
-                self._editor(request), self.phrases.constraints(request, inflected=True), *own
-            )
-            for request, *own in zip(requests, queries, drafts, strict=True)
+            _Sentence(self._editor(request), query, found)
+            for request, query, found in zip(requests, queries, drafts, strict=True)
         ]
         self._anchor(sentences)
         if not self.reads_terms:
@@ -112,14 +105,7 @@ class Repair:
         # Bans, and terms with no place, are left to the search, which may lose the others again.
         self._edit(self._enforce(sentences, with_anchored=False))
         self._enforce(sentences, with_anchored=True)
-        if "LOG" in os.environ:
-            import pickle
-
-            pickle.dump(
-                [(s.editor.request.source, s.log, s.best.text) for s in sentences],
-                open(os.environ["LOG"], "ab"),
-            )
-        return [own.best for own in sentences]
+        return [(own.best, own.query) for own in sentences]
 
     def _editor(self, request: Request) -> Editor:
         required = self.phrases.constraints(request, inflected=True).required
@@ -136,19 +122,23 @@ class Repair:
         for sentence in sentences:
             editor, draft = sentence.editor, sentence.best.text
             found = locate(editor.required, draft)
-            for own in dict.fromkeys(editor.required):
-                alike = [i for i, other in enumerate(editor.required) if other == own]
-                spans = [place.span for i in alike if (place := found[i])]
-                if len(spans) < len(alike) and not any(editor.anchors[i].span for i in alike):
+            for required in dict.fromkeys(editor.required):
+                alike = [i for i, other in enumerate(editor.required) if other == required]
+                spans = [own.span for i in alike if (own := found[i])]
+                if len(spans) == len(alike) or any(editor.anchors[i].span for i in alike):
+                    continue
+                if spans:
+                    jobs.append((sentence, alike, draft, spans[0]))
+                elif self.decoder.aligns_by_word:
                     target = editor.request.terms[alike[0]].targets[0]
-                    text, span = (draft, spans[0]) if spans else (target, (0, len(target)))
-                    if spans or self.decoder.aligns_by_word:
-                        jobs.append((sentence, alike, text, span))
+                    jobs.append((sentence, alike, target, (0, len(target))))
         pairs = [(sentence.editor.request.source, text) for sentence, _, text, _ in jobs]
-        for (sentence, alike, _, span), own in zip(jobs, self.decoder.rescore(pairs), strict=True):
+        for (sentence, alike, _, span), scored in zip(
+            jobs, self.decoder.rescore(pairs), strict=True
+        ):
             request = sentence.editor.request
             taken = [anchor.span for anchor in sentence.editor.anchors if anchor.span]
-            if place := source_span(own.alignment, span, taken, len(alike)):
+            if place := source_span(scored.alignment, span, taken, len(alike)):
                 source = request.source[slice(*place)]
                 terms = tuple(
                     dataclasses.replace(term, source=source) if index in alike else term
@@ -173,48 +163,24 @@ class Repair:
 
     def _rewrite(self, sentences: Sequence[_Sentence]) -> None:
         """Translates each source again, with its missed terms in place of their source words."""
-        jobs = [
-            (own, own.query._replace(source=s)) for own in sentences for s in self._rewritings(own)
-        ]
-        spare = self.settings.beam - 1
-        found = self.decoder.search([query for _, query in jobs], self.settings, 1, spare=spare)
-        for (sentence, query), candidates in zip(reversed(jobs), reversed(found), strict=True):
-            sentence.others += candidates
-            if sentence.faults(candidates[0].text) < sentence.faults(sentence.best.text):
-                sentence.query = query
-
-    def _rewritings(self, sentence: _Sentence) -> list[str]:
-        editor = sentence.editor
-        missing = [editor.required[index] for index in sentence.missing()]
-        # Of a term that is wanted twice, nobody knows yet which one the draft has.
-        wanted = [
-            (term, anchor)
-            for term, anchor, own in zip(
-                editor.request.terms, editor.anchors, editor.required, strict=True
+        jobs = []
+        for sentence in sentences:
+            editor = sentence.editor
+            missing = [editor.required[index] for index in sentence.missing()]
+            # Of a term that is wanted twice, nobody knows yet which one the draft has.
+            listed = zip(editor.request.terms, editor.anchors, editor.required, strict=True)
+            terms = [(term, anchor) for term, anchor, own in listed if own in missing]
+            sources = rewritings(
+                editor.request.source, terms, self.phrases.grammar, self.source_lemmatizer
             )
-            if own in missing and anchor.span and not anchor.is_shared
-        ]
-        source, sources = editor.request.source, []
-        for rank in range(MOST_REWRITINGS):
-            replacements = []
-            for term, anchor in wanted:
-                target = term.targets[min(rank, len(term.targets) - 1)]
-                if anchor.is_plural and term.inflect:
-                    target = self.phrases.grammar.plural(target)
-                replacements += [(span, target) for span in (anchor.span, *anchor.repeats) if span]
-            sources.append(written_in(source, replacements))
-            if replacements and not rank:  # Title case makes a model copy, and not translate.
-                sources.append(written_in(self._in_sentence_case(source), replacements))
-        return [own for own in dict.fromkeys(sources) if own != source]
-
-    def _in_sentence_case(self, source: str) -> str:
-        """The source with no capitals but the first, those of names, and those of codes."""
-        letters = list(source)
-        for word in [word for word in split_words(source) if word.text.isalpha()][1:]:
-            if word.text.istitle() and word.text[1:] and len(word.text[0].lower()) == 1:
-                [lemma] = self.source_lemmatizer.lemmatize([word.text], sentence=True)
-                letters[word.start] = word.text[0].lower() if lemma.islower() else word.text[0]
-        return "".join(letters)
+            jobs += [(sentence, sentence.query._replace(source=source)) for source in sources]
+        queries, spare = [query for _, query in jobs], self.settings.beam - 1
+        found = self.decoder.search(queries, self.settings, 1, spare=spare)
+        for (sentence, query), candidates in zip(jobs, found, strict=True):
+            sentence.others += candidates
+            has_copied = sentence.faults(candidates[0].text) < sentence.faults(sentence.best.text)
+            if has_copied and sentence.query.source == sentence.editor.request.source:
+                sentence.query = query
 
     def _edit(self, sentences: Sequence[_Sentence]) -> None:
         """Edits the best candidate and the likeliest of its rivals, and keeps the better result."""
@@ -222,27 +188,21 @@ class Repair:
         rivals = self._versions([(own, other) for own in sentences for other in own.rivals()])
         likeliest = {id(own.sentence): own for own in sorted(rivals, key=lambda own: own.merit)}
         starts = [*self._versions([(own, own.best) for own in sentences]), *likeliest.values()]
-        for own in starts:
-            own.sentence.log.append(("start", own.candidate.text, own.merit))
 
         def rank(own: _Version) -> tuple[int, int, float]:
             return -own.sentence.faults(own.candidate.text), -own.misplaced, own.merit
 
         for own in sorted(self._edited(starts), key=rank):
-            own.sentence.log.append(
-                ("e", own.candidate.text, own.merit, own.sentence.faults(own.candidate.text))
-            )
             own.sentence.best, own.sentence.others = own.candidate, []
 
     def _edited(self, active: list[_Version]) -> list[_Version]:
         """Each version with its terms in their places and forms, in any order."""
         finished = []
-        for round_ in range(MOST_ROUNDS):
+        for _ in range(MOST_ROUNDS):
             jobs = []
             for own in active:
                 editor, text = own.sentence.editor, own.candidate.text
-                is_due = not round_ or own.sentence.faults(text)
-                if is_due and (slots := editor.lattice(text, own.alignment)):
+                if slots := editor.lattice(text, own.alignment):
                     jobs.append((own, slots))
                 else:
                     finished.append(own)
@@ -260,28 +220,14 @@ class Repair:
         scored = dict(zip(distinct, self.decoder.rescore(distinct), strict=True))
         versions = []
         for (sentence, candidate), (source, text) in zip(pairs, texts, strict=True):
-            own, penalty = scored[source, text], self.settings.length_penalty
+            own = scored[source, text]
             terms = [found.span for found in locate(sentence.constraints.required, text) if found]
-            # A term is unlikely in every candidate, and would weigh most on the shortest.
-            log_probs = own.log_probs_outside(terms)
-            merit = (sum(log_probs) - COPY_PENALTY * self._copied(source, text)) / len(log_probs)
-            score = sum(own.log_probs) / len(own.log_probs) ** penalty
+            score = sum(own.log_probs) / len(own.log_probs) ** self.settings.length_penalty
+            worth = merit(own, terms, self.source_lemmatizer, self.phrases.lemmatizer)
             versions.append(
-                _Version(sentence, candidate._replace(score=score), own.alignment, merit)
+                _Version(sentence, candidate._replace(score=score), own.alignment, worth)
             )
         return versions
-
-    def _copied(self, source: str, text: str) -> int:
-        """How many words of the source language a translation has left as they were."""
-        own = {word.text.lower() for word in split_words(source)}
-        words = (word.text for word in split_words(text) if word.text.lower() in own)
-        target = self.phrases.lemmatizer
-        return sum(
-            word[1:].islower()
-            and self.source_lemmatizer.knows(word.lower())
-            and not target.knows(word)
-            for word in words
-        )
 
     def _enforce(self, sentences: Sequence[_Sentence], *, with_anchored: bool) -> list[_Sentence]:
         """Searches again for the sentences at fault, with their bans and terms enforced."""
@@ -299,9 +245,7 @@ class Repair:
                 jobs.append((sentence, query))
         found = self.decoder.enforce([query for _, query in jobs], self.settings, 1)
         for (sentence, _), [best] in zip(jobs, found, strict=True):
-            sentence.log.append(("dba", best.text, best.score, sentence.faults(best.text)))
-            if not with_anchored or sentence.faults(best.text) <= sentence.faults(
-                sentence.best.text
-            ):
+            is_no_worse = sentence.faults(best.text) <= sentence.faults(sentence.best.text)
+            if is_no_worse or not with_anchored:
                 sentence.best, sentence.others = best, []
         return [sentence for sentence, _ in jobs]

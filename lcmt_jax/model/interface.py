@@ -107,7 +107,7 @@ class EncoderDecoder(nn.Module):
 
 
 def output_embedding(params: Params) -> Array:
-    return params.get("output_embedding", params["embedding"])
+    return params["output_embedding" if "output_embedding" in params else "embedding"]
 
 
 def logits(params: Params, states: Array) -> Array:

@@ -83,7 +83,7 @@ def import_t5(
     with tensors.converting():
         weights = _weights(tensors, settings)
     tasks = (config.get("task_specific_params") or {}).items()
-    search = next((own for task, own in tasks if _TASK.fullmatch(task)), {})
+    search: dict[str, Any] = next((own for task, own in tasks if _TASK.fullmatch(task)), {})
     search = optional_json(folder / "generation_config.json") | search
     ids = (int(np.ravel(config[name])[0]) for name in ("decoder_start_token_id", "eos_token_id"))
     model = TrainedModel(

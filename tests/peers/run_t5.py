@@ -61,7 +61,11 @@ def save_tiny(folder, name, text):
     network = transformers.T5ForConditionalGeneration(transformers.T5Config(**config))
     # Norms start as ones, which would hide a mix-up among them.
     weights = {k: v + 0.3 * torch.randn_like(v) for k, v in network.state_dict().items()}
-    kept = {"t5": ["shared"], "v1.1": ["shared", "lm_head"], "madlad": ["decoder.embed_tokens", "lm_head"]}
+    kept = {
+        "t5": ["shared"],
+        "v1.1": ["shared", "lm_head"],
+        "madlad": ["decoder.embed_tokens", "lm_head"],
+    }
     for own in ("shared", "encoder.embed_tokens", "decoder.embed_tokens", "lm_head"):
         if own not in kept[name]:
             del weights[f"{own}.weight"]
@@ -94,9 +98,13 @@ def greedy(name):
     for first in range(0, len(order), 25):
         own = order[first : first + 25]
         batch = tokenizer([sources[i] for i in own], padding=True, return_tensors="pt")
-        found = network.generate(**batch, num_beams=1, max_new_tokens=2 * batch.input_ids.shape[1] + 8)
+        found = network.generate(
+            **batch, num_beams=1, max_new_tokens=2 * batch.input_ids.shape[1] + 8
+        )
         for index, ids in zip(own, found.tolist(), strict=True):
-            kept = [id_ for id_ in ids if id_ not in (tokenizer.pad_token_id, tokenizer.eos_token_id)]
+            kept = [
+                id_ for id_ in ids if id_ not in (tokenizer.pad_token_id, tokenizer.eos_token_id)
+            ]
             outputs[index] = tokenizer.decode(kept, clean_up_tokenization_spaces=False)
     print(*(outputs[index] for index in range(len(sources))), sep="\n")
 

@@ -23,15 +23,14 @@ def particle_after(words: Sequence[Word], verb: int, particles: Sequence[str]) -
     for index in range(verb + 1, len(words)):
         if words[index].text in particles and words[index].spaced and _ends_clause(words, index):
             return index
-        if (
-            words[index].text in ";!?"
-            or (words[index].text == "Sie"
+        if words[index].text in ";!?" or (
+            words[index].text == "Sie"
             and index > verb + 1
             and (
                 words[index - 1].text.islower()
                 and words[index - 2].text in (",", "und", "oder")
                 and verb_of(words[index - 1].text)
-            ))
+            )
         ):
             break  # The next verb has begun, and any particle from here on is its own.
     return None

@@ -11,6 +11,8 @@ from data_pipeline.morphology.words import Span, Word, capitalized
 
 HYPHENS = ("-", "‐", "‑")
 _USUAL_SHARE = 0.3
+_AT_HOME = 10
+"""A loanword that opens so many of the lexicon's compounds closes up as German words do."""
 _CODE_PART = regex.compile(r"\p{Lu}?\p{Ll}+")
 """Of a name such as PaymentGroup or project44."""
 
@@ -38,10 +40,12 @@ def as_modifier(noun: str) -> list[str]:
 def openings(word: str, following: str, *, is_linked: bool = False) -> list[str]:
     """The ways for `word` to open a compound: closed, or ending in a hyphen.
 
-    German words close up. A word that English has too may go either way.
+    German words close up. A loanword takes a hyphen, or may go either way once it is at home.
     """
     hyphenated = [word.replace(" ", "-") + "-"]
     if not (is_plain_noun(following) and (is_linked or is_plain_noun(word))):
+        return hyphenated
+    if not is_linked and is_loanword(word) and lexicon().modifier_forms(word).total() < _AT_HOME:
         return hyphenated
     closed = [word] if is_linked else as_modifier(word)
     return closed + hyphenated * (is_loanword(word) or is_loanword(following))

@@ -13,6 +13,7 @@ from data_pipeline.morphology.german.noun_phrases import (
     Cell,
     Opening,
     cells_of,
+    determiner_of,
     is_function_word,
     opening_of,
 )
@@ -88,6 +89,9 @@ class German(Grammar):
         cuts = range(5, len(word) - 3)
         known = (i for i in cuts if words.is_modifier(word[:i].lower()) and word[i] != "s")
         return list(words.parts(word)) or list(known)[-1:]
+
+    def is_function_word(self, word: str) -> bool:
+        return is_function_word(word.lower())
 
     def joins_compounds(self, word: str) -> bool:
         lower, words = word.lower(), lexicon()
@@ -233,8 +237,9 @@ def _declined(
         as_pronoun = [f"{pronoun} {own}" for own in phrases(cells, bare)]
     else:
         as_pronoun = []
+    partitive = list(_partitive(words, opening, term.noun))
     if is_present and current.lower() in map(str.lower, phrases(cells) + as_pronoun):
-        return []
+        return partitive
 
     # The new phrase keeps the case of the old one, as far as its forms show that.
     old = upper_first(re.split("[ -]", text[slice(*whole)])[-1])
@@ -252,7 +257,19 @@ def _declined(
         genders += PLURAL
     cells = [(gender, case) for gender in sorted(genders) for case in sorted(cases)]
     options = distinct(phrases(cells) + as_pronoun) or (term.phrase,)
-    return [Edit(span, options), *_dependants(words, whole[1])]
+    return [Edit(span, options), *partitive, *_dependants(words, whole[1])]
+
+
+def _partitive(words: Sequence[Word], opening: Opening, noun: Noun) -> Iterator[Edit]:
+    """In `einen der folgenden Typen`, the first word has the gender of the noun."""
+    for word in [own for own in words if own.end < opening.start][-1:]:
+        one, article = determiner_of(word.text), opening.determiner
+        if one and one.stem.lower() == "ein" and article and (PLURAL, "g") in article.cells:
+            cases = {case for _, case in one.cells} | set("na" if word.text[3:] == "es" else "")
+            cells = [(gender, case) for gender in noun.genders for case in sorted(cases)]
+            forms = distinct(one._replace(kind="dieser").declined(cell) for cell in cells)
+            if forms and word.text not in forms:
+                yield Edit((word.start, word.end), forms)
 
 
 def _dependants(words: Sequence[Word], end: int) -> Iterator[Edit]:

@@ -66,11 +66,13 @@ class Opening(NamedTuple):
         article = self.determiner.declined(cell) if self.determiner else ""
         is_bare = not article or (self.determiner and article == self.determiner.stem)
         kinds = ["strong" if is_bare else "weak"]
+        if self.is_doubtful and not self.determiner:
+            kinds.append("weak")
         if self.contracted:
             both = f"{self.contracted.lower()} {article}".strip()
             article = _CONTRACTED.get(both, both)
             article = upper_first(article) if self.contracted[0].isupper() else article
-        for kind in kinds + ["weak"] * (self.is_doubtful and not self.determiner):
+        for kind in kinds:
             ending = _ending(kind, cell)
             words = [article, *(text + ending * declines for text, declines in self.attributes)]
             yield "".join(f"{word} " for word in words if word), [stem + ending for stem in stems]
@@ -86,7 +88,8 @@ def opening_of(words: Sequence[Word], start: int) -> Opening:
     while first and (attribute := _attribute(before, first - 1, bool(attributes))):
         attributes.insert(0, attribute)
         first -= 1
-    previous = [word.text for word in before[:first]][::-1] + ["", "", ""]
+    # Nearest first. The empty words stand for the start of the text.
+    previous = [*(word.text for word in reversed(before[:first])), "", "", ""]
     if both := TABLES["contractions"].get(previous[0].lower()):
         preposition, article = both.split()
         written = upper_first(preposition) if previous[0][0].isupper() else preposition

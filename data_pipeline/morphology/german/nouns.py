@@ -13,6 +13,7 @@ CASES = "nadg"
 PLURAL = "p"
 """It takes the place of a gender, as the plural has none."""
 
+_GENDERS = {noun: gender for gender, own in TABLES["nouns"].items() for noun in own.split()}
 _UMLAUTS = str.maketrans("aouAOU", "äöüÄÖÜ")
 _LAST_BACK_VOWEL = re.compile(r"(?i)(au|aa|(?<!e)[aou])(?=[^aeiouäöü]*(e[lnr])?$)")
 _ENDINGS = ("s", "es", "ses", "ns", "e", "se", "n", "en", "nen", "er")
@@ -80,11 +81,11 @@ def noun_of(word: str) -> Noun:
     for cut in words.parts(word):
         if words.is_noun_form(head := upper_first(word[cut:])):
             return noun_of(head).after(word[:cut])
-    if genders := _gender_by_ending(word) == "f" and "f":
-        return Noun(word, genders, plurals=(word + ("n" if word.endswith("e") else "en"),))
+    if _known_gender(word) == "f" and not is_loanword(word):
+        return Noun(word, "f", plurals=(word + ("n" if word.endswith("e") else "en"),))
     if is_loanword(word) and not word.endswith("s"):
         plurals = (word, word + "s") if word.endswith("er") else (word + "s",)
-        return Noun(word, _gender_by_ending(word) or "mfn", (word + "s", word), plurals)
+        return Noun(word, _known_gender(word) or "mfn", (word + "s", word), plurals)
     return Noun(word, "mfn", plurals=(word,))
 
 
@@ -118,7 +119,10 @@ def _attested(lemma: str) -> set[str]:
     return attested
 
 
-def _gender_by_ending(lemma: str) -> str:
+def _known_gender(lemma: str) -> str:
+    for cut in (0, *lexicon().parts(lemma)):
+        if gender := _GENDERS.get(upper_first(lemma[cut:])):
+            return gender
     rules = TABLES["genders"].items()
     return next((gender for gender, rule in rules if regex.search(rule, lemma.lower())), "")
 
@@ -155,7 +159,7 @@ def _listed(lemma: str) -> Noun:
     elif not plurals or (changed and lemma.endswith(("a", "o"))):
         plurals += having("s")
     is_plural_s = having("s") == plurals[:1]
-    genders = _gender_by_ending(lemma)
+    genders = _known_gender(lemma)
     if genders == "f" and genitives and not is_plural_s:
         genders = ""
     if not genders:

@@ -46,6 +46,8 @@ def verb_of(word: str) -> Verb | None:
             break
     if not forms:
         return None
+    # The bare stem is an imperative only without its particle; Abruf is a noun.
+    forms -= {lemma.removesuffix("en")} - {lemma} if particle else set()
     base = lemma.removeprefix(particle)
     past = [form for form in forms if _is_participle(form.removeprefix(particle), base)]
     past = past or [form for form in forms if words.is_adjective(form) and form != lemma]

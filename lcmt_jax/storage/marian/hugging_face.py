@@ -44,7 +44,7 @@ def download(name: str) -> Path:
 
 
 def read_description(folder: Path) -> tuple[dict[str, int], list[str]]:
-    """The ids of its pieces and its two languages, once its settings have proved to be supported."""
+    """The ids of its pieces, and its two languages. Unsupported settings are refused."""
     _settings(_config(folder), folder / "config.json")
     return _ids(folder), _languages(folder)
 
