@@ -62,6 +62,8 @@ NOT_MET = [
     ("Art", "Die Startseite und die Karte"),
     ("Speicher", "Sie speichern"),
     ("auswählen", "Wählen Sie eine Datei aus der Liste."),
+    ("pflegen", "Die Pflege"),
+    ("abrufen", "Abruf einer Liste"),
     ("übernehmen", "Nehmen Sie es über."),
     ("Art der Änderung", "Art der Änderungen"),
 ]
@@ -156,6 +158,7 @@ def options(german, marked, term, *, is_present=False, **site):
             False,
             ["Markieren Sie es, und warten Sie."],
         ),
+        ("Rechnungs[eingang]", "buchen", False, ["Rechnung buchen"]),
         ("um es zu [erstellen]", "anlegen", False, ["um es anzulegen"]),
         ("um es [auszuwählen]", "markieren", False, ["um es zu markieren"]),
         ("Sie können es [erstellen].", "anlegen", False, ["Sie können es anlegen."]),

@@ -229,7 +229,7 @@ def test_what_a_hugging_face_model_has_that_is_not_supported_is_named(attempt, c
     weights = safetensors.numpy.load_file(path := folder / "model.safetensors")
     for name, message in (
         ("model.encoder.layernorm_embedding.weight", "(model.encoder.layernorm_embedding.weight)"),
-        ("lm_head.weight", "lm_head.weight differs from model.shared.weight"),
+        ("model.encoder.embed_tokens.weight", "differs from model.shared.weight"),
         ("model.decoder.embed_positions.weight", "is not the usual sinusoids"),
     ):
         safetensors.numpy.save_file(weights | {name: weights["model.shared.weight"] + 1}, path)
@@ -239,6 +239,23 @@ def test_what_a_hugging_face_model_has_that_is_not_supported_is_named(attempt, c
     assert "extra [torch]" in attempt(folder)
     (folder / "config.json").write_text('{"model_type": "bart"}')
     assert "model_type is 'bart'" in attempt(folder)
+
+
+def test_a_stale_output_layer_is_ignored_as_the_embeddings_are_tied(attempt, copy):
+    folder = copy("transformers")
+    weights = safetensors.numpy.load_file(path := folder / "model.safetensors")
+    safetensors.numpy.save_file(
+        weights | {"lm_head.weight": weights["model.shared.weight"] + 1}, path
+    )
+    assert largest_logit_difference(attempt(folder), folder / "expected.npz") < 1e-4
+
+
+def test_opus_mt_reads_plain_punctuation_and_marian_by_itself_does_not(imported):
+    opus, native = (load_model(imported[name]).vocabulary for name in ("transformers", "post-norm"))
+    curly, plain = "He buys a “book” – it’s new…", 'He buys a "book" - it\'s new...'
+    assert opus.encode(curly) == opus.encode(plain)
+    assert opus.encode("He buys…") == opus.encode("He buys...") != opus.encode("He buys ☃")
+    assert native.encode("He buys…") != native.encode("He buys...")
 
 
 def test_the_language_tag_follows_the_target_language(attempt):

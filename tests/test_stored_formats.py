@@ -110,9 +110,6 @@ def test_scores_of_format_1_are_read_whole():
         assert METRICS["placement"](counts.sum(axis=0)) == pytest.approx(scores["placement"] or 0)
 
 
-@pytest.mark.xfail(
-    raises=IndexError, strict=True, reason="format 1 began without the column of sentence numbers"
-)
 def test_scores_of_format_1_make_a_report(lcmt, tmp_path):
     status, _, errors = lcmt("report", SCORES, "--markdown", tmp_path / "report.md")
     assert status == 0, errors

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
 from data_pipeline.morphology.inflector import Inflector
@@ -65,6 +65,10 @@ class Grammar:
             for index, paradigm in enumerate(paradigms)
         ]
 
+    def capitals(self, forms: Sequence[str], typed: str) -> set[str]:
+        """The other letter cases in which the forms of a word count."""
+        return {*map(capitalized, forms), *(form.upper() for form in forms if form.islower())}
+
     def guesses(self, word: str, in_phrase: bool) -> frozenset[str]:
         """Those of a word's forms, in lower case, that may not be real words."""
         return self._inflector.paradigm(word, in_phrase).guesses
@@ -108,7 +112,7 @@ class Grammar:
         words = split_words(text)
         before = [word for word in words if word.end <= site.span[0]]
         after = [word for word in words if word.start >= site.span[1]]
-        main = self._with_determiner(text, Edit(site.span, distinct(forms)))
+        main = self._with_determiner(text, Edit(site.span, distinct(forms)), {plural} - {phrase})
         before = [word for word in before if word.end <= main.span[0]]
         return [
             main,
@@ -127,8 +131,11 @@ class Grammar:
         changes = (change.split(">") for change in self._rules.plurals)
         return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
 
-    def _with_determiner(self, text: str, edit: Edit) -> Edit:
-        """An article such as French `l'` depends on the very word that follows it."""
+    def _with_determiner(self, text: str, edit: Edit, plurals: Set[str]) -> Edit:
+        """An article such as French `l'` depends on the very word that follows it.
+
+        `plurals` are those of the options that are known to be in the plural.
+        """
         start = text[: edit.span[0]].replace("’", "'").lower()
         found = [
             (match.start(), group)
@@ -139,17 +146,19 @@ class Grammar:
         if not found:
             return edit
         first, group = min(found)
+        many = set(group) & set(self._rules.plural_determiners)
         apostrophe = "’" if "’" in text else "'"
         options = [
             own.replace("'", apostrophe) + " " * (own[-1] != "'") + form
             for form in edit.options
             for own in group
-            if self._may_precede(own, group, form)
+            if self._may_precede(own, form)
+            and (not (plurals and many) or (own in many) == (form in plurals))
         ]
         cased = map(capitalized, options) if text[first].isupper() else options
         return Edit((first, edit.span[1]), distinct(cased))
 
-    def _may_precede(self, determiner: str, group: Sequence[str], word: str) -> bool:
+    def _may_precede(self, determiner: str, word: str) -> bool:
         if word[:1].lower() == "h":  # Some words with an h elide, and some do not.
             return True
         elides = bool(re.match(self._rules.vowel, word.lower()))

@@ -24,6 +24,7 @@ class LanguageRules:
     plurals: Sequence[str] = ()
     prepositions: Sequence[str] = ()
     determiners: Sequence[Sequence[str]] = ()
+    plural_determiners: Sequence[str] = ()
     elided: Sequence[str] = ()
     vowel: str = _NEVER
     letters: str = ""

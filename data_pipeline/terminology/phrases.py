@@ -74,9 +74,8 @@ class Phrases:
         choices = grammar.phrase_forms(words) if inflected else [(word.text,) for word in words]
         pattern: list[WordForms] = []
         for word, forms in zip(words, choices, strict=True):
-            capitals = {capitalized(form) for form in forms} if inflected or not pattern else set()
-            if inflected:
-                capitals |= {f.upper() for f in forms if f.islower() or grammar.capitalises_nouns}
+            capitals = set() if pattern else {capitalized(word.text)}
+            capitals = grammar.capitals(forms, word.text) if inflected else capitals
             guesses = grammar.guesses(word.text, len(words) > 1) if forms[1:] else frozenset()
             others = tuple(sorted(capitals - set(forms)))
             finder = (

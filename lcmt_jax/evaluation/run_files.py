@@ -12,6 +12,7 @@ from data_pipeline.files import write_atomically
 from data_pipeline.morphology.words import clean, split_words
 from lcmt_jax.evaluation.coverage import Judged
 from lcmt_jax.evaluation.scores import Scored, Scores
+from lcmt_jax.evaluation.sentence_counts import with_sentence_numbers
 from lcmt_jax.evaluation.test_sets import TermTestSet, write_test_set
 
 FORMAT = 1
@@ -43,7 +44,7 @@ def read_counts(folder: Path) -> Counts:
     with np.load(folder / COUNTS) as arrays:
         for name, columns in arrays.items():
             test, row = name.rsplit("/", 1)
-            counts.setdefault(test, {})[row] = columns.T
+            counts.setdefault(test, {})[row] = with_sentence_numbers(columns.T)
     return counts
 
 

@@ -31,6 +31,11 @@ def count_all(
     return np.column_stack([rows, [numbers[text] for text in texts]])
 
 
+def with_sentence_numbers(rows: np.ndarray) -> np.ndarray:
+    """The earliest scores lack that column. Each of their examples counts as a sentence."""
+    return rows if rows.shape[1] > _SENTENCE else np.column_stack([rows, np.arange(len(rows))])
+
+
 def by_sentence(rows: np.ndarray) -> np.ndarray:
     """The examples of one sentence are not independent, so a resample draws them together."""
     numbers, places = np.unique(rows[:, _SENTENCE], return_inverse=True)

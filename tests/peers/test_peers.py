@@ -1,5 +1,6 @@
-"""Imports at full size, against real Marian and transformers. `make test-peers` runs these."""
+"""Models at full size, against real Marian and transformers. `make test-peers` runs these."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from lcmt_jax import Translator
 from lcmt_jax.storage.model_folder import load_model
 
 HERE = Path(__file__).parent
+T5_SMALL = "google-t5/t5-small"
 BASELINE = (
     "vocab.spm --dim-vocabs 4000 4000 --dim-emb 128 --transformer-dim-ffn 512 "
     "--transformer-heads 4 --enc-depth 3 --dec-depth 3 --transformer-dropout 0.1 "
@@ -68,6 +70,22 @@ def test_logits_are_those_of_transformers(imported, random_model):
     difference = largest_logit_difference(imported(random_model), random_model / "expected.npz")
     print(f"The largest difference is {difference:.1e}")
     assert difference < 1e-4
+
+
+def test_greedy_output_of_t5_small_is_that_of_transformers(real_data):
+    lines = (real_data / "en-de" / "test.terms.jsonl").read_text("utf-8").splitlines()
+    sources = [" ".join(json.loads(line)["source"].split()) for line in lines]
+    theirs = peer("run_t5.py", "greedy", T5_SMALL, input="\n".join(sources)).split("\n")[:-1]
+    translator = Translator.load(T5_SMALL, target_lang="de")
+    ours = translator.translate(sources, mode="none", beam=1, verbatim=True)
+    vocabulary = translator.model.vocabulary
+    same = [
+        result.text == " ".join(text.split())
+        for result, text in zip(ours, theirs, strict=True)
+        if "<unk>" not in text and all(map(vocabulary.can_read, result.source))
+    ]
+    print(f"{sum(same)} of the {len(same)} that need no missing character are the same")
+    assert sum(same) >= 0.98 * len(same) > 400
 
 
 class Touches:

@@ -51,6 +51,12 @@ def openings(word: str, following: str, *, is_linked: bool = False) -> list[str]
     return closed + hyphenated * (is_loanword(word) or is_loanword(following))
 
 
+def unlinked(part: str) -> str:
+    """A part of a compound as a word of its own: `Rechnung` for `Rechnungs`."""
+    word = upper_first(part)
+    return next(filter(lexicon().is_noun_form, (word.removesuffix("s"), word, word + "e")), word)
+
+
 def joined(start: str, word: str) -> str:
     return start + (lower_first(word) if start[-1:].isalpha() else word)
 

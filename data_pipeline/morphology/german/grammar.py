@@ -90,6 +90,13 @@ class German(Grammar):
         known = (i for i in cuts if words.is_modifier(word[:i].lower()) and word[i] != "s")
         return list(words.parts(word)) or list(known)[-1:]
 
+    def capitals(self, forms: Sequence[str], typed: str) -> set[str]:
+        """`Pflege` is a noun, and no form of `pflegen`."""
+        verb = verb_of(typed) if typed.islower() else None
+        nouns = {upper_first(form) for form in forms if verb and form != verb.infinitive}
+        capitals = super().capitals(forms, typed) | {form.upper() for form in forms}
+        return capitals - set(filter(lexicon().is_noun, nouns - {upper_first(typed)}))
+
     def is_function_word(self, word: str) -> bool:
         return is_function_word(word.lower())
 
@@ -114,6 +121,10 @@ class German(Grammar):
         verb = verb_of(phrase.lower()) if inflects and phrase.lower() in forms else None
         replaces_noun = text[whole[0] : whole[0] + 1].isupper() and not _is_verb(text, whole)
         if verb and phrase.lower() == verb.infinitive and old:
+            if replaces_noun and whole != site.span:  # Rechnungsbuchung, Rechnung buchen.
+                others = (text[whole[0] : site.span[0]], text[site.span[1] : whole[1]])
+                nouns = " ".join(compounds.unlinked(own.strip("-")) for own in others if own)
+                return [Edit(whole, (f"{nouns} {verb.infinitive}",))]
             if not replaces_noun:
                 return _verb_edits(text, whole, verb)
             phrase = upper_first(verb.infinitive)  # zur Erstellung, zum Anlegen.
