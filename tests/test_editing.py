@@ -70,8 +70,8 @@ def test_a_translation_with_its_terms_needs_no_edit_and_a_banned_alternative_is_
 
 def test_a_french_phrase_is_replaced_whole_and_its_article_elides():
     french = Phrases(Inflector(Simplemma("fr"), {}))
-    editor = editor_of(french, "The password", Term("identifiant", "password"))
-    assert texts(editor, "Le mot de passe", [0, 1, 1, 1]) == {"L'identifiant"}
+    editor = editor_of(french, "The password", Term("annuaire", "password"))
+    assert texts(editor, "Le mot de passe", [0, 1, 1, 1]) == {"L'annuaire"}
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,7 @@ def test_a_french_phrase_is_replaced_whole_and_its_article_elides():
         ),
         ("Open the views.", Term("Sicht", "view", inflect=False), ["Open the Sicht."]),
         ("Create it.", Term(("anlegen", "erzeugen"), "create"), ["Anlegen it.", "Erzeugen it."]),
+        ("⚠️Pump is hot.", Term("Pumpe", "pump"), ["⚠️Pumpe is hot."]),
         ("Use project44.", Term("Vorhaben", "project"), []),
     ],
 )
@@ -92,6 +93,11 @@ def test_a_term_is_written_into_the_source_in_its_number(source, term, expected)
     english, grammar = Simplemma("en"), Phrases(Inflector(Simplemma("de"), {})).grammar
     [anchor] = anchor_terms([term], source, english)
     assert rewritings(source, [(term, anchor)], grammar, english) == expected
+
+
+def test_an_admitted_term_loses_to_one_with_no_status(write):
+    table = write("g.csv", "en,de,status\nvoucher,Coupon,admitted\nvoucher,Wertbon,")
+    assert Glossary.load(table, "en", "de").entries[0].preferred == ["Wertbon"]
 
 
 def test_a_preference_survives_a_table_and_json_lines(lcmt, write, tmp_path):

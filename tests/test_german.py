@@ -138,6 +138,7 @@ def options(german, marked, term, *, is_present=False, **site):
         ("mit einer alten [Ansicht]", "Debitor", False, ["mit einem alten Debitor"]),
         ("im leeren [Feld]", "Spalte", False, ["in der leeren Spalte"]),
         ("für die [Fläche]", "Ausgabebereich", False, ["für den Ausgabebereich"]),
+        ("Sie sehen den [Namen].", "Titel", False, ["Sie sehen den Titel."]),
         ("zur [Liste]", "Dokument", False, ["zum Dokument"]),
         ("Name des [Kunden]", "Änderung", False, ["Name der Änderung"]),
         ("von allen [Nutzern]", "Vorgang", True, ["von allen Vorgängen"]),
@@ -159,6 +160,13 @@ def options(german, marked, term, *, is_present=False, **site):
             ["Markieren Sie es, und warten Sie."],
         ),
         ("Rechnungs[eingang]", "buchen", False, ["Rechnung buchen"]),
+        ("Es wurde [ersetzt].", "austauschen", False, ["Es wurde ausgetauscht."]),
+        ("das [ersetzte] Ventil", "austauschen", False, ["das ausgetauschte Ventil"]),
+        ("Er [ersetzte] den Bolzen.", "austauschen", False, ["Er tauschte den Bolzen aus."]),
+        ("Der [Arzt] kommt.", "Ärztin", False, ["Die Ärztin kommt."]),
+        ("für den [Vertrag]", "Abkommen", False, ["für das Abkommen"]),
+        ("mit dem neuen [Mitarbeiter]", "Angestellter", False, ["mit dem neuen Angestellten"]),
+        ("die [billigsten] Pumpen", "preiswert", False, ["die preiswertesten Pumpen"]),
         ("um es zu [erstellen]", "anlegen", False, ["um es anzulegen"]),
         ("um es [auszuwählen]", "markieren", False, ["um es zu markieren"]),
         ("Sie können es [erstellen].", "anlegen", False, ["Sie können es anlegen."]),
@@ -167,6 +175,11 @@ def options(german, marked, term, *, is_present=False, **site):
 )
 def test_a_replacement_agrees_with_its_phrase(german, marked, term, is_plural, expected):
     assert options(german, marked, term, is_plural=is_plural) == set(expected)
+
+
+def test_a_plural_for_one_thing_becomes_a_singular(german):
+    found = options(german, "Prüfen Sie die [Rollen].", "Rolle", is_present=True, is_singular=True)
+    assert found == {"Prüfen Sie die Rolle."}
 
 
 def test_a_model_chooses_where_the_lexicon_leaves_the_gender_open(german):
@@ -182,6 +195,12 @@ def test_a_model_chooses_where_the_lexicon_leaves_the_gender_open(german):
         ("Sie zeigt alle [Debitor].", "Debitor", True, ["Sie zeigt alle Debitoren."]),
         ("für den neuen [Rolle]", "Rolle", False, ["für die neue Rolle"]),
         ("eine {[Überwachung] Liste}", "Überwachung", False, ["eine Überwachungsliste"]),
+        ("Jeder [Mietpartei] zahlt.", "Mietpartei", False, ["Jede Mietpartei zahlt."]),
+        ("mit Fakten- und [Modelle]", "Modell", True, ["mit Fakten- und Modellen"]),
+        ("Es wurde [austauschen].", "austauschen", False, ["Es wurde ausgetauscht."]),
+        ("Man kann es [austauschen].", "austauschen", False, ["Man kann es austauschen."]),
+        ("um es zu [austauschen]", "austauschen", False, ["um es auszutauschen"]),
+        ("[Anlegen] Sie eine Liste.", "anlegen", False, ["Legen Sie eine Liste an."]),
         ("die {SAP [Rolle]}", "Rolle", False, ["die SAP-Rolle"]),
     ],
 )

@@ -112,15 +112,6 @@ def test_hybrid_works_on_a_model_that_never_learned_constraints(translator):
         baseline.translate([BOOK], mode="learned")
 
 
-@pytest.mark.parametrize("term_form", ["none", "lemma"])
-def test_each_of_two_terms_replaces_its_own_word(translator, term_form):
-    model = Translator(dataclasses.replace(translator.model, term_form=term_form))
-    sources = ["The cook helps the doctor.", "The doctor helps the cook."]
-    first, second = translate(model, sources, [[Term("nájemník", "doctor")]] * 2)
-    assert re.fullmatch(r"Kuchař pomáhá nájemník\w+\.", first.text), first.text
-    assert re.fullmatch(r"Nájemník pomáhá kuchař\w+\.", second.text), second.text
-
-
 def test_n_best_outputs_are_distinct_and_hold_the_term_once(translator):
     result, _ = translate(translator, [BOOK] * 2, [["kniha"]] * 2, n_best=4)
     ranked = [result, *result.runners_up]

@@ -25,11 +25,13 @@ READ_AS = {"…": "...", "‐": "-", "‑": "-", "ﬁ": "fi", "ﬂ": "fl", "ﬀ"
 
 _PATH = regex.compile(r"[\w.:%$~\\/-]*\\[\w.%$\\/-]*[\w\\%]")
 _LETTERS_BEFORE, _LETTERS_AFTER = regex.compile(r"(?r)\w*\Z"), regex.compile(r"\w*")
+_CONTEXT = 40
+"""Characters on each side by which a gap is recognised."""
 _MOST_GUESSED = 2
 """Unknown letters in one word; the spellings to look up multiply with each."""
 
 
-class Gap(NamedTuple):
+class Lacking(NamedTuple):
     """A run of characters that the vocabulary lacks, between its neighbours as they are read."""
 
     text: str
@@ -41,13 +43,15 @@ class Gap(NamedTuple):
         return self.text.isalpha() and bool(self.before[-1:].isalpha() or self.after[:1].isalpha())
 
 
-def gaps_in(text: str, vocabulary: Vocabulary) -> Iterator[Gap]:
+def gaps_in(text: str, vocabulary: Vocabulary) -> Iterator[Lacking]:
     for chunk in text.split():
         runs = [(ok, "".join(run)) for ok, run in itertools.groupby(chunk, vocabulary.can_read)]
         read = [run if ok else UNKNOWN for ok, run in runs]
         for index, (ok, run) in enumerate(runs):
             if not ok:
-                yield Gap(run, "".join(read[:index]), "".join(read[index + 1 :]))
+                yield Lacking(
+                    run, "".join(read[:index])[-_CONTEXT:], "".join(read[index + 1 :])[:_CONTEXT]
+                )
 
 
 def unreadable_parts(text: str, vocabulary: Vocabulary) -> list[str]:
@@ -93,6 +97,8 @@ def restore(
     lacking = [letter for letter in letters if not vocabulary.can_read(letter)]
 
     def filling(before: str, after: str) -> str:
+        before, after = before[-_CONTEXT:], after[:_CONTEXT]
+
         def rank(index: int) -> tuple[int, int]:
             return -_fit(known[index], before, after), uses[index]
 
@@ -121,7 +127,7 @@ def restore(
     return " ".join(filter(None, map(restored, text.split())))
 
 
-def _fit(gap: Gap, before: str, after: str) -> int:
+def _fit(gap: Lacking, before: str, after: str) -> int:
     """How well a known gap's neighbours match. Above 1, it is taken to be the same gap."""
     left = len(commonprefix([gap.before[::-1].lower(), before[::-1].lower()]))
     right = len(commonprefix([gap.after.lower(), after.lower()]))

@@ -22,6 +22,10 @@ class Site(NamedTuple):
     """The term must stay as it is typed."""
     is_uncountable: bool = False
     """The source is a noun such as `information`, whose translation may be in either number."""
+    is_singular: bool = False
+    """The source is one thing, and does not describe another noun as in `customer list`."""
+    is_label: bool = False
+    """The source has a capital inside its sentence, as the name of a button does."""
 
 
 class Edit(NamedTuple):

@@ -127,6 +127,11 @@ class Grammar:
             return self.replace(text, site, phrase, forms)
         return []
 
+    def phrase_start(self, text: str, span: Span, phrase: str) -> int | None:
+        """Where the words begin whose form follows from the term at `span`, and not from the
+        source. None if the term's own form is for a model to judge."""
+        return span[0]
+
     def _plurals(self, word: str) -> list[str]:
         changes = (change.split(">") for change in self._rules.plurals)
         return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]

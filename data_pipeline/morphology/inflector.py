@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.lexicon import COMPLETE, MIN_MODEL_FORMS, MIN_STEM, MOST, Lexicon
+from data_pipeline.morphology.lexicon import COMPLETE, MIN_STEM, MOST, Lexicon
 from data_pipeline.morphology.words import in_case_of
 
 
@@ -70,7 +70,9 @@ class Inflector:
             tuple(spelled),
             self._is_adjective(forms),
             word == lemma and bool(self._lexicon.known_forms(word) - {word}),
-            frozenset(forms - listed - {word, lemma} if len(listed) >= MIN_MODEL_FORMS else ()),
+            frozenset(
+                forms - listed - {word, lemma} if len(listed) >= self.rules.enough_forms else ()
+            ),
         )
 
     def _analyse(self, word: str, lemma: str) -> tuple[str, set[str]]:

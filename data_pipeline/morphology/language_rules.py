@@ -20,6 +20,7 @@ class LanguageRules:
     adjective: str = _NEVER
     citation: str = _NEVER
     plural: str = _NEVER
+    after_noun: str = _NEVER
     uncountable: Sequence[str] = ()
     plurals: Sequence[str] = ()
     prepositions: Sequence[str] = ()
@@ -28,6 +29,11 @@ class LanguageRules:
     elided: Sequence[str] = ()
     vowel: str = _NEVER
     letters: str = ""
+    enough_forms: int = 4
+
+    @property
+    def knows_plurals(self) -> bool:
+        return self.plural != _NEVER
 
     @property
     def knows_adjectives(self) -> bool:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-_WORD = regex.compile(r"\w+|\S")
+# The selector that ends an emoji counts as a letter, but must not join the word after it.
+_WORD = regex.compile(r"\ufe0f|\w+|\S")
 _ALPHANUMERIC = regex.compile(r"\w")
 
 Span = tuple[int, int]

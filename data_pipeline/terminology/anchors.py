@@ -36,6 +36,8 @@ class Anchor(NamedTuple):
     is_shared: bool = False
     """The words are another term's, or part of a code such as `project44`, and so must stay."""
     is_uncountable: bool = False
+    is_singular: bool = False
+    """As in `Site`."""
 
 
 def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> list[Anchor]:
@@ -92,6 +94,7 @@ def locate_with_hosts(
     def inside(term: Term, outer: Occurrence | None) -> Occurrence | None:
         written = text[slice(*outer.span)].casefold() if outer else ""
         has = [target.casefold().removesuffix("e") in written for target in term.targets]
+        # The first alternative that the host has, or else the first of all.
         return outer and Occurrence(outer.span, has.index(max(has)))
 
     return [
@@ -133,6 +136,7 @@ class _Source:
         starts = starts or [*occurrences(self._lemmatized(wanted), self._lemmas)]
         spans = [(self._words[i].start, self._words[i + len(wanted) - 1].end) for i in starts]
         if not spans and phrase:
+            # Spaces and hyphens may differ, and the text may lack a plural's last letter.
             loosely = r"[\s-]*".join(map(re.escape, lower)) + "?" * (
                 len(phrase) > 4 and lower[-1][-1] == "s"
             )
@@ -141,15 +145,27 @@ class _Source:
         return list(dict.fromkeys(spans))
 
     def anchor(self, span: Span, phrase: str) -> Anchor:
-        written = self._text[slice(*span)]
-        is_code = written.lower() != phrase.lower() and bool(_CODE.search(written))
-        is_uncountable = written.lower().rpartition(" ")[2] in self._lemmatizer.rules.uncountable
-        is_code = is_code and not _CODE.search(phrase)
-        return Anchor(span, self.is_plural(span), is_shared=is_code, is_uncountable=is_uncountable)
+        rules, written = self._lemmatizer.rules, self._text[slice(*span)]
+        is_code = (
+            written.lower() != phrase.lower() and _CODE.search(written) and not _CODE.search(phrase)
+        )
+        is_uncountable = written.lower().rpartition(" ")[2] in rules.uncountable
+        following = next((word.text.lower() for word in self._words if word.start >= span[1]), ".")
+        stands_alone = following in ".,;:!?)" or bool(re.search(rules.after_noun, following))
+        is_plural = self.is_plural(span)
+        return Anchor(
+            span,
+            is_plural,
+            is_shared=bool(is_code),
+            is_uncountable=is_uncountable,
+            is_singular=stands_alone and not (is_plural or is_uncountable) and rules.knows_plurals,
+        )
 
     def is_plural(self, span: Span) -> bool:
         """By its last word, or by the one before `of`."""
-        inside = [i for i, word in enumerate(self._words) if span[0] <= word.start < span[1]]
+        inside = [
+            i for i, word in enumerate(self._words) if overlaps((word.start, word.end), [span])
+        ]
         head = next((i - 1 for i in inside[1:] if self._typed[i] == "of"), inside[-1])
         word = self._typed[head].lower()
         return word != self._lemmas[head] and bool(re.search(self._lemmatizer.rules.plural, word))

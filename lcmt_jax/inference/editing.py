@@ -75,6 +75,15 @@ class Editor:
                 count += bool(leftover and alignment.share(leftover, anchor.span) >= 0.5)
         return count
 
+    def dictated(self, text: str) -> list[Span]:
+        """The terms, with the articles and adjectives whose form the terms decide."""
+        spans = []
+        for term, own in zip(self.request.terms, locate(self.required, text), strict=True):
+            target = term.targets[own.alternative] if own else ""
+            start = self.phrases.grammar.phrase_start(text, own.span, target) if own else None
+            spans += [(start, own.span[1])] if own and start is not None else []
+        return spans
+
     def _matched(
         self, found: Sequence[Occurrence | None], alignment: Alignment
     ) -> list[Occurrence | None]:
@@ -165,7 +174,16 @@ class Editor:
         grammar = self.phrases.grammar
         compound = compound_span(alignment, span, source, grammar) if term.inflect else span
         is_plural = anchor.is_plural and alignment.share(span, source) >= STRAY_SHARE
-        return Site(span, is_plural, compound, not term.inflect, anchor.is_uncountable)
+        is_label = source[0] > 0 and self.request.source[source[0]].isupper()
+        return Site(
+            span,
+            is_plural,
+            compound,
+            not term.inflect,
+            anchor.is_uncountable,
+            anchor.is_singular,
+            is_label,
+        )
 
     def _forms(self, term: Term, target: str) -> list[str]:
         """A model takes whichever form is cheapest, real or not, so it is offered no guesses."""

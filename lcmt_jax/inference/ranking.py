@@ -14,8 +14,8 @@ finds both very likely: T5 leaves whole titles in English."""
 def merit(scored: Scored, terms: Sequence[Span], source: Lemmatizer, target: Lemmatizer) -> float:
     """The mean log-probability of a candidate's pieces, less the penalties.
 
-    Its `terms` do not count. They are unlikely in every candidate, and would weigh most on the
-    shortest.
+    The spans of its `terms` do not count. A term is unlikely in every candidate, and the original
+    source would favour the article of the word that it replaced.
     """
     pieces = zip(scored.log_probs, [*scored.spans, (0, 0)], strict=True)
     log_probs = [log_prob for log_prob, span in pieces if not overlaps(span, terms)]

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import with_capital
 from data_pipeline.terminology.anchors import anchor_terms
 from data_pipeline.terminology.patterns import locate, without_guesses
 from data_pipeline.terminology.phrases import Phrases
@@ -30,6 +31,8 @@ from lcmt_jax.translation import Translation
 
 MOST_ROUNDS = 4
 """Of editing. Terms whose edits overlap take turns."""
+DRAFT_BONUS = 0.03
+"""Merit is blind to a term's article. The draft's was declined by rule, so it wins a near tie."""
 
 
 class _Sentence:
@@ -51,9 +54,16 @@ class _Sentence:
         found = locate(self.constraints.required, self.best.text)
         return [i for i, own in enumerate(found) if not own and self.editor.anchors[i].span]
 
+    @property
+    def can_capitalise(self) -> bool:
+        return all(term.inflect for term in self.editor.request.terms)
+
     def rivals(self) -> list[Candidate]:
         """The other candidates with the fewest faults, if that is fewer than the best has."""
         whole = {own.text: own for own in self.others if own.text and not own.is_cut}
+        if self.best.text[:1].isupper():  # A copied term may open a sentence in lower case.
+            capitals = [own._replace(text=with_capital(text)) for text, own in whole.items()]
+            whole = {own.text: own for own in capitals} if self.can_capitalise else whole
         fewest = min([self.faults(self.best.text) - 1, *map(self.faults, whole)])
         return [own for own in whole.values() if self.faults(own.text) == fewest]
 
@@ -65,6 +75,8 @@ class _Version(NamedTuple):
     candidate: Candidate
     alignment: Alignment
     merit: float
+    is_draft: bool = False
+    """It is the draft, or was edited from it."""
 
     @property
     def misplaced(self) -> int:
@@ -179,7 +191,10 @@ class Repair:
         for (sentence, query), candidates in zip(jobs, found, strict=True):
             sentence.others += candidates
             has_copied = sentence.faults(candidates[0].text) < sentence.faults(sentence.best.text)
-            if has_copied and sentence.query.source == sentence.editor.request.source:
+            # Reading the original, a model would choose the article of the word that was replaced.
+            if (
+                has_copied or self.decoder.aligns_by_word
+            ) and sentence.query.source == sentence.editor.request.source:
                 sentence.query = query
 
     def _edit(self, sentences: Sequence[_Sentence]) -> None:
@@ -187,10 +202,15 @@ class Repair:
         sentences = [own for own in sentences if own.missing() and own.best.text]
         rivals = self._versions([(own, other) for own in sentences for other in own.rivals()])
         likeliest = {id(own.sentence): own for own in sorted(rivals, key=lambda own: own.merit)}
-        starts = [*self._versions([(own, own.best) for own in sentences]), *likeliest.values()]
+        drafts = self._versions([(own, own.best) for own in sentences])
+        starts = [*(own._replace(is_draft=True) for own in drafts), *likeliest.values()]
 
         def rank(own: _Version) -> tuple[int, int, float]:
-            return -own.sentence.faults(own.candidate.text), -own.misplaced, own.merit
+            return (
+                -own.sentence.faults(own.candidate.text),
+                -own.misplaced,
+                own.merit + DRAFT_BONUS * own.is_draft,
+            )
 
         for own in sorted(self._edited(starts), key=rank):
             own.sentence.best, own.sentence.others = own.candidate, []
@@ -208,10 +228,17 @@ class Repair:
                     finished.append(own)
             queries = [own.sentence.query for own, _ in jobs]
             texts = self.decoder.choose(queries, [slots for _, slots in jobs], self.settings)
-            edited = zip(jobs, texts, strict=True)
-            active = self._versions(
-                [(v.sentence, v.candidate._replace(text=t)) for (v, _), t in edited]
-            )
+            changed = []
+            for (own, _), text in zip(jobs, texts, strict=True):
+                if text == own.candidate.text:
+                    finished.append(own)
+                else:
+                    changed.append(own._replace(candidate=own.candidate._replace(text=text)))
+            versions = self._versions([(own.sentence, own.candidate) for own in changed])
+            active = [
+                new._replace(is_draft=old.is_draft)
+                for old, new in zip(changed, versions, strict=True)
+            ]
         return finished + active
 
     def _versions(self, pairs: Sequence[tuple[_Sentence, Candidate]]) -> list[_Version]:
@@ -221,7 +248,7 @@ class Repair:
         versions = []
         for (sentence, candidate), (source, text) in zip(pairs, texts, strict=True):
             own = scored[source, text]
-            terms = [found.span for found in locate(sentence.constraints.required, text) if found]
+            terms = sentence.editor.dictated(text)
             score = sum(own.log_probs) / len(own.log_probs) ** self.settings.length_penalty
             worth = merit(own, terms, self.source_lemmatizer, self.phrases.lemmatizer)
             versions.append(

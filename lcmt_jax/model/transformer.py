@@ -23,7 +23,7 @@ from lcmt_jax.model.interface import (
 from lcmt_jax.model.layers import DecoderBlock, Dropout, EncoderBlock, sinusoids
 from lcmt_jax.model.settings import ModelSettings
 
-# Programs import the interface's names from here too.
+# These names were released under this module, so they can still be imported from it.
 __all__ = [
     "Batch",
     "Memory",

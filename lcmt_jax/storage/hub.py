@@ -50,7 +50,7 @@ def _download(name: str, patterns: Sequence[str], *, quietly: bool = False) -> P
             raise
         else:
             problem = (
-                f"did not give it ({type(cause).__name__}); check the network, "
+                f"did not give it ({type(cause).__name__}); check the network and HF_HUB_OFFLINE, "
                 "or download the model by hand and give its folder"
             )
         raise InputError(f"{name}: is no folder, and the Hugging Face hub {problem}") from error

@@ -53,6 +53,8 @@ def default_model(source_lang: str | None, target_lang: str | None) -> str:
     if not target_lang:
         raise InputError("no model is named; give --model, or --target-lang to have one chosen")
     source, target = map(standard_language, (source_lang or USUAL_SOURCE, target_lang))
+    if source == target:
+        raise InputError(f"both languages are {target}; give --source-lang")
     if name := read_table(__package__, "measured_models").get(pair_key(source, target)):
         logger.info("Using %s, the best model that we have measured for this pair", name)
         return name
@@ -65,6 +67,11 @@ def open_model(source: str, source_lang: str | None, target_lang: str | None) ->
     """A foreign model is converted into the cache once, for all of its pairs of languages."""
     path = Path(source).expanduser()
     if not (hub.is_hub_name(source) or _is_foreign(path)):
+        if not path.exists():
+            raise InputError(
+                f"{source}: is not a model folder, as it does not exist; check the path, or give "
+                "a hub name with its owner, like google-t5/t5-small"
+            )
         model = load_model(path)
         own = (model.source_lemmatizer.language, model.target_lemmatizer.language)
         return Opened(for_pair(model, source_lang or own[0], target_lang or own[1], source), False)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from data_pipeline.morphology.german.lexicon import TABLES, lexicon
-from data_pipeline.morphology.german.words import Verb, verb_of
+from data_pipeline.morphology.german.noun_phrases import determiner_of
+from data_pipeline.morphology.german.words import Verb, attributive_stem, verb_of
 from data_pipeline.morphology.words import Span, Word
 
 _CLAUSE_MARKS = ",;:.!?()–—"
@@ -64,10 +65,16 @@ def stands_early(words: Sequence[Word], index: int) -> bool:
         return True
     if _ends_clause(words, index) or (index and words[index - 1].text == "zu"):
         return False
+    if index and determiner_of(words[index - 1].text) and following[0].istitle():
+        return not attributive_stem(text)  # das ersetzte Ventil.
     if text[0].isupper():  # Erstellen von Listen has a noun, and Erstellt eine Liste a verb.
         return not index and text.endswith("t")
     is_last_verb = lexicon().lemma(following[0]) in TABLES["auxiliaries"] or following == ["zu"]
     return not is_last_verb and not text.startswith("ge")
+
+
+def clause_start(words: Sequence[Word], verb: int) -> int:
+    return next((i + 1 for i in range(verb - 1, -1, -1) if words[i].text in _CLAUSE_MARKS), 0)
 
 
 def clause_end(words: Sequence[Word], verb: int) -> int:

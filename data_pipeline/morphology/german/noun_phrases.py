@@ -85,6 +85,9 @@ def opening_of(words: Sequence[Word], start: int) -> Opening:
         return Opening(start)
     attributes: list[tuple[str, bool]] = []
     first = len(before)
+    # In "in Fakten- und Verbrauchsmodellen", the first compound has no form of its own.
+    if first > 2 and before[-2].text == "-" and before[-1].text in TABLES["conjunctions"]:
+        attributes, first = [(f"{before[-3].text}- {before[-1].text}", False)], first - 3
     while first and (attribute := _attribute(before, first - 1, bool(attributes))):
         attributes.insert(0, attribute)
         first -= 1
@@ -104,7 +107,7 @@ def opening_of(words: Sequence[Word], start: int) -> Opening:
             before[first - 1].start, "", determiner, tuple(attributes), cases, is_doubtful
         )
     cases = _PREPOSITIONS.get(previous[0].lower(), CASES)
-    while attributes and not attributes[0][1]:
+    while attributes and not attributes[0][1] and " " not in attributes[0][0]:
         attributes, first, cases = attributes[1:], first + 1, CASES
     clause = previous[: next(i for i, text in enumerate(previous) if text in ",.:;(")]
     is_doubtful = any(determiner_of(text) or text in TABLES["contractions"] for text in clause)

@@ -160,6 +160,8 @@ def _listed(lemma: str) -> Noun:
         plurals += having("s")
     is_plural_s = having("s") == plurals[:1]
     genders = _known_gender(lemma)
+    if not genders and plurals == (lemma,) and genitives and lexicon().is_verb(lemma.lower()):
+        genders = "n"  # An infinitive as a noun: das Abkommen.
     if genders == "f" and genitives and not is_plural_s:
         genders = ""
     if not genders:

@@ -46,6 +46,8 @@ def verb_of(word: str) -> Verb | None:
             break
     if not forms:
         return None
+    if lemma.endswith("ten"):  # The lexicon has a few slips such as schaltt.
+        forms, separated = ({f for f in own if not f.endswith("ltt")} for own in (forms, separated))
     # The bare stem is an imperative only without its particle; Abruf is a noun.
     forms -= {lemma.removesuffix("en")} - {lemma} if particle else set()
     base = lemma.removeprefix(particle)
@@ -98,12 +100,22 @@ def attributive_stem(word: str) -> str | None:
     return stem if is_participle else None
 
 
+def adjectival_stem(word: str) -> str | None:
+    """The stem of a noun that declines as an adjective: `Angestellter`, `Vorsitzende`."""
+    stem = re.sub("er?$", "", word)
+    is_listed = (lexicon().lemma(stem + "em") or "").istitle()
+    is_participle = bool(re.search("(ge.+t|end|iert)$", stem.lower()) and attributive_stem(word))
+    return stem if stem != word and (is_listed or (is_participle and word.endswith("r"))) else None
+
+
 def word_forms(typed: str) -> tuple[str, ...]:
     """Of a word that stands alone, in its letter case. Only a noun has a capital of its own."""
     words = lexicon()
     if not typed.isalpha() or typed[1:] != typed[1:].lower():
         return (typed,)
     lower = typed.lower()
+    if typed != lower and (stem := adjectival_stem(typed)):
+        return tuple(sorted(stem + ending for ending in ENDINGS))
     forms = {typed}
     is_noun = words.is_noun_form(upper_first(typed))
     if typed != lower:
@@ -115,7 +127,7 @@ def word_forms(typed: str) -> tuple[str, ...]:
             return tuple(sorted(forms))
     if verb := verb_of(lower):
         forms |= set(verb.forms)
-    if stem := (not verb or lower != verb.infinitive) and adjective_stem(lower):
+    if (not verb or lower != verb.infinitive) and (stem := adjective_stem(lower)):
         lemma = words.lemma(lower) or lower
         # A typed comparative stays one.
         graded = words.forms(lemma) if lemma in (lower, stem) else []

@@ -23,6 +23,8 @@ class Concept(NamedTuple):
     place: str
     is_preferred: bool = False
     """Its targets win over those of the source's other concepts that are not."""
+    is_admitted: bool = False
+    """Its targets lose to those of the source's other concepts."""
 
     @property
     def is_complete(self) -> bool:

@@ -32,6 +32,7 @@ class Entry:
 def merge(concepts: Sequence[Concept]) -> list[Entry]:
     """Concepts with the same source give alternatives."""
     entries: dict[str, Entry] = {}
+    admitted: dict[str, list[str]] = {}
     for concept in _tidied(concepts):
         try:
             if both := [text for text in concept.targets if text in concept.avoid]:
@@ -43,10 +44,14 @@ def merge(concepts: Sequence[Concept]) -> list[Entry]:
                     entry.avoid = _union(entry.avoid, concept.avoid)
                 if concept.is_preferred:
                     entry.preferred = _union(entry.preferred, concept.targets)
+                if concept.is_admitted:
+                    admitted[source] = _union(admitted.get(source, []), concept.targets)
                 entry.inflect &= concept.inflect
         except InputError as error:
             raise error.at(concept.place) from None
     for entry in entries.values():
+        if entry.source in admitted and not entry.preferred:
+            entry.preferred = [own for own in entry.targets if own not in admitted[entry.source]]
         if len(entry.preferred) == len(entry.targets):
             entry.preferred = []
     return list(entries.values())

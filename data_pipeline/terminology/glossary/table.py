@@ -109,4 +109,6 @@ def _concept(cells: list[str], columns: Columns, place: str) -> Concept:
     bans = [text for cell in listed for text in re.split(r" ?[,;] ?| [/|] ", cell) if text]
     if "banned" in meanings or "yes" in map(value_meaning, avoid):
         targets, bans = [], targets + bans
-    return Concept(sources, targets, bans, inflects, place, "preferred" in meanings)
+    return Concept(
+        sources, targets, bans, inflects, place, "preferred" in meanings, "admitted" in meanings
+    )

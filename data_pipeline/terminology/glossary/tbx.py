@@ -52,6 +52,9 @@ def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | Non
         if any(None in notes and "banned" not in notes for _, notes in targets):
             unknown.append(place)
         preferred = [text for text, notes in targets if "preferred" in notes and text in allowed]
+        preferred = preferred or [
+            t for t, notes in targets if "admitted" not in notes and t in allowed
+        ]
         concept = Concept([text for text, _ in sources], allowed, avoid, inflect, place)
         concepts += ranked(concept, preferred)
     if not any(concept.is_complete for concept in concepts):

@@ -1,0 +1,186 @@
+"""Edits that give a German noun term its compound, its case and number, and its article."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
+from data_pipeline.morphology.german import compounds
+from data_pipeline.morphology.german.lexicon import TABLES, lexicon, lower_first, upper_first
+from data_pipeline.morphology.german.noun_phrases import (
+    Cell,
+    Opening,
+    cells_of,
+    determiner_of,
+    opening_of,
+)
+from data_pipeline.morphology.german.nouns import CASES, PLURAL, Noun, noun_of
+from data_pipeline.morphology.german.words import adjectival_stem, adjectives_before, head_of
+from data_pipeline.morphology.words import Span, Word, respell, split_words
+
+_WORD_BEFORE = regex.compile(r"(?r)(\w+-)*\w*\Z")
+_WORD_AFTER = regex.compile(r"\w*(-\w+)*(-(?=,? ))?")
+
+
+class NounTerm:
+    """A term whose head is a noun: the adjectives that decline with it, and the fixed words."""
+
+    def __init__(self, phrase: str, *, inflects: bool) -> None:
+        self.phrase, self._words = phrase, split_words(phrase)
+        self._head = head_of(self._words)
+        head = self._words[self._head].text
+        self.stems = adjectives_before(self._words, self._head) if inflects else {}
+        if inflects and (stem := adjectival_stem(head)):
+            self.stems[self._head] = stem
+            self.noun = Noun(stem, "m" if head.endswith("r") else "mf", plurals=(stem,))
+        elif inflects and head.isalpha() and head.istitle():
+            self.noun = noun_of(head)
+        else:
+            known = noun_of(head) if head.istitle() else Noun(head, "mfn", plurals=(head,))
+            self.noun = Noun(head, known.genders, plurals=(head,) * (head in known.plurals))
+
+    def spelled(self, form: str, adjectives: Sequence[str]) -> str:
+        changed = {self._head: form} | dict(zip(self.stems, adjectives, strict=True))
+        return respell(self._words, [changed.get(i, w.text) for i, w in enumerate(self._words)])
+
+
+def whole_word(text: str, span: Span) -> Span:
+    if span[0] == span[1]:
+        return span
+    before, after = _WORD_BEFORE.search(text, 0, span[0]), _WORD_AFTER.match(text, span[1])
+    return before.start(), after.end()
+
+
+def noun_edits(text: str, site: Site, term: NounTerm, *, is_present: bool) -> list[Edit]:
+    whole = whole_word(text, site.compound or site.span)
+    left, right = text[whole[0] : site.span[0]], text[site.span[1] : whole[1]]
+    written = text[slice(*site.span)]
+    if term.stems and (left or right):
+        if is_present:
+            return []
+        # A term with an adjective cannot be part of a compound.
+        whole, left, right = (
+            site.span if " " in left + right else whole_word(text, site.span),
+            "",
+            "",
+        )
+    starts = _starts(left, term.phrase, is_present)
+    if not right:
+        return _declined(text, site, whole, term, starts, is_present)
+
+    # The term opens the compound, and some other noun is its head.
+    head = right.lstrip(" -")
+    if is_present and (right[0].isalpha() or not head or not head[0].isupper()):
+        own = [upper_first(written) + right[: len(right) - len(head)]]
+    elif right[0] == "-" and head[:1].islower():  # Cloud-spezifisch.
+        own = [term.phrase.replace(" ", "-") + "-"]
+    elif not head:  # Änderungs- und Freigabeliste.
+        own = [compounds.as_modifier(term.phrase)[0] + "-"]
+    else:
+        own = compounds.openings(term.phrase, upper_first(re.split("[ -]", head)[0]))
+    is_adjective = not text[whole[0]].isupper() and head[:1].islower()
+    head = head.replace(" ", "-")
+    starts = [compounds.joined(start, middle) for start in starts for middle in own]
+    if right[0] == " ":  # The article may have been chosen for the term, and not for the head.
+        other = NounTerm(head, inflects=False)
+        return _declined(text, site._replace(is_plural=False), whole, other, starts, True)
+    words = distinct(
+        compounds.joined(
+            start, upper_first(head) if right[0].isalpha() and not is_adjective else head
+        )
+        for start in starts
+    )
+    words = tuple(w.lower() if is_adjective and w.isalpha() else w for w in words)
+    return [] if is_present and text[slice(*whole)] in words else [Edit(whole, words)]
+
+
+def _starts(left: str, phrase: str, is_present: bool) -> list[str]:
+    """The spellings of the part of a compound that comes before the term."""
+    if not left or (is_present and left[-1].isalpha()):
+        return [left]
+    *others, last = re.split("[ -]", left.rstrip(" -"))
+    own = compounds.openings(last, phrase, is_linked=left[-1].isalpha())
+    return list(combinations([*([f"{word}-"] for word in others), own]))
+
+
+def _declined(
+    text: str, site: Site, whole: Span, term: NounTerm, starts: Sequence[str], is_present: bool
+) -> list[Edit]:
+    """Edits for a noun phrase whose head is the term, after any of the `starts` of a compound."""
+    words = split_words(text)
+    opening = opening_of(words, whole[0])
+    span = (opening.start, whole[1])
+
+    def phrases(cells: Sequence[Cell], own: Opening = opening) -> list[str]:
+        return [
+            before + compounds.joined(start, term.spelled(form, adjectives))
+            for cell in cells
+            for form in term.noun.declined(*cell)
+            for before, adjectives in own.declined(cell, list(term.stems.values()))
+            for start in starts
+        ]
+
+    is_plural = bool(site.is_plural and term.noun.plurals) or not term.noun.genders
+    genders = PLURAL if is_plural else "mfn" if site.is_singular or not is_present else "mfnp"
+    # Der Ärztin would be a dative, but a translation seldom opens with one.
+    opens = opening.determiner and not opening.contracted and not opening.start
+    cells = [(gender, case) for gender in genders for case in ("na" if opens else opening.cases)]
+    current = text[slice(*span)]
+    bare = opening._replace(determiner=None, contracted="")
+    if opening.is_doubtful and opening.determiner:
+        pronoun = current.partition(" ")[0]
+        as_pronoun = [f"{pronoun} {own}" for own in phrases(cells, bare)]
+    else:
+        as_pronoun = []
+    partitive = list(_partitive(words, opening, term.noun))
+    fold = str.lower if site.is_label else lower_first
+    if is_present and fold(current) in map(fold, phrases(cells) + as_pronoun):
+        return partitive
+
+    # The new phrase keeps the case of the old one, as far as its forms show that.
+    old = upper_first(re.split("[ -]", text[slice(*whole)])[-1])
+    lemma = lexicon().lemma(old) or old
+    old_cells = cells_of(noun_of(lemma), old) if lemma.istitle() and not is_present else []
+    marked = opening.determiner.cells if opening.determiner else ()
+    both = [cell for cell in old_cells if cell in marked]
+    readings = both or marked or old_cells
+    # Den Namen is a dative only in the plural, so the source's number tells which it is.
+    readings = [cell for cell in readings if (cell[0] == PLURAL) == site.is_plural] or readings
+    cases = {case for _, case in readings} & set(opening.cases)
+    cases = (cases & set("na") if opens else set()) or cases or set(opening.cases)
+    if not opening.determiner and not opening.attributes and opening.cases == CASES:
+        cases = cases - {"g"} or {"n"}
+    if is_present and not (is_plural or site.is_singular) and (own := cells_of(term.noun, old)):
+        genders = "".join({gender for gender, _ in own})
+    elif site.is_uncountable and not is_plural:
+        genders += PLURAL
+    cells = [(gender, case) for gender in sorted(genders) for case in sorted(cases)]
+    options = distinct(phrases(cells) + as_pronoun) or (term.phrase,)
+    return [Edit(span, options), *partitive, *_dependants(words, whole[1])]
+
+
+def _partitive(words: Sequence[Word], opening: Opening, noun: Noun) -> Iterator[Edit]:
+    """In `einen der folgenden Typen`, the first word has the gender of the noun."""
+    for word in [own for own in words if own.end < opening.start][-1:]:
+        one, article = determiner_of(word.text), opening.determiner
+        if one and one.stem.lower() == "ein" and article and (PLURAL, "g") in article.cells:
+            cases = {case for _, case in one.cells} | set("na" if word.text[3:] == "es" else "")
+            cells = [(gender, case) for gender in noun.genders for case in sorted(cases)]
+            forms = distinct(one._replace(kind="dieser").declined(cell) for cell in cells)
+            if forms and word.text not in forms:
+                yield Edit((word.start, word.end), forms)
+
+
+def _dependants(words: Sequence[Word], end: int) -> Iterator[Edit]:
+    """The relative pronoun and the verb that may have to follow a noun's gender and number."""
+    after = [word for word in words if word.start >= end]
+    if after and after[0].text == ",":
+        for word in after[1:3]:
+            if word.text in TABLES["relative_pronouns"]:
+                yield Edit((word.start, word.end), tuple(TABLES["relative_pronouns"]))
+                break
+    for word in after[:1]:
+        for pair in TABLES["finite_verbs"]:
+            if word.text in pair:
+                yield Edit((word.start, word.end), tuple(pair))
