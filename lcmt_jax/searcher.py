@@ -12,8 +12,9 @@ import numpy as np
 from data_pipeline.encoding.layout import TERM_ROLE, EncoderInput, Hint, Layout, lay_out
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.errors import InputError
+from data_pipeline.memory import release_freed_memory
 from data_pipeline.terminology.patterns import Constraints
-from lcmt_jax.batching import Need, group
+from lcmt_jax.batching import WIDE_MODEL, Need, group
 from lcmt_jax.decoding import lattice
 from lcmt_jax.decoding.allocation import Policy
 from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
@@ -173,6 +174,7 @@ class Searcher:
         term_reward: float | None = None,
     ) -> list[Hypotheses]:
         width = self.model.settings.width
+        is_large = on_cpu() and width >= WIDE_MODEL
         groups = group([item.need for item in encoded], settings.batch_size, self._limit)
         groups = [own.for_cpu(settings.beam, width) if on_cpu() else own for own in groups]
         devices = jax.local_devices()
@@ -207,7 +209,10 @@ class Searcher:
                 running.append(
                     (chunk, search_on_devices(self.model, spec, *self._on(devices), arrays))
                 )
-                collect(BATCHES_IN_FLIGHT)
+                # Each batch under way holds its cache, which for a wide model is hundreds of MB.
+                collect(0 if is_large else BATCHES_IN_FLIGHT)
+                if is_large:
+                    release_freed_memory()
         collect(0)
         return [results[index] for index in range(len(encoded))]
 
