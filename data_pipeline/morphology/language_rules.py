@@ -22,6 +22,7 @@ class LanguageRules:
     plural: str = _NEVER
     after_noun: str = _NEVER
     uncountable: Sequence[str] = ()
+    possessives: Sequence[str] = ()
     plurals: Sequence[str] = ()
     prepositions: Sequence[str] = ()
     determiners: Sequence[Sequence[str]] = ()

@@ -38,6 +38,7 @@ class Anchor(NamedTuple):
     is_uncountable: bool = False
     is_singular: bool = False
     """As in `Site`."""
+    has_possessive: bool = False
 
 
 def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> list[Anchor]:
@@ -152,12 +153,14 @@ class _Source:
         is_uncountable = written.lower().rpartition(" ")[2] in rules.uncountable
         following = next((word.text.lower() for word in self._words if word.start >= span[1]), ".")
         stands_alone = following in ".,;:!?)" or bool(re.search(rules.after_noun, following))
+        before = self._text[: span[0]].lower().split()[-2:]
         is_plural = self.is_plural(span)
         return Anchor(
             span,
             is_plural,
             is_shared=bool(is_code),
             is_uncountable=is_uncountable,
+            has_possessive=any(word in rules.possessives for word in before),
             is_singular=stands_alone and not (is_plural or is_uncountable) and rules.knows_plurals,
         )
 

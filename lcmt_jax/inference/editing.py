@@ -77,11 +77,14 @@ class Editor:
 
     def dictated(self, text: str) -> list[Span]:
         """The terms, with the articles and adjectives whose form the terms decide."""
-        spans = []
-        for term, own in zip(self.request.terms, locate(self.required, text), strict=True):
-            target = term.targets[own.alternative] if own else ""
-            start = self.phrases.grammar.phrase_start(text, own.span, target) if own else None
-            spans += [(start, own.span[1])] if own and start is not None else []
+        spans, found = [], locate(self.required, text)
+        for term, anchor, own in zip(self.request.terms, self.anchors, found, strict=True):
+            if not own:
+                continue
+            start = self.phrases.grammar.phrase_start(text, own.span, term.targets[own.alternative])
+            # The model has to judge the article there, or "our" could become "the" unnoticed.
+            if start is not None:
+                spans.append(own.span if anchor.has_possessive else (start, own.span[1]))
         return spans
 
     def _matched(
