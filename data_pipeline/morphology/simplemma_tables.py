@@ -38,8 +38,13 @@ class _SortedLines(Mapping[str, str]):
         return len(self._lines)
 
 
-@functools.cache
 def lemmas_by_form(language: str) -> Mapping[str, str]:
+    """The dictionary of a language, in its own letter case."""
+    return _lemmas_by_form(language)
+
+
+@functools.cache
+def _lemmas_by_form(language: str) -> Mapping[str, str]:
     def sort() -> bytes:
         entries = DefaultDictionaryFactory().get_dictionary(language).items()
         return "\n".join(sorted(map("\t".join, entries))).encode()
