@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 
 from data_pipeline.corpora.demo.grammar import Grammar
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.lemmatizers import Simplemma
+from data_pipeline.support.files import read_lines
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.phrases import Phrases

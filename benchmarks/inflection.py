@@ -20,10 +20,10 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 from data_pipeline.corpora.demo.grammar import Grammar, nouns_of
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
+from data_pipeline.support.files import read_lines
 from lcmt_jax.evaluation.coverage import SHORTEST_CONTENT_WORD, Analysed
-from lcmt_jax.evaluation.inflection import ODDS, InflectionJudge
+from lcmt_jax.evaluation.inflection_errors import ODDS, InflectionJudge
 
 HEADER = ("Words", "False alarms", "Any form: precision", "recall", "Lemma: precision", "recall")
 

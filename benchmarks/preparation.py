@@ -21,10 +21,10 @@ from pathlib import Path
 
 import psutil
 
-from data_pipeline.cores import usable_cores
 from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.morphology.lemmatizers import Simplemma, UDPipe
 from data_pipeline.morphology.words import split_words
+from data_pipeline.support.cores import usable_cores
 
 SIZES = (100_000, 1_000_000)
 DOCUMENT = 20

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.charsets import likely_encodings
 from data_pipeline.corpora.corpus import SPLITS, open_corpus
 from data_pipeline.corpora.czeng_files import checked_files
 from data_pipeline.corpora.parallel import ParallelFiles
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.lemmatizers import UDPipe
+from data_pipeline.support.charsets import likely_encodings
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 from data_pipeline.terminology.glossary.dictd import is_dictd
 from data_pipeline.terminology.glossary.loading import Glossary
 

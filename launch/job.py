@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_pipeline.files import write_atomically
+from data_pipeline.support.files import write_atomically
 from lcmt_jax.commands import cli
 
 CHECKOUT = Path(__file__).parents[1]
@@ -70,7 +70,7 @@ def _mark_file(workdir: Path, name: str) -> Path:
 
 def _is_first_host() -> bool:
     """Of a run's several hosts, only the first is there to the end."""
-    from lcmt_jax import hosts
+    from lcmt_jax.devices import hosts
 
     return hosts.is_first()
 

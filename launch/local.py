@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from data_pipeline.signals import deferred_signals
+from data_pipeline.support.signals import deferred_signals
 from launch.flags import describe, logger, make_parser, outcome, run_launcher
 from launch.job import environment
 from launch.plan import Plan

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_pipeline.cache import digest
 from data_pipeline.corpora import news
-from data_pipeline.errors import InputError
+from data_pipeline.support.cache import digest
+from data_pipeline.support.errors import InputError
 from launch.inputs import CHECKS, state_of
 from launch.job import Job
 from launch.sweeps import Run, Step, Sweep
@@ -174,6 +174,6 @@ def _data_settings(experiment: Experiment) -> object:
         dictionary,
         experiment.prepare,
         stream.block_size,
-        stream.lanes,
+        stream.cycle_length,
         experiment.init_from,
     )

@@ -12,8 +12,8 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import write_atomically
 from launch.flags import logger, make_parser, outcome, run_launcher
 from launch.job import Job
 from launch.plan import Plan
@@ -23,7 +23,7 @@ from lcmt_jax.commands.options import positive
 LONGEST_PAUSE = 30
 """Seconds between looks at the queue."""
 
-Place = tuple[str, int, int]
+ArrayTask = tuple[str, int, int]
 """A job's array, its index there, and the array's size."""
 
 
@@ -49,12 +49,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def launch(plan: Plan, arguments: argparse.Namespace) -> int:
     _check(plan, arguments)
     arrays = as_arrays(list(with_shared_preparation(plan.jobs, arguments.prepare_jobs)))
-    places: dict[str, Place] = {}
+    tasks: dict[str, ArrayTask] = {}
     if arguments.dry_run:
         for number, array in enumerate(arrays, 1):
-            print(shlex.join(_sbatch(plan, array, places, arguments)))
+            print(shlex.join(_sbatch(plan, array, tasks, arguments)))
             print(script_of(array, plan.workdir))
-            places |= _places(array, f"ARRAY{number}")
+            tasks |= _tasks(array, f"ARRAY{number}")
         return 0
 
     submitted = _submit(plan, arrays, arguments)
@@ -71,7 +71,7 @@ def _check(plan: Plan, arguments: argparse.Namespace) -> None:
     if arguments.gpus and arguments.tasks_per_node > 1:
         raise InputError("one task uses all of a node's GPUs; leave out --tasks-per-node")
     hosts = arguments.nodes * arguments.tasks_per_node
-    if uneven := [name for name, run in plan.runs.items() if run.stream.lanes % hosts]:
+    if uneven := [name for name, run in plan.runs.items() if run.stream.cycle_length % hosts]:
         raise InputError(f"run {uneven[0]}: make batch.lanes a multiple of its {hosts} hosts")
     # Slurm reads a bare number, or two, as minutes and seconds.
     minutes = re.fullmatch(r"(?:0+:(?=\d+:))?(\d+)(?::\d+)?", arguments.time or "")
@@ -94,11 +94,11 @@ def _submit(plan: Plan, arrays: Sequence[Sequence[Job]], arguments: argparse.Nam
             f"{plan.workdir}: still has jobs in the queue; wait, or `scancel {' '.join(active)}`"
         )
     (plan.workdir / "logs").mkdir(parents=True, exist_ok=True)
-    places: dict[str, Place] = {}
+    tasks: dict[str, ArrayTask] = {}
     ids: list[str] = []
     for array in arrays:
         write_atomically(_script_file(plan, array), script_of(array, plan.workdir))
-        command = _sbatch(plan, array, places, arguments)
+        command = _sbatch(plan, array, tasks, arguments)
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode:
             if ids:
@@ -106,12 +106,12 @@ def _submit(plan: Plan, arrays: Sequence[Sequence[Job]], arguments: argparse.Nam
             raise InputError(f"Slurm refused {array[0].name}, so nothing runs: {result.stderr}")
         ids.append(result.stdout.strip().partition(";")[0])
         write_atomically(record, " ".join(ids))
-        places |= _places(array, ids[-1])
+        tasks |= _tasks(array, ids[-1])
         print(ids[-1], *(job.name for job in array), flush=True)
     return set(ids)
 
 
-def _places(array: Sequence[Job], id_: str) -> dict[str, Place]:
+def _tasks(array: Sequence[Job], id_: str) -> dict[str, ArrayTask]:
     return {job.name: (id_, index, len(array)) for index, job in enumerate(array)}
 
 
@@ -120,14 +120,14 @@ def _script_file(plan: Plan, array: Sequence[Job]) -> Path:
 
 
 def _sbatch(
-    plan: Plan, array: Sequence[Job], places: Mapping[str, Place], arguments: argparse.Namespace
+    plan: Plan, array: Sequence[Job], tasks: Mapping[str, ArrayTask], arguments: argparse.Namespace
 ) -> list[str]:
     """Options go on the command line, as a script's #SBATCH lines have no reliable quoting."""
     trains = array[0].trains
     options = {
         "job-name": f"{plan.name}-{array[0].name}",
         "array": f"0-{len(array) - 1}",
-        "dependency": _dependency([places[name] for name in array[0].after]),
+        "dependency": _dependency([tasks[name] for name in array[0].after]),
         "kill-on-invalid-dep": "yes",
         "chdir": plan.workdir,
         # The script opens its own log, as Slurm would expand a % in the workdir's name.
@@ -149,10 +149,10 @@ def _sbatch(
     return ["sbatch", "--parsable", "--requeue", *flags, *arguments.sbatch, script]
 
 
-def _dependency(places: Sequence[Place]) -> str:
-    counts = collections.Counter(array for array, _, _ in places)
-    ids = (array if counts[array] == size else f"{array}_{index}" for array, index, size in places)
-    return ":".join(["afterok", *dict.fromkeys(ids)]) if places else ""
+def _dependency(tasks: Sequence[ArrayTask]) -> str:
+    counts = collections.Counter(array for array, _, _ in tasks)
+    ids = (array if counts[array] == size else f"{array}_{index}" for array, index, size in tasks)
+    return ":".join(["afterok", *dict.fromkeys(ids)]) if tasks else ""
 
 
 def _active(ids: set[str]) -> set[str] | None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 from launch.inputs import CHECKS, Input
 from lcmt_jax.commands.load_config import SHIPPED
 from lcmt_jax.config import DEFAULT_PRESET, flatten

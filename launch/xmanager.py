@@ -13,7 +13,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from data_pipeline.errors import InputError
+from data_pipeline.support.errors import InputError
 from launch.flags import describe, logger, make_parser, outcome, run_launcher
 from launch.job import CHECKOUT, Job, environment
 from launch.plan import Plan

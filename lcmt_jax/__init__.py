@@ -4,19 +4,21 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from data_pipeline.errors import InputError
+    from data_pipeline.support.errors import InputError
     from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.terms import Term
-    from lcmt_jax.translation import Translation
+    from lcmt_jax.inference.options import TranslationOptions
+    from lcmt_jax.inference.translation import Translation
     from lcmt_jax.translator import Translator
 
-__all__ = ["Glossary", "InputError", "Term", "Translation", "Translator"]
+__all__ = ["Glossary", "InputError", "Term", "Translation", "TranslationOptions", "Translator"]
 
 _MODULES = {
     "Glossary": "data_pipeline.terminology.glossary.loading",
-    "InputError": "data_pipeline.errors",
+    "InputError": "data_pipeline.support.errors",
     "Term": "data_pipeline.terminology.terms",
-    "Translation": "lcmt_jax.translation",
+    "Translation": "lcmt_jax.inference.translation",
+    "TranslationOptions": "lcmt_jax.inference.options",
     "Translator": "lcmt_jax.translator",
 }
 

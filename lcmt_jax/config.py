@@ -1,21 +1,24 @@
 """Every default and preset, and the values that each key allows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ml_collections import ConfigDict
 
-from data_pipeline.encoding.layout import INTEGRATIONS, POSITION_SHIFT
-from data_pipeline.errors import InputError
-from lcmt_jax.decoding.settings import DEFAULT_DECODE, MAX_BEAM, MODES, TERM_FORMS
+from data_pipeline.encoding.integrations import INTEGRATIONS
+from data_pipeline.encoding.layout import POSITION_SHIFT
+from data_pipeline.support.errors import InputError
+from lcmt_jax.decoding.settings import DEFAULT_DECODE, MAX_BEAM
+from lcmt_jax.inference.modes import MODES
+from lcmt_jax.inference.options import TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
 
 
 class Key(NamedTuple):
     default: Any
     meaning: str
-    choices: tuple[str, ...] = ()
+    choices: Collection[str] = ()
     least: float = 0
     most: float = math.inf
     is_list: bool = False
@@ -30,7 +33,7 @@ def _count(default: int, meaning: str, most: float = 2**31 - 1) -> Key:
     return Key(default, meaning, least=1, most=most)
 
 
-def _list(default: str, meaning: str, choices: tuple[str, ...] = ()) -> Key:
+def _list(default: str, meaning: str, choices: Collection[str] = ()) -> Key:
     return Key(default, f"{meaning}, between commas", choices, is_list=True)
 
 
@@ -284,9 +287,9 @@ def validate(config: ConfigDict) -> None:
         == 0,
         "batch.rows must be a multiple of batch.lanes": batch.rows % batch.lanes == 0,
         "batch.row_length must be greater than data.max_length": batch.row_length > data.max_length,
-        "factors follow a term's source, which only a dictionary gives; set "
-        "constraints.source=dictionary": constraints.integration != "factors"
-        or constraints.source == "dictionary",
+        f"the integration {constraints.integration} needs each term's source, which only a "
+        "dictionary gives; set constraints.source=dictionary": constraints.source == "dictionary"
+        or not INTEGRATIONS[constraints.integration].needs_sources,
         "the preset finetune needs a model to start from; set init_from": config.preset
         != "finetune"
         or config.init_from,

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from data_pipeline.encoding.layout import lay_out
-from lcmt_jax.model.transformer import logits
+from lcmt_jax.model.interface import logits
 
 
 def forced_logits(model, source, labels):

@@ -11,14 +11,14 @@ import simplemma
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_pipeline.alignment import align
 from data_pipeline.corpora import multi30k
 from data_pipeline.corpora.corpus import SPLITS, Corpus, open_corpus
 from data_pipeline.corpora.demo.declension import CASES, Noun, decline_adjective
 from data_pipeline.corpora.demo.grammar import nouns_of
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
-from data_pipeline.prepare import Preparation, PrepareSettings
+from data_pipeline.preparation.prepare import Preparation, PrepareSettings
+from data_pipeline.preparation.word_alignment import align
+from data_pipeline.support.errors import InputError
 
 SETTINGS = PrepareSettings(400, "bpe", True, 30, 100, target_swaps=False, source_swaps=False)
 

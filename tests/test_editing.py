@@ -12,9 +12,9 @@ from data_pipeline.terminology.anchors import anchor_terms
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax import Glossary
-from lcmt_jax.inference.alignment import Alignment, Pieces
-from lcmt_jax.inference.editing import Editor
-from lcmt_jax.inference.rewriting import rewritings
+from lcmt_jax.inference.engine.alignment import Alignment, Pieces
+from lcmt_jax.inference.repair.editing import Editor
+from lcmt_jax.inference.repair.rewriting import rewritings
 
 BAGS = "A girl carries a bag and a boy carries a bag."
 

@@ -12,7 +12,7 @@ import pytest
 from tiny_runs import contents, flags
 
 from data_pipeline.corpora.corpus import open_corpus
-from data_pipeline.prepare import Preparation, PrepareSettings
+from data_pipeline.preparation.prepare import Preparation, PrepareSettings
 from lcmt_jax.commands.cli import main
 from lcmt_jax.commands.load_config import SHIPPED, load_config, to_experiment
 from lcmt_jax.evaluation.test_sets import load_split

@@ -3,15 +3,15 @@
 import pytest
 
 from data_pipeline.corpora.demo.grammar import nouns_of
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.casing import with_opening_capital, without_opening_capital
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.lemmatizers import Simplemma, load_lemmatizer
+from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.patterns import locate, without_guesses
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
-from lcmt_jax.translation import Translation
+from lcmt_jax.inference.translation import Translation
 
 
 def check(phrases, text, *terms, avoid=()):

@@ -12,7 +12,7 @@ from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.evaluation.coverage import Analysed, judge
 from lcmt_jax.evaluation.test_sets import ExpectedTerm
-from lcmt_jax.translation import Translation
+from lcmt_jax.inference.translation import Translation
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ MET = [
     ("Job", "zwei Jobs"),
     ("Prozess", "des Prozesses"),
     ("Datenprovider", "von Datenprovidern"),
-    ("View", "Ihre Views"),
+    ("DecoderMasks", "Ihre Views"),
     ("Speicher", "Die Speicherressourcen"),
     ("Speicher", "des Datenspeichers"),
     ("Buchungskreis", "Die Buchungskreisnummer"),

@@ -5,7 +5,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from data_pipeline.sheets import workbook
+from data_pipeline.support.sheets import workbook
 from data_pipeline.terminology.glossary import loading
 from lcmt_jax import Glossary, InputError
 

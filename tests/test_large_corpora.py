@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from tiny_runs import contents
 
-from data_pipeline.cache import cache_folder
 from data_pipeline.corpora.corpus import Corpus, open_corpus
-from data_pipeline.dealing import deal
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Simplemma, UDPipe
-from data_pipeline.prepare import Preparation, PrepareSettings
-from data_pipeline.shard_maker import ShardMaker
+from data_pipeline.preparation.prepare import Preparation, PrepareSettings
+from data_pipeline.preparation.shard_maker import ShardMaker
+from data_pipeline.preparation.text_shards import split_into_shards
+from data_pipeline.support.cache import cache_folder
+from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.pairs import PairFinder
 
@@ -108,7 +108,9 @@ def preparation(corpus, czech, write, tmp_path, monkeypatch):
 
     def preparation(cache="cache", terms="doctor\tdoktor\n", target=czech, **changes):
         finder = PairFinder(Glossary.load(write("d.tsv", terms), "en", "cs"), english, target)
-        monkeypatch.setattr("data_pipeline.prepare.cache_folder", lambda: tmp_path / cache)
+        monkeypatch.setattr(
+            "data_pipeline.preparation.prepare.cache_folder", lambda: tmp_path / cache
+        )
         settings = dataclasses.replace(SETTINGS, **changes)
         text = Corpus("toy", corpus, "en", "cs")
         return Preparation(text, (english, target), settings, dictionary=finder)
@@ -163,11 +165,14 @@ def test_udpipe_works_in_worker_processes(preparation, real_data):
 
 
 def test_the_vocabularys_sample_is_bounded_and_spans_the_corpus(write, tmp_path, monkeypatch):
-    monkeypatch.setattr("data_pipeline.dealing.OPEN_AT_ONCE", 3)
+    monkeypatch.setattr("data_pipeline.preparation.text_shards.OPEN_AT_ONCE", 3)
     for language in ("en", "cs"):
         write(f"train.{language}", "".join(f"{n}\n" for n in range(1000)))
-    sample = [int(p.source) for p in deal(Corpus("toy", tmp_path, "en", "cs"), 300).sample(90)]
-    whole = deal(Corpus("toy", tmp_path, "en", "cs"), 300).sample(1000)
+    sample = [
+        int(p.source)
+        for p in split_into_shards(Corpus("toy", tmp_path, "en", "cs"), 300).sample(90)
+    ]
+    whole = split_into_shards(Corpus("toy", tmp_path, "en", "cs"), 300).sample(1000)
     assert sorted(int(pair.source) for pair in whole) == list(range(1000))
     assert 80 <= len(sample) <= 90
     assert {number // 100 for number in sample} == set(range(10))

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_pipeline.corpora.corpus import SPLITS, open_corpus
-from data_pipeline.corpora.memory import Memory, split_pairs
-from data_pipeline.errors import InputError
+from data_pipeline.corpora.translation_memory import TranslationMemory, split_pairs
+from data_pipeline.support.errors import InputError
 
 PAIRS = [("Open the file, please.", "Otevřete soubor, prosím."), ('"Save" it', "„Uložit“ to")]
 TMX = """<?xml version="1.0"?><!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx version="1.4"><body>
@@ -92,7 +92,7 @@ QUOTED = '"Otevřete soubor, prosím.",1,"Open the file, please."\r\n„Uložit�
 def test_every_format_gives_the_same_pairs_and_says_what_it_dropped(
     write, name, content, encoding, dropped
 ):
-    pairs, [report] = Memory(write(name, content, encoding), ("en", "cs")).read()
+    pairs, [report] = TranslationMemory(write(name, content, encoding), ("en", "cs")).read()
     assert pairs == PAIRS
     assert "kept 2 of" in report
     assert dropped in report
@@ -100,7 +100,7 @@ def test_every_format_gives_the_same_pairs_and_says_what_it_dropped(
 
 def test_quotation_marks_never_join_two_lines_of_a_plain_tsv(write):
     path = write("a.tsv", '"It starts\t„Začíná\nand ends."\ta končí.“\nUse <file>\tUžij <soubor>\n')
-    assert Memory(path, ("en", "cs")).read()[0] == [
+    assert TranslationMemory(path, ("en", "cs")).read()[0] == [
         ('"It starts', "„Začíná"),
         ('and ends."', "a končí.“"),
         ("Use <file>", "Užij <soubor>"),
@@ -117,7 +117,7 @@ def test_trados_sentences_statuses_and_access_keys(write):
     )
     text = f"""<xliff><file><trans-unit><source/><seg-source>{source}</seg-source><target>{target}</target>
     <seg-defs><seg id="0" conf="Translated"/><seg id="1" conf="Draft"/></seg-defs></trans-unit></file></xliff>"""
-    pairs, [report] = Memory(write("a.sdlxliff", text), ("en", "cs")).read()
+    pairs, [report] = TranslationMemory(write("a.sdlxliff", text), ("en", "cs")).read()
     assert (pairs, report.endswith("1 fuzzy, 1 untranslated")) == ([("Open", "Otevřít")], True)
 
 
@@ -136,7 +136,9 @@ def test_trados_sentences_statuses_and_access_keys(write):
     ],
 )
 def test_the_quirks_of_exports_change_no_pair(write, name, content):
-    assert Memory(write(name, content), ("en", "cs")).read()[0] == [("An e-mail", "E-mail")]
+    assert TranslationMemory(write(name, content), ("en", "cs")).read()[0] == [
+        ("An e-mail", "E-mail")
+    ]
 
 
 def test_a_sheet_of_notes_is_counted_and_passed_over(tmp_path):
@@ -144,13 +146,16 @@ def test_a_sheet_of_notes_is_counted_and_passed_over(tmp_path):
     book.active.append(["A dog", "Pes"])
     book.create_sheet("Notes").append(["Checked in May"])
     book.save(tmp_path / "a.xlsx")
-    pairs, [report] = Memory(tmp_path / "a.xlsx", ("en", "cs")).read()
+    pairs, [report] = TranslationMemory(tmp_path / "a.xlsx", ("en", "cs")).read()
     assert (pairs, "1 on a sheet of one column" in report) == ([("A dog", "Pes")], True)
 
 
 def test_words_that_look_like_languages_are_pairs(write):
     pairs = [("No", "Ne"), ("R&D", "V&V"), ("One", "Jedna"), ("English", "Čeština")]
-    assert Memory(write("a.tsv", "\n".join(map("\t".join, pairs))), ("en", "cs")).read()[0] == pairs
+    assert (
+        TranslationMemory(write("a.tsv", "\n".join(map("\t".join, pairs))), ("en", "cs")).read()[0]
+        == pairs
+    )
 
 
 def test_a_folder_is_read_whole_and_a_change_is_noticed(write, tmp_path, caplog):

@@ -7,14 +7,15 @@ import optax
 import pytest
 
 from lcmt_jax.commands.load_config import load_config, to_experiment
-from lcmt_jax.model import attending, cached_step, products
-from lcmt_jax.model.layers import dropout
+from lcmt_jax.model import attention, kv_cache, matmul
+from lcmt_jax.model.architectures.transformer import Transformer
+from lcmt_jax.model.blocks import dropout
+from lcmt_jax.model.interface import initial_params
 from lcmt_jax.model.settings import ModelSettings
-from lcmt_jax.model.transformer import Transformer, initial_params
+from lcmt_jax.training.embedding_sharing import share_by_spelling, spelling_groups
 from lcmt_jax.training.loss import log_total, piece_losses
 from lcmt_jax.training.muon import muon
 from lcmt_jax.training.optimizer import learning_rate
-from lcmt_jax.training.spelling import share_by_spelling, spelling_groups
 from lcmt_jax.training.step import (
     INITIAL_LOSS_SCALE,
     initial_state,
@@ -72,7 +73,7 @@ def network(request):
     @jax.jit
     def forward(batch):
         prediction = model.apply({"params": params}, batch)
-        logits = cached_step.logits_with_copies(params, prediction, batch["source"])
+        logits = kv_cache.logits_with_copies(params, prediction, batch["source"])
         return jax.nn.log_softmax(logits), piece_losses(params, prediction, batch, 0.1)
 
     return model, params, forward
@@ -112,11 +113,11 @@ def test_cached_steps_follow_their_parents_and_match_the_full_pass(network, monk
     model, params, forward = network
     # Long enough for attention to widen its window twice.
     source, targets = EXAMPLES[0][0], [[6, 7, 8, 5] * 4, [6, 7, 9, 9] * 4, [5, 6, 7, 8] * 4]
-    monkeypatch.setattr(cached_step, "CPU_WINDOWS", (3, 8))
+    monkeypatch.setattr(kv_cache, "CPU_WINDOWS", (3, 8))
     batch = make_batch([[(source, target)] for target in targets])
     expected, _ = forward(batch)
-    cache = cached_step.start_cache(model, params, {k: v[:1] for k, v in batch.items()}, 3, 16)
-    step = jax.jit(cached_step.decode_step, static_argnums=0)
+    cache = kv_cache.start_cache(model, params, {k: v[:1] for k, v in batch.items()}, 3, 16)
+    step = jax.jit(kv_cache.decode_step, static_argnums=0)
     for index in range(16):
         # The hypotheses move one row down at every step.
         owners, parents = np.roll(np.arange(3), index), np.roll(np.arange(3), 1)
@@ -179,10 +180,10 @@ def test_half_precision_learns_with_a_row_of_padding_and_skips_overflows(dtype):
     assert after.loss_scale == (before.loss_scale / 2 if dtype == "float16" else 1)
     assert after.loss_scale < INITIAL_LOSS_SCALE
 
-    cache = cached_step.start_cache(model, after.params, batch, 1, 2)
+    cache = kv_cache.start_cache(model, after.params, batch, 1, 2)
     first = jnp.ones((2, 1), jnp.int32)
     assert np.isfinite(
-        cached_step.decode_step(
+        kv_cache.decode_step(
             model, jax.device_put(after.params), cache, first, 0 * first, jnp.int32(0)
         )[0]
     ).all()
@@ -228,7 +229,7 @@ def attention_by_the_book(queries, keys, values, bias):
 
 
 def mix(queries, keys, values, bias):
-    return attending.mix(queries, (keys, values), bias)
+    return attention.mix(queries, (keys, values), bias)
 
 
 ATTENTION = [(2, 3, 4, 8), (2, 3, 8, 6), (2, 3, 6, 8)]
@@ -237,8 +238,8 @@ ATTENTION = [(2, 3, 4, 8), (2, 3, 8, 6), (2, 3, 6, 8)]
 @pytest.mark.parametrize(
     ("ours", "plain", "shapes"),
     [
-        (products.affine, lambda x, w, b: x @ w + b, [(5, 3), (3, 4), (4,)]),
-        (products.affine, lambda x, w, b: x @ w + b, [(5, 4), (4, 3), (3,)]),
+        (matmul.affine, lambda x, w, b: x @ w + b, [(5, 3), (3, 4), (4,)]),
+        (matmul.affine, lambda x, w, b: x @ w + b, [(5, 4), (4, 3), (3,)]),
         (log_total, lambda x, w, b: jax.nn.logsumexp(x @ w.T + b, 1), [(5, 3), (9, 3), (9,)]),
         (mix, attention_by_the_book, [*ATTENTION, (2, 1, 4, 6)]),
         (mix, attention_by_the_book, [*ATTENTION, (2, 3, 4, 6)]),
@@ -258,8 +259,10 @@ def test_gradients_written_by_hand_equal_those_of_jax(ours, plain, shapes):
 def test_fused_attention_gets_its_axes_and_its_mask_right():
     generator = np.random.default_rng(0)
     queries, keys, values = (generator.normal(size=s).astype(np.float32) for s in ATTENTION)
-    bias = attending.attention_bias((generator.random((2, 4, 6)) < 0.5) | np.eye(4, 6, dtype=bool))
-    fused = jax.jit(attending.fused_mix, static_argnums=3)(queries, (keys, values), bias, "xla")
+    bias = attention.attention_bias((generator.random((2, 4, 6)) < 0.5) | np.eye(4, 6, dtype=bool))
+    fused = jax.jit(attention.fused_attention, static_argnums=3)(
+        queries, (keys, values), bias, "xla"
+    )
     np.testing.assert_allclose(fused, attention_by_the_book(queries, keys, values, bias), atol=1e-5)
 
 

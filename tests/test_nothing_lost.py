@@ -14,7 +14,7 @@ import numpy as np
 import orbax.checkpoint as ocp
 import pytest
 
-from data_pipeline.errors import InputError, Stopped
+from data_pipeline.support.errors import InputError, Stopped
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.storage.checkpoints import Checkpoints
 from lcmt_jax.storage.model_folder import load_model, save_model

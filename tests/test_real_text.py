@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from translate.storage import pypo, xliff, xliff2
 
 from data_pipeline.localisation.access_keys import take_access_key
-from data_pipeline.localisation.masking import Masked, masked_alike
-from data_pipeline.localisation.po import open_po
-from data_pipeline.localisation.xliff_gaps import open_xliff
+from data_pipeline.localisation.file_formats.po import open_po
+from data_pipeline.localisation.file_formats.xliff_targets import open_xliff
+from data_pipeline.localisation.placeholders import Masked, masked_alike
 from data_pipeline.terminology.parts import split_sentences
-from lcmt_jax.documents import fill
-from lcmt_jax.translation import Translation
+from lcmt_jax.inference.documents import fill
+from lcmt_jax.inference.translation import Translation
 
 PLACEHOLDERS = [
     "%s",
@@ -103,7 +103,7 @@ def test_placeholders_come_back_whole_or_not_at_all(source, output, expected):
 def test_a_placeholder_that_a_term_holds_too_is_not_lost():
     masked = Masked.of("Open %s and close %s", ["soubor %s"])
     assert masked.restore("Otevřít soubor %s") == (masked.source, ["%s"])
-    assert masked.restore("Otevřít soubor %s a zavřít %s").faults == []
+    assert masked.restore("Otevřít soubor %s a zavřít %s").problems == []
 
 
 def test_prose_holds_neither_code_nor_an_access_key():
@@ -136,8 +136,8 @@ def shout(requests):
     """Translates into capitals, and loses the placeholders of any text with `lose` in it."""
     for request in requests:
         masked = Masked.of(request.source)
-        text, faults = masked.restore("" if "lose" in masked.text else masked.text.upper())
-        yield Translation(request.source, text, [], faults, 0, untranslated=bool(faults))
+        text, problems = masked.restore("" if "lose" in masked.text else masked.text.upper())
+        yield Translation(request.source, text, [], problems, 0, untranslated=bool(problems))
 
 
 def before_and_after(template):
@@ -231,7 +231,7 @@ def test_marked_sentences_are_filled_one_by_one_and_access_keys_return(tmp_path)
     before, after = (version.encode() for version in before_and_after(TRADOS))
     document = open_xliff(before, tmp_path / "a", ("en", "cs"))
     assert fill(document, shout) == (after, 3, [])
-    assert document.passed_over == [f"{tmp_path}/a:9"]
+    assert document.skipped == [f"{tmp_path}/a:9"]
 
 
 def test_unfinished_targets_are_named_and_left_alone(tmp_path):
@@ -242,7 +242,7 @@ def test_unfinished_targets_are_named_and_left_alone(tmp_path):
     <trans-unit><source>c</source><seg-source>{one}{two}</seg-source><target>{one}</target></trans-unit>
     </file></xliff>"""
     document = open_xliff(text.encode(), tmp_path, ("en", "cs"))
-    assert (document.gaps, document.passed_over) == ([], [f"{tmp_path}:2", f"{tmp_path}:4"])
+    assert (document.gaps, document.skipped) == ([], [f"{tmp_path}:2", f"{tmp_path}:4"])
 
 
 COPIES = [
@@ -267,7 +267,7 @@ def test_only_unconfirmed_copies_are_replaced_and_only_once(text, drafts, tmp_pa
     document = open_xliff(before, tmp_path, ("en", "cs"), replace_copies=True)
     assert fill(document, shout) == (after, 2, [])
     again = open_xliff(after, tmp_path, ("en", "cs"), replace_copies=True)
-    assert (again.gaps, len(again.passed_over)) == ([], drafts)
+    assert (again.gaps, len(again.skipped)) == ([], drafts)
 
 
 def test_strict_fails_until_the_copies_are_replaced(lcmt, model_folder, write):
@@ -307,7 +307,7 @@ def test_a_template_gets_its_charset_and_the_languages_plural_forms(tmp_path):
         'msgid "bell\\a"\nmsgstr ""\n'
     )
     document = open_po(before.encode(), tmp_path, ("en", "cs"))
-    assert (fill(document, shout).content.decode(), len(document.passed_over)) == (after, 1)
+    assert (fill(document, shout).content.decode(), len(document.skipped)) == (after, 1)
 
 
 def test_training_pairs_get_the_stand_ins_that_translation_uses():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from made_up_runs import MARKUP, RIGHT, WITHOUT, make_run
 from markdown_it import MarkdownIt
 
-from data_pipeline.package_data import read_table
+from data_pipeline.support.package_data import read_table
 from data_pipeline.terminology.terms import Request
 from launch.plan import make_plan
 from launch.sweeps import load_sweep
@@ -22,7 +22,7 @@ from lcmt_jax.evaluation.report.comparisons import compare
 from lcmt_jax.evaluation.report.run_folders import find_groups
 from lcmt_jax.evaluation.report.tables import ALL_COLUMNS
 from lcmt_jax.evaluation.scores import Scorer
-from lcmt_jax.evaluation.sentence_counts import METRICS
+from lcmt_jax.evaluation.sentence_statistics import METRICS
 from lcmt_jax.evaluation.test_sets import Example, ExpectedTerm, TermTestSet
 
 ROOT = Path(__file__).parents[1]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from data_pipeline.terminology.patterns import Constraints, WordForms
-from lcmt_jax.decoding import allocation, reader
+from lcmt_jax.decoding import beam_allocation, matching
 from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_search import EMPTY, SearchSpec, beam_search
 from lcmt_jax.decoding.tables import Compiler, stack
@@ -21,7 +21,7 @@ LETTERS = ["", "", " a", " b", " c", " d", " x", " y"]
 """Each letter is a piece and a word."""
 SYLLABLES = ["", "", " les", "ní", "em", " l", "es", "."]
 STEPS = 8
-HU, TUNED = allocation.Policy(0.0, None), allocation.Policy(2.0, 3.0)
+HU, TUNED = beam_allocation.Policy(0.0, None), beam_allocation.Policy(2.0, 3.0)
 BOTH = pytest.mark.parametrize("policy", [HU, TUNED], ids=["hu", "tuned"])
 
 
@@ -59,7 +59,7 @@ def run(spec, log_probs_LxVxV, limit, alphabet, tables):
 def search(
     pieces, log_probs, constraints=None, *, beam=4, n_best=4, limit=STEPS, penalty=0.0, policy=HU
 ):
-    """(text, score, faults) of each result, under a scorer of position and previous piece."""
+    """(text, score, violations) of each result, under a scorer of position and previous piece."""
     alphabet, tables = compile_tables(pieces, constraints or Constraints())
     spec = SearchSpec(beam, n_best, STEPS, penalty, START, END, policy)
     found = run(
@@ -87,14 +87,14 @@ def random_scorer(seed, size):
 def faults_after(tables, alphabet, ids):
     tables = jax.tree.map(lambda table: table[0], tables)
 
-    def read(reading, piece):
-        return reader.read(
-            tables, reading, alphabet.symbols_VxM[piece][None], alphabet.lengths_V[piece]
+    def read(matches, piece):
+        return matching.read(
+            tables, matches, alphabet.symbols_VxM[piece][None], alphabet.lengths_V[piece]
         ), None
 
-    state = allocation.start_state(tables, 1)
-    return allocation.faults(
-        tables, state._replace(reading=jax.lax.scan(read, state.reading, ids)[0])
+    state = beam_allocation.start_state(tables, 1)
+    return beam_allocation.violations(
+        tables, state._replace(matches=jax.lax.scan(read, state.matches, ids)[0])
     )[0]
 
 
@@ -163,14 +163,14 @@ def test_either_alternative_is_accepted_when_one_is_a_prefix_of_the_other(wanted
 def test_six_terms_fit_a_tight_limit_with_a_beam_of_two(policy):
     scorer, constraints = preferring(LETTERS, *[" y"] * 7), terms(*"abcdxa")
     for limit in (6, 7):
-        text, _, faults = search(LETTERS, scorer, constraints, beam=2, policy=policy, limit=limit)[
-            0
-        ]
+        text, _, violations = search(
+            LETTERS, scorer, constraints, beam=2, policy=policy, limit=limit
+        )[0]
         assert sorted(text.replace("y", "").split()) == sorted("abcdxa")
-        assert faults <= 1
-    text, _, faults = search(LETTERS, scorer, constraints, beam=2, policy=policy, limit=4)[0]
+        assert violations <= 1
+    text, _, violations = search(LETTERS, scorer, constraints, beam=2, policy=policy, limit=4)[0]
     assert len(text.replace("y", "").split()) == 4
-    assert faults == 1 + 2
+    assert violations == 1 + 2
 
 
 def test_a_term_that_comes_anyway_is_not_repeated_in_the_n_best():
@@ -226,7 +226,7 @@ def test_a_beam_that_holds_everything_agrees_with_exhaustive_search(constraints,
         found = search(
             pieces, scorer, constraints, beam=256, n_best=120, limit=limit, penalty=penalty
         )
-        finished = [(text, score) for text, score, faults in found if faults == 0]
+        finished = [(text, score) for text, score, violations in found if violations == 0]
         assert [text for text, _ in finished] == [text for text, _ in expected]
         np.testing.assert_allclose([s for _, s in finished], [s for _, s in expected], rtol=1e-5)
 
@@ -245,15 +245,24 @@ def test_a_narrow_beam_meets_random_terms_and_bans(policy):
 
 
 def test_banks_are_dealt_round_robin():
-    standing = allocation.Standing(
+    candidates_KxC = beam_allocation.Candidates(
         scores=jnp.array([-1.0, -2.0, -3.0, -9.0, -8.0, -5.0, -0.5, -jnp.inf]),
         missing=jnp.array([2, 2, 2, 1, 1, 2, 1, 0]),
         depth=jnp.array([0, 0, 0, 0, 0, 1, 1, 0]),
         at_ban=jnp.zeros(8, bool),
         fits=jnp.arange(8) != 6,
     )
-    assert allocation.deal(standing, None, 8).tolist() == [4, 5, 0, 3, 1, 2, 6, 7]
-    assert allocation.deal(standing, 5.0, 8).tolist() == [5, 0, 4, 1, 3, 2, 6, 7]
+    assert beam_allocation.stripe_banks(candidates_KxC, None, 8).tolist() == [
+        4,
+        5,
+        0,
+        3,
+        1,
+        2,
+        6,
+        7,
+    ]
+    assert beam_allocation.stripe_banks(candidates_KxC, 5.0, 8).tolist() == [5, 0, 4, 1, 3, 2, 6, 7]
 
 
 @pytest.mark.parametrize(("size", "k"), [(7, 9), (1000, 6), (4000, 1), (4260, 12)])
@@ -270,7 +279,7 @@ def test_the_two_stage_top_k_agrees_with_sorting(size, k):
 
 def test_more_terms_with_one_beginning_than_a_row_can_follow_are_all_met():
     required = [["a", letter] for letter in "bcdxy"]
-    assert len(required) > allocation.PLACES
+    assert len(required) > beam_allocation.NODES_FOLLOWED
     alphabet, tables = compile_tables(LETTERS, terms(*required))
     scorer = jnp.float32(np.concatenate([random_scorer(0, len(LETTERS))] * 2))
     found = run(SearchSpec(2, 1, 12, 0.0, START, END, HU), scorer, jnp.int32(11), alphabet, tables)

@@ -23,13 +23,13 @@ import pytest
 from data_pipeline.encoding.vocabulary import Vocabulary
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.evaluation.report.run_folders import find_groups
-from lcmt_jax.evaluation.sentence_counts import METRICS
+from lcmt_jax.evaluation.sentence_statistics import METRICS
+from lcmt_jax.model.architectures.transformer import Transformer
 from lcmt_jax.model.interface import initial_params
 from lcmt_jax.model.settings import ModelSettings
-from lcmt_jax.model.transformer import Transformer
 from lcmt_jax.storage.checkpoints import Checkpoints
+from lcmt_jax.training.embedding_sharing import spelling_groups
 from lcmt_jax.training.loop import Progress
-from lcmt_jax.training.spelling import spelling_groups
 from lcmt_jax.training.step import initial_state
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -9,19 +9,20 @@ import tensorflow as tf
 
 from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.demo.grammar import Grammar, nouns_of
-from data_pipeline.encoding.layout import SOURCE_TERM_ROLE, TERM_ROLE, Hint, Layout, lay_out
+from data_pipeline.encoding.integrations import INTEGRATIONS, Integration  # noqa
+from data_pipeline.encoding.layout import SOURCE_TERM_ROLE, TERM_ROLE, InputTerm, Layout, lay_out
 from data_pipeline.morphology.lemmatizers import Simplemma
 from data_pipeline.morphology.stemmer import Stemmer
 from data_pipeline.morphology.words import is_punctuation, respell, split_words
-from data_pipeline.prepare import Preparation, PrepareSettings
+from data_pipeline.preparation.prepare import Preparation, PrepareSettings
 from data_pipeline.stream.batches import Stream, read_shard
 from data_pipeline.stream.sampling import sample_spans
-from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
+from data_pipeline.stream.settings import ConstraintSettings, StreamSettings
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.pairs import PairFinder
 
 PAPER = ConstraintSettings("random", "lemma", 0.5, 0.3, 0.85, 0.0, 0.0, 0.0, 1.0)
-SETTINGS = StreamSettings(seed=0, rows=4, row_length=96, lanes=2, constraints=PAPER)
+SETTINGS = StreamSettings(seed=0, rows=4, row_length=96, cycle_length=2, constraints=PAPER)
 ODDITIES = [
     "(smlouva)",
     "<sep>",
@@ -65,7 +66,7 @@ def prepared(corpus, czech):
 
 def stream(prepared, lanes=2, **changes):
     settings = dataclasses.replace(
-        SETTINGS, lanes=lanes, constraints=dataclasses.replace(PAPER, **changes)
+        SETTINGS, cycle_length=lanes, constraints=dataclasses.replace(PAPER, **changes)
     )
     return Stream(prepared.shards, prepared.vocabulary, settings)
 
@@ -167,7 +168,7 @@ def test_the_other_layouts_worked_by_hand(prepared):
         [vocabulary.between_terms_id],
         [vocabulary.or_id],
     )
-    hints = [Hint(("v", "s"), range(1, 3)), Hint(("s",), range(1))]
+    hints = [InputTerm(("v", "s"), range(1, 3)), InputTerm(("s",), range(1))]
     expected = {
         "suffix": (
             a + b + c + sep + x + either + y + comma + y + end,
@@ -185,7 +186,7 @@ def test_the_other_layouts_worked_by_hand(prepared):
 
 
 def test_each_pass_has_every_pair_once_with_fresh_constraints_and_little_padding(prepared):
-    batches = list(itertools.islice(stream(prepared, lanes=1).batches(), 100))
+    batches = list(itertools.islice(stream(prepared, cycle_length=1).batches(), 100))
     seen = [read(example, prepared.vocabulary) for example in examples(batches)]
     passes = [
         {source: terms for source, terms, _ in seen[start : start + 600]} for start in (0, 600)
@@ -320,7 +321,8 @@ def test_factors_hold_every_dictionary_pair_of_the_sentences_not_skipped(
         source, target = pairs[int(vocabulary.decode(example["source"]).split()[0])]
         found, words = dictionary.find(source, target), split_words(target)
         hints = [
-            Hint((stemmer.stem(words[p.target_words.start].text),), p.source_words) for p in found
+            InputTerm((stemmer.stem(words[p.target_words.start].text),), p.source_words)
+            for p in found
         ]
         skipped += [SOURCE_TERM_ROLE not in example["source_roles"]] * bool(found)
         hints = hints if TERM_ROLE in example["source_roles"] else []
@@ -360,7 +362,7 @@ def test_blocks_take_turns_with_their_weights_and_resume_in_the_middle(write, cz
     blocks = Preparation(corpus, (Simplemma("en"), czech), settings).finish()
     plain = dataclasses.replace(PAPER, source="none")
     one_a_row = StreamSettings(
-        seed=0, rows=4, row_length=9, lanes=2, constraints=plain, block_size=40
+        seed=0, rows=4, row_length=9, cycle_length=2, constraints=plain, block_size=40
     )
     source = Stream(blocks.shards, blocks.vocabulary, one_a_row, blocks.backtranslated_shards)
     batches = list(itertools.islice(source.batches(), 60))

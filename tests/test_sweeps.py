@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from data_pipeline.errors import InputError
+from data_pipeline.support.errors import InputError
 from launch import local, slurm
 from launch.inputs import CHECKS
 from launch.job import Job

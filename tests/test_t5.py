@@ -17,8 +17,8 @@ from data_pipeline.encoding.layout import lay_out
 from data_pipeline.encoding.unknown import UNKNOWN, restore, unreadable_parts
 from data_pipeline.morphology.words import clean
 from lcmt_jax import Term, Translator
-from lcmt_jax.model.t5 import distance_buckets
-from lcmt_jax.searcher import Query, Searcher
+from lcmt_jax.inference.engine.searcher import Query, Searcher
+from lcmt_jax.model.architectures.t5 import distance_buckets
 from lcmt_jax.storage.model_folder import load_model
 from lcmt_jax.storage.pretrained import convert
 from lcmt_jax.training.loss import piece_losses

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lcmt_jax import InputError, Term, Translator
-from lcmt_jax.storage import hub
+from lcmt_jax.storage.importers import hub
 
 NAME = "google-t5/t5-small"
 ROOT = Path(__file__).parent.parent

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks.speed.contenders import Figures, alternate, ours, peer
 from benchmarks.speed.shapes import SHAPES
-from data_pipeline.cores import usable_cores
-from data_pipeline.files import write_atomically
+from data_pipeline.support.cores import usable_cores
+from data_pipeline.support.files import write_atomically
 
 ROWS = 128
 SECTIONS = (

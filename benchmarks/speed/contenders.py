@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_pipeline.cores import usable_cores
+from data_pipeline.support.cores import usable_cores
 
 Job = dict[str, Any]
 Figures = dict[str, Any]

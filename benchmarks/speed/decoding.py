@@ -13,8 +13,9 @@ from benchmarks.speed.contenders import Figures, Job, medians, serve
 from data_pipeline.terminology.patterns import Constraints, WordForms
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.commands.runtime import set_up_jax
-from lcmt_jax.decoding.settings import MODES, OutputLimit
-from lcmt_jax.searcher import Query, Searcher
+from lcmt_jax.decoding.settings import OutputLimit
+from lcmt_jax.inference.engine.searcher import Query, Searcher
+from lcmt_jax.inference.modes import MODES
 from lcmt_jax.storage.model_folder import TrainedModel, load_model
 from lcmt_jax.translator import Translator
 

@@ -14,14 +14,14 @@ import numpy as np
 from benchmarks.speed.contenders import Figures, Job, serve
 from benchmarks.speed.shapes import Shape
 from lcmt_jax.commands.runtime import set_up_jax
-from lcmt_jax.decoding.allocation import Policy
 from lcmt_jax.decoding.alphabet import make_alphabet
+from lcmt_jax.decoding.beam_allocation import Policy
 from lcmt_jax.decoding.beam_search import SearchSpec
-from lcmt_jax.hosts import DEVICES
+from lcmt_jax.devices.hosts import DEVICES
+from lcmt_jax.inference.engine.searcher import search_on_devices
+from lcmt_jax.model.architectures.transformer import Transformer
 from lcmt_jax.model.interface import Batch, initial_params
 from lcmt_jax.model.settings import ModelSettings
-from lcmt_jax.model.transformer import Transformer
-from lcmt_jax.searcher import search_on_devices
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import initial_state, make_train_step, on_devices, split_batch
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.speed.contenders import peer
 from benchmarks.speed.shapes import PIECES, SHAPES
-from data_pipeline.cache import cache_folder, cached, digest
-from data_pipeline.files import sha256
+from data_pipeline.support.cache import cache_folder, cached, digest
+from data_pipeline.support.files import sha256
 
 LCMT = str(Path(sys.executable).with_name("lcmt"))
 

@@ -15,7 +15,7 @@ import sentencepiece
 from benchmarks.speed import models
 from benchmarks.speed.contenders import Figures, alternate, ours, peer
 from benchmarks.speed.shapes import PIECES, SHAPES
-from data_pipeline.files import read_lines
+from data_pipeline.support.files import read_lines
 
 PLAIN = {
     "model.copy_head": False,

@@ -17,10 +17,10 @@ from lcmt_jax.commands.train import ROWS_FOR_A_CORE
 from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import open_inputs
 from lcmt_jax.experiment.settings import Experiment
+from lcmt_jax.model.architectures.transformer import Transformer
 from lcmt_jax.model.interface import Batch, initial_params
-from lcmt_jax.model.transformer import Transformer
+from lcmt_jax.training.embedding_sharing import spelling_groups
 from lcmt_jax.training.prefetch import prefetched
-from lcmt_jax.training.spelling import spelling_groups
 from lcmt_jax.training.step import initial_state, make_train_step, on_devices
 
 SIDES = ("source", "target")

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.cache import cached, digest
-from data_pipeline.charsets import likely_encodings
 from data_pipeline.corpora import demo, multi30k, news
-from data_pipeline.corpora.memory import Memory, split_pairs
 from data_pipeline.corpora.parallel import ParallelFiles, find_file
+from data_pipeline.corpora.translation_memory import TranslationMemory, split_pairs
 from data_pipeline.corpora.weights import with_weights
-from data_pipeline.errors import InputError
-from data_pipeline.files import sha256
-from data_pipeline.localisation.masking import masked_alike
+from data_pipeline.localisation.placeholders import masked_alike
+from data_pipeline.support.cache import cached, digest
+from data_pipeline.support.charsets import likely_encodings
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import sha256
 
 logger = logging.getLogger(__name__)
 
@@ -161,7 +161,7 @@ def _open_local(name: str, languages: tuple[str, str], *, is_split: bool) -> Cor
     own_files = [f"{part}.{code}" for part in parts for code in languages]
     if path.is_dir() and any(find_file(path, own) for own in (*own_files, "train.weights")):
         return Corpus(name, path, *languages)
-    memory = Memory(path, languages)
+    memory = TranslationMemory(path, languages)
     files = [(str(file), sha256(file)) for group in memory.files() for file in group]
     key = digest((SPLIT_FORMAT, languages, files))
     folder = cached(f"corpora/{key}", functools.partial(_write_splits, memory))
@@ -169,7 +169,7 @@ def _open_local(name: str, languages: tuple[str, str], *, is_split: bool) -> Cor
     return Corpus(name, folder, *languages)
 
 
-def _write_splits(memory: Memory, folder: Path) -> None:
+def _write_splits(memory: TranslationMemory, folder: Path) -> None:
     pairs, report = memory.read()
     splits = split_pairs(list(dict.fromkeys(itertools.starmap(masked_alike, pairs))), memory.path)
     for split, own in splits.items():

@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 
-from data_pipeline.cache import cached, digest
 from data_pipeline.corpora import tfds_text
 from data_pipeline.corpora.czeng_files import AUTHENTIC, Row, checked_files, documents, file_of
-from data_pipeline.files import sha256
+from data_pipeline.support.cache import cached, digest
+from data_pipeline.support.files import sha256
 
 PAIRS_IN_A_SHARD = 50_000
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 
 AUTHENTIC = "train"
 MOST_IN_A_DOCUMENT = 1000

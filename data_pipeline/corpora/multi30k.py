@@ -6,8 +6,8 @@ from pathlib import Path
 import pooch
 import requests
 
-from data_pipeline.cache import cache_folder
-from data_pipeline.errors import InputError
+from data_pipeline.support.cache import cache_folder
+from data_pipeline.support.errors import InputError
 
 LANGUAGES = ("en", "cs")
 BASE_URL = (

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from data_pipeline.charsets import likely_encodings
 from data_pipeline.corpora import news
 from data_pipeline.corpora.corpus import SPLITS, open_corpus
-from data_pipeline.corpora.memory import Memory
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
-from data_pipeline.files import read_lines
-from data_pipeline.localisation.formats import format_of
+from data_pipeline.corpora.translation_memory import TranslationMemory
+from data_pipeline.localisation.file_formats.registry import format_of
+from data_pipeline.support.charsets import likely_encodings
+from data_pipeline.support.files import read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def pairs_of(names: Sequence[Path], languages: tuple[str, str]) -> Iterable[Pair
     if str(first).startswith(news.PREFIX):
         sets = str(first).removeprefix(news.PREFIX).split(",")
         return [pair for name in sets for pair in news.read(name, languages)]
-    pairs, report = Memory(first, languages).read()
+    pairs, report = TranslationMemory(first, languages).read()
     logger.info("%s", "\n".join(report))
     return pairs
 
@@ -38,7 +38,7 @@ def sources_of(name: Path, languages: tuple[str, str]) -> Iterable[str]:
     if split := _split_of(name, languages):
         return (source for source, _ in split)
     if format_of(name):
-        return (source for source, _ in Memory(name, languages).read()[0])
+        return (source for source, _ in TranslationMemory(name, languages).read()[0])
     return read_lines(name, likely_encodings(languages))
 
 

@@ -4,10 +4,10 @@ import http.client
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.cache import cached, digest
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
-from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
+from data_pipeline.support.cache import cached, digest
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import write_atomically
 
 PREFIX = "sacrebleu:"
 

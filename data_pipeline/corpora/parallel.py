@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_pipeline.charsets import UNICODE
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.charsets import UNICODE
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 
 Pair = tuple[str, str]
 

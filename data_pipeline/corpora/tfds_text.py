@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import tensorflow_datasets as tfds
 
-import data_pipeline.tensorflow_setup  # noqa: F401
-from data_pipeline.cache import cached, digest
-from data_pipeline.errors import InputError
-from data_pipeline.files import sha256
+import data_pipeline.support.tensorflow_setup  # noqa: F401
+from data_pipeline.support.cache import cached, digest
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import sha256
 
 TFDS_SPLITS = {"train": "train", "valid": "validation", "test": "test"}
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 
 MAX_WEIGHT = 10_000
 

@@ -1,4 +1,4 @@
-"""Where terms stand in the encoder's input.
+"""Builds the encoder's input for one sentence, by the templates of `integrations.py`.
 
     suffix     Price rises .  <sep>  obec  <c>   plán  ovat  </s>
     positions  0     1     2  1024   1025  1026  1027  1028  1029    (unshifted: 3, 4, ...)
@@ -11,17 +11,25 @@
     roles      2      1     2      1     1     1        0  0
 
 `<or>` joins alternatives in any layout. Without terms, `</s>` simply follows the text.
-`stream/attach.py` builds the same layouts from TensorFlow ops.
+For training, `stream/attach.py` fills in the same templates for a whole shard at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
+from data_pipeline.encoding.integrations import (
+    INTEGRATIONS,
+    SOURCE,
+    TARGET,
+    TERMS,
+    Integration,
+    literal_pieces,
+)
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.morphology.words import clean, split_words
 
-INTEGRATIONS = ("suffix", "prefix", "factors")
 POSITION_SHIFT = 1024
 TEXT_ROLE, TERM_ROLE, SOURCE_TERM_ROLE = ROLES = range(3)
 MAX_ALTERNATIVES_READ = 3
@@ -30,69 +38,74 @@ MAX_ALTERNATIVES_READ = 3
 
 @dataclass(frozen=True)
 class Layout:
+    """How one model reads its terms."""
+
     integration: str = "suffix"
+    """A name in `INTEGRATIONS`."""
     shift: bool = True
-    """Only a suffix is ever shifted."""
+    """Whatever follows the text starts at `POSITION_SHIFT`."""
     alternatives: bool = False
     """The model has learned to read `<or>`."""
+    stored: Integration | None = None
+    """The templates from a model folder, where `INTEGRATIONS` has none or others by that name."""
+
+    @property
+    def templates(self) -> Integration:
+        return self.stored or INTEGRATIONS[self.integration]
 
 
-class Hint(NamedTuple):
+class InputTerm(NamedTuple):
     """A term as the model reads it."""
 
     spellings: tuple[str, ...]
+    """Its alternatives, each in the form that the model expects."""
     source_words: range | None = None
-    """Only factors need this."""
+    """The indices of its words in the sentence, for an integration that `needs_sources`."""
 
 
 class EncoderInput(NamedTuple):
+    """One sentence's pieces, with the position and the role of each."""
+
     pieces: list[int]
     positions: list[int]
     roles: list[int]
 
 
-_Run = tuple[list[int], int]
-"""Pieces that have one role."""
-
-
 def lay_out(
-    vocabulary: Vocabulary, source: str, terms: Sequence[str | Hint], layout: Layout = Layout()
+    vocabulary: Vocabulary, source: str, terms: Sequence[str | InputTerm], layout: Layout = Layout()
 ) -> EncoderInput:
-    hints = [Hint((term,)) if isinstance(term, str) else term for term in terms]
-    spelled = [
-        _joined(list(map(vocabulary.encode_phrase, hint.spellings)), vocabulary.or_id)
-        for hint in hints
-    ]
-    text = vocabulary.opening_ids + vocabulary.encode(source)
-    listed = _joined(spelled, vocabulary.between_terms_id)
-    separator, end = [vocabulary.separator_id] * bool(hints), [vocabulary.end_id]
-    if layout.integration == "factors":
-        runs = [*_inline(vocabulary, source, hints, spelled), (end, TEXT_ROLE)]
-    elif layout.integration == "prefix" or not hints:
-        runs = [(listed + separator, TERM_ROLE), (text + end, TEXT_ROLE)]
-    else:
-        runs = [(text, TEXT_ROLE), (separator + listed + end, TERM_ROLE)]
-    roles = [role for pieces, role in runs for _ in pieces]
-    shift = POSITION_SHIFT - len(text) if layout.integration == "suffix" and layout.shift else 0
-    return EncoderInput(
-        pieces=[piece for pieces, _ in runs for piece in pieces],
-        positions=[index + shift * (role == TERM_ROLE) for index, role in enumerate(roles)],
-        roles=roles,
-    )
+    templates = layout.templates
+    words = [vocabulary.encode(source)]
+    if templates.needs_sources:
+        spaced = ((word.text, word.spaced) for word in split_words(clean(source)))
+        words = vocabulary.encode_source_words(spaced)
+
+    def fill(template: str, fields: Mapping[str, list[int]]) -> list[tuple[int, int]]:
+        """Each piece with its role."""
+        return [
+            (piece, SOURCE_TERM_ROLE if item == SOURCE else TERM_ROLE)
+            for item in template.split()
+            for piece in (fields[item] if item in fields else literal_pieces(item, vocabulary))
+        ]
+
+    text, entries = [[(piece, TEXT_ROLE) for piece in word] for word in words], []
+    for term in (InputTerm((term,)) if isinstance(term, str) else term for term in terms):
+        indices = term.source_words or range(0)
+        fields = {
+            SOURCE: [piece for index in indices for piece in words[index]],
+            TARGET: _joined(list(map(vocabulary.encode_phrase, term.spellings)), vocabulary.or_id),
+        }
+        entries.append([piece for piece, _ in fill(templates.term, fields)])
+        for index in indices if templates.inline else ():
+            text[index] = fill(templates.inline, fields) if index == indices[-1] else []
+    listed = {TERMS: _joined(entries, vocabulary.between_terms_id)}
+    before, after = (fill(t, listed) if terms else [] for t in (templates.before, templates.after))
+    head = [*before, *((id_, TEXT_ROLE) for id_ in vocabulary.opening_ids), *chain(*text)]
+    tail = [*after, (vocabulary.end_id, TERM_ROLE if after else TEXT_ROLE)]
+    start = POSITION_SHIFT if after and layout.shift else len(head)
+    pieces, roles = zip(*head, *tail, strict=True)
+    return EncoderInput([*pieces], [*range(len(head)), *range(start, start + len(tail))], [*roles])
 
 
 def _joined(parts: Sequence[list[int]], marker: int) -> list[int]:
     return [piece for part in parts for piece in (marker, *part)][1:]
-
-
-def _inline(
-    vocabulary: Vocabulary, source: str, hints: Sequence[Hint], spelled: Sequence[list[int]]
-) -> list[_Run]:
-    places = [hint.source_words or range(0) for hint in hints]
-    after = {place[-1]: pieces for place, pieces in zip(places, spelled, strict=True)}
-    runs: list[_Run] = [(vocabulary.opening_ids, TEXT_ROLE)]
-    words = ((word.text, word.spaced) for word in split_words(clean(source)))
-    for index, pieces in enumerate(vocabulary.encode_source_words(words)):
-        role = SOURCE_TERM_ROLE if any(index in place for place in places) else TEXT_ROLE
-        runs += [(pieces, role), (after.get(index, []), TERM_ROLE)]
-    return runs

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import sentencepiece
 
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean, split_words
+from data_pipeline.support.errors import InputError
 
 SPACE_MARK = "▁"
 

@@ -3,7 +3,7 @@
 from data_pipeline.morphology.german.grammar import German
 from data_pipeline.morphology.grammar import Grammar
 from data_pipeline.morphology.inflector import Inflector
-from data_pipeline.morphology.language_rules import base_language
+from data_pipeline.support.language_tags import base_language
 
 GRAMMARS: dict[str, type[Grammar]] = {"de": German}
 

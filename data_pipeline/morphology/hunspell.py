@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spylls.hunspell import Dictionary
 
-from data_pipeline.errors import InputError
+from data_pipeline.support.errors import InputError
 
 
 class Hunspell:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from data_pipeline.package_data import read_table
+from data_pipeline.support.language_tags import base_language
+from data_pipeline.support.package_data import read_table
 
 _NEVER = "(?!)"
 
@@ -64,11 +65,6 @@ class LanguageRules:
             n for n, mark in degrees.items() if re.search(mark, form) and not re.search(mark, lemma)
         }
         return found | {"negation"} if self.negates(form, lemma) else found
-
-
-def base_language(tag: str) -> str:
-    """`cs` for `cs-CZ`."""
-    return re.split("[-_]", tag)[0].lower()
 
 
 def rules_for(language: str) -> LanguageRules:

@@ -10,11 +10,12 @@ import simplemma
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 from ufal import udpipe
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import sha256
 from data_pipeline.morphology import simplemma_tables
-from data_pipeline.morphology.language_rules import base_language, rules_for
+from data_pipeline.morphology.language_rules import rules_for
 from data_pipeline.morphology.words import in_case_of
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import sha256
+from data_pipeline.support.language_tags import base_language
 
 
 class Lemmatizer(abc.ABC):

@@ -9,10 +9,10 @@ import simplemma
 from simplemma.strategies import DefaultStrategy, DictionaryFactory
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
-from data_pipeline.bulk import without_cycle_collection
-from data_pipeline.cache import remembered
 from data_pipeline.morphology.form_table import FormTable
 from data_pipeline.morphology.language_rules import rules_for
+from data_pipeline.support.cache import remembered
+from data_pipeline.support.heap import without_cycle_collection
 
 FORMAT = 2
 """Part of the cache keys: raise it when the same dictionary would give other tables."""

@@ -2,9 +2,9 @@
 
 import Stemmer as snowball
 
-from data_pipeline.errors import InputError
-from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.words import in_case_of, respell, split_words
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.language_tags import base_language
 
 
 class Stemmer:

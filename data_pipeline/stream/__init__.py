@@ -8,5 +8,3 @@ several examples each, as these arrays:
     source_examples, target_examples           which example of the row, from 1; 0 is padding
     target_weights                             each piece's share of the loss; 0 for padding
 """
-
-import data_pipeline.tensorflow_setup  # noqa: F401

@@ -1,25 +1,26 @@
-"""Lays out a shard's examples with their constraints, as `encoding/layout.py` shows."""
+"""Attaches the constraints to a shard's sources, by the templates of `encoding/integrations.py`.
 
+A row of "labelled" pieces holds a piece and its role at each position, so that both move together.
+"""
+
+from collections.abc import Mapping
 from typing import NamedTuple
 
-import tensorflow as tf
-
+from data_pipeline.encoding.integrations import SOURCE, TARGET, TERMS, literal_pieces
 from data_pipeline.encoding.layout import POSITION_SHIFT, SOURCE_TERM_ROLE, TERM_ROLE, TEXT_ROLE
 from data_pipeline.encoding.vocabulary import Vocabulary
-from data_pipeline.shards import Shard
-from data_pipeline.stream.ragged import (
-    Rows,
+from data_pipeline.preparation.shards import Shard
+from data_pipeline.stream.constraint_pieces import shuffled_within, spell_terms, spell_words
+from data_pipeline.stream.sampling import Spans
+from data_pipeline.stream.segments import (
     indices_within,
-    join,
-    merge,
-    one_where,
+    join_rows,
     opens_run,
     row_numbers,
-    take,
+    rows_where,
 )
-from data_pipeline.stream.sampling import Spans
-from data_pipeline.stream.spelling import Terms, shuffled_within, spell_terms, spell_words
-from data_pipeline.stream_settings import ConstraintSettings
+from data_pipeline.stream.settings import ConstraintSettings
+from data_pipeline.support.tensorflow_setup import tf
 
 
 class Side(NamedTuple):
@@ -29,18 +30,6 @@ class Side(NamedTuple):
     arrays: dict[str, tf.Tensor]
 
 
-class _Marked(NamedTuple):
-    """Rows of pieces, and the role of each row or of all."""
-
-    pieces: Rows
-    role: tf.Tensor | int
-
-    @property
-    def roles(self) -> Rows:
-        lengths = self.pieces[1]
-        return tf.repeat(tf.zeros_like(lengths) + self.role, lengths), lengths
-
-
 def attach(
     shard: Shard[tf.Tensor],
     spans: Spans,
@@ -48,88 +37,90 @@ def attach(
     settings: ConstraintSettings,
     seed: tf.Tensor,
 ) -> tuple[Side, Side]:
+    """The sources with their constraints, and the targets."""
+    templates, count = settings.layout.templates, tf.size(shard.source_lengths)
     terms = spell_terms(shard, spans, settings, vocabulary.or_id, seed)
-    words = spell_words(shard, spans.source_words)
-    text = _sentences(words, shard.source_lengths)
-    text = join(_tags(tf.ones_like(text[1], tf.bool), vocabulary), text)
-    if settings.integration == "factors":
-        pieces, roles = _inline(shard, words, terms, vocabulary)
-    else:
-        pieces, roles = _listed(text, terms, vocabulary, settings.integration)
-    lengths = pieces[1]
+    words = _labelled(spell_words(shard, spans.source_words), TEXT_ROLE)
+    fields = {TARGET: _labelled(terms.pieces, TERM_ROLE)}
+    each_term, each_sentence = tf.ones_like(terms.sentences, tf.bool), tf.ones([count], tf.bool)
+
+    def fill(
+        template: str, fields: Mapping[str, tf.RaggedTensor], rows: tf.Tensor
+    ) -> tf.RaggedTensor:
+        """The template in each of the `rows` that is true."""
+        parts = [
+            fields[item]
+            if item in fields
+            else _labelled(rows_where(rows, literal_pieces(item, vocabulary)), TERM_ROLE)
+            for item in template.split()
+        ]
+        return tf.concat(parts or [_labelled(rows_where(rows, []), TERM_ROLE)], 1)
+
+    if templates.needs_sources:
+        term_of_word = _term_of_each_source_word(shard, terms.matches)
+        order = tf.argsort(term_of_word, stable=True)
+        by_term = spell_words(shard, tf.gather(spans.source_words, order))
+        sources = join_rows(by_term, tf.gather(term_of_word, order), tf.size(each_term) + 1)[1:]
+        fields[SOURCE] = _labelled(sources, SOURCE_TERM_ROLE)
+    sentences = row_numbers(shard.source_lengths)
+    if templates.inline:
+        # The filled template takes the place of a term's first word, and its other words go.
+        kept = tf.where((term_of_word == 0) | opens_run(term_of_word))[:, 0]
+        numbers = tf.range(tf.size(term_of_word))
+        rows = tf.where(term_of_word > 0, tf.size(numbers) + term_of_word - 1, numbers)
+        words = tf.concat([words, fill(templates.inline, fields, each_term)], 0)
+        words, sentences = tf.gather(words, tf.gather(rows, kept)), tf.gather(sentences, kept)
+    text = join_rows(words, sentences, count)
+
+    entries = fill(templates.term, fields, each_term)
+    entries = tf.gather(entries, shuffled_within(terms.sentences, terms.rank))
+    between = fill("<c>", {}, ~opens_run(terms.sentences))
+    listed = {TERMS: join_rows(tf.concat([between, entries], 1), terms.sentences, count)}
+    has_terms = listed[TERMS].row_lengths() > 0
+    before, after = (fill(t, listed, has_terms) for t in (templates.before, templates.after))
+    opening = _labelled(rows_where(each_sentence, vocabulary.opening_ids), TEXT_ROLE)
+    has_after = after.row_lengths() > 0
+    end_roles = tf.where(has_after, TERM_ROLE, TEXT_ROLE)
+    end = _labelled(rows_where(each_sentence, [vocabulary.end_id]), end_roles)
+    source = tf.concat([before, opening, text, after, end], 1)
+
+    lengths = source.row_lengths()
     positions = indices_within(lengths)
-    if settings.integration == "suffix" and settings.shift:
-        shifts = tf.repeat(POSITION_SHIFT - text[1], lengths)
-        positions += tf.where(roles[0] == TERM_ROLE, shifts, 0)
-    arrays = {"source": pieces[0], "source_positions": positions, "source_roles": roles[0]}
+    if settings.shift:
+        starts = tf.repeat(lengths - after.row_lengths() - 1, lengths)
+        is_shifted = tf.repeat(has_after, lengths) & (positions >= starts)
+        positions += tf.where(is_shifted, POSITION_SHIFT - starts, 0)
+    pieces, roles = tf.unstack(source.values, 2, axis=1)
+    arrays = {"source": pieces, "source_positions": positions, "source_roles": roles}
     return Side(lengths, arrays), _targets(shard, spans, vocabulary, settings)
 
 
-def _sentences(words: Rows, lengths: tf.Tensor) -> Rows:
-    return merge(words, row_numbers(lengths), tf.size(lengths))
+def _labelled(pieces: tf.RaggedTensor, role: tf.Tensor | int) -> tf.RaggedTensor:
+    return pieces.with_values(tf.stack([pieces.values, tf.zeros_like(pieces.values) + role], 1))
 
 
-def _joined(*parts: _Marked) -> tuple[Rows, Rows]:
-    return join(*(part.pieces for part in parts)), join(*(part.roles for part in parts))
-
-
-def _listed(text: Rows, terms: Terms, vocabulary: Vocabulary, where: str) -> tuple[Rows, Rows]:
-    """Pieces and roles, with the terms in random order before or after the text."""
-    order = shuffled_within(terms.sentences, terms.rank)
-    between = one_where(~opens_run(terms.sentences), vocabulary.between_terms_id)
-    listed = merge(join(between, take(terms.pieces, order)), terms.sentences, tf.size(text[1]))
-    separator, end = one_where(listed[1] > 0, vocabulary.separator_id), _ends(text, vocabulary)
-    if where == "prefix":
-        before = _Marked(join(listed, separator), TERM_ROLE)
-        return _joined(before, _Marked(join(text, end), TEXT_ROLE))
-    after = _Marked(join(separator, listed, end), tf.where(listed[1] > 0, TERM_ROLE, TEXT_ROLE))
-    return _joined(_Marked(text, TEXT_ROLE), after)
-
-
-def _inline(
-    shard: Shard[tf.Tensor], words: Rows, terms: Terms, vocabulary: Vocabulary
-) -> tuple[Rows, Rows]:
-    """Pieces and roles, with each term after the last word of its source."""
-    numbers = 1 + tf.range(tf.size(terms.matches))
-    by_match = tf.math.unsorted_segment_sum(numbers, terms.matches, 1 + tf.size(shard.decoy_counts))
-    own_terms = tf.gather(by_match, shard.source_matches)
-    is_last = opens_run(own_terms[::-1])[::-1]
-    # Row 0 is empty, for the words that no term follows.
-    rows = (terms.pieces[0], tf.concat([[0], terms.pieces[1]], 0))
-    lengths = shard.source_lengths
-    ends_sentence = indices_within(lengths) == tf.repeat(lengths - 1, lengths)
-    pieces, roles = _joined(
-        _Marked(_tags(indices_within(lengths) == 0, vocabulary), TEXT_ROLE),
-        _Marked(words, tf.where(own_terms > 0, SOURCE_TERM_ROLE, TEXT_ROLE)),
-        _Marked(take(rows, tf.where(is_last, own_terms, 0)), TERM_ROLE),
-        _Marked(one_where(ends_sentence, vocabulary.end_id), TEXT_ROLE),
-    )
-    return _sentences(pieces, lengths), _sentences(roles, lengths)
-
-
-def _tags(opens: tf.Tensor, vocabulary: Vocabulary) -> Rows:
-    """The language tag wherever a sentence opens, if the model has one."""
-    [tag] = vocabulary.opening_ids or [0]
-    return one_where(opens & bool(vocabulary.opening_ids), tag)
-
-
-def _ends(texts: Rows, vocabulary: Vocabulary) -> Rows:
-    ones = tf.ones_like(texts[1])
-    return ones * vocabulary.end_id, ones
+def _term_of_each_source_word(shard: Shard[tf.Tensor], matches: tf.Tensor) -> tf.Tensor:
+    """Counted from 1; 0 for a word that is in no constraint."""
+    numbers, count = 1 + tf.range(tf.size(matches)), 1 + tf.size(shard.distractor_counts)
+    return tf.gather(tf.math.unsorted_segment_sum(numbers, matches, count), shard.source_matches)
 
 
 def _targets(
     shard: Shard[tf.Tensor], spans: Spans, vocabulary: Vocabulary, settings: ConstraintSettings
 ) -> Side:
-    words = spell_words(shard, spans.words)
-    texts = _sentences(words, shard.target_lengths)
-    target, lengths = join(texts, _ends(texts, vocabulary))
-    positions, ones = indices_within(lengths), tf.ones_like(lengths)
-    weights = tf.repeat(tf.where(spans.inside, float(settings.loss_weight), 1.0), words[1])
-    weights = join((weights, texts[1]), (tf.cast(ones, tf.float32), ones))[0]
+    words, count = spell_words(shard, spans.words), tf.size(shard.target_lengths)
+    texts = join_rows(words, row_numbers(shard.target_lengths), count)
+    ends = rows_where(tf.ones([count], tf.bool), [vocabulary.end_id])
+    target = tf.concat([texts, ends], 1)
+    pieces, lengths = target.values, target.row_lengths()
+    positions = indices_within(lengths)
+    weights = tf.repeat(
+        tf.where(spans.inside, float(settings.loss_weight), 1.0), words.row_lengths()
+    )
+    weights = tf.concat([texts.with_values(weights), tf.ones_like(ends, tf.float32)], 1).values
     arrays = {
-        "target": target,
-        "target_inputs": tf.where(positions == 0, vocabulary.start_id, tf.roll(target, 1, 0)),
+        "target": pieces,
+        "target_inputs": tf.where(positions == 0, vocabulary.start_id, tf.roll(pieces, 1, 0)),
         "target_positions": positions,
         "target_weights": weights * tf.repeat(tf.bitcast(shard.weights, tf.float32), lengths),
     }

@@ -1,11 +1,11 @@
 """The endless stream of batches, a pure function of its settings and a position.
 
 Visit v reads one shard of pass v // shards, in an order that each pass shuffles, and turns it into
-rows. Lane l makes the visits l, l + lanes, ... and supplies an equal share of every batch. A host
-runs some of the lanes, so the batches are the same however many hosts there are.
+rows. Lane l makes the visits l, l + cycle_length, ... and supplies an equal share of every batch. A host
+runs some of the cycle_length, so the batches are the same however many hosts there are.
 
 With back-translated shards, a block of visits goes to each kind in turn. A block is a whole number
-of visits for every lane, and each kind's passes go on where its last block stopped.
+of visits for every index, and each kind's passes go on where its last block stopped.
 """
 
 import itertools
@@ -13,17 +13,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
 from data_pipeline.encoding.vocabulary import Vocabulary
-from data_pipeline.shards import Shard
+from data_pipeline.preparation.shards import Shard
 from data_pipeline.stream.attach import Side, attach
 from data_pipeline.stream.packing import pack, shuffled
 from data_pipeline.stream.sampling import Spans, sample_spans
-from data_pipeline.stream_settings import StreamSettings
+from data_pipeline.stream.settings import StreamSettings
+from data_pipeline.support.tensorflow_setup import tf
 
 Position = list[list[int]]
-"""For each lane, the visit it is making and the number of that visit's rows already used."""
+"""For each index, the visit it is making and the number of that visit's rows already used."""
 
 _SHARD_ORDER, _CONSTRAINTS, _PACKING, _SPELLING = range(4)
 _ROW_LENGTH_STEP = 4
@@ -52,18 +52,20 @@ class Stream:
     def batches(
         self, position: Position | None = None, host: int = 0, hosts: int = 1
     ) -> Iterator[tuple[dict[str, np.ndarray], Position]]:
-        """This host's rows of each batch, with the position of its lanes after that batch."""
-        lanes = self._settings.lanes
-        position = position or [[lane, 0] for lane in range(lanes)]
+        """This host's rows of each batch, with the position of its cycle_length after that batch."""
+        cycle_length = self._settings.cycle_length
+        position = position or [[index, 0] for index in range(cycle_length)]
         rows_of = tf.function(self._rows, input_signature=[tf.TensorSpec([], tf.int64)])
         datasets = tuple(
-            tf.data.Dataset.counter(visit, lanes)
+            tf.data.Dataset.counter(visit, cycle_length)
             .map(rows_of)
             .prefetch(1)  # Packing a shard takes as long as many steps on an accelerator.
             .unbatch()
             .skip(rows_used)
-            .batch(self._settings.rows // lanes)
-            for visit, rows_used in position[host * lanes // hosts : (host + 1) * lanes // hosts]
+            .batch(self._settings.rows // cycle_length)
+            for visit, rows_used in position[
+                host * cycle_length // hosts : (host + 1) * cycle_length // hosts
+            ]
         )
         # More threads than those would only compete with training on a CPU.
         options = tf.data.Options()
@@ -83,8 +85,8 @@ class Stream:
         return attach(shard, spans, self._vocabulary, self._settings.constraints, seed)
 
     def _visits_in_block(self, shards: Sequence[str]) -> int:
-        pairs, lanes = len(read_shard(shards[0]).target_lengths), self._settings.lanes
-        return lanes * max(1, round(self._settings.block_size / pairs / lanes))
+        pairs, cycle_length = len(read_shard(shards[0]).target_lengths), self._settings.cycle_length
+        return cycle_length * max(1, round(self._settings.block_size / pairs / cycle_length))
 
     def _shard_of(self, visit: tf.Tensor) -> tf.Tensor:
         blocks = tf.constant(self._block_visits, tf.int64)

@@ -1,9 +1,8 @@
 """Packs examples into rows, filling the source side and the target side together."""
 
-import tensorflow as tf
-
 from data_pipeline.stream.attach import Side
-from data_pipeline.stream.ragged import indices_within
+from data_pipeline.stream.segments import indices_within
+from data_pipeline.support.tensorflow_setup import tf
 
 GROUP = 512
 """Examples are packed in random groups of this many, all groups in step with each other."""

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-import tensorflow as tf
-
-from data_pipeline.shards import Shard
-from data_pipeline.stream.ragged import indices_within, opens_run
-from data_pipeline.stream_settings import ConstraintSettings
-from data_pipeline.swaps import POOLS
+from data_pipeline.preparation.shards import Shard
+from data_pipeline.preparation.swaps import POOLS
+from data_pipeline.stream.segments import indices_within, opens_run
+from data_pipeline.stream.settings import ConstraintSettings
+from data_pipeline.support.tensorflow_setup import tf
 
 
 class Spans(NamedTuple):

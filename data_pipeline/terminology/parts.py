@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 import regex
 import sentencex
 
-from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer
+from data_pipeline.support.language_tags import base_language
 from data_pipeline.terminology.anchors import anchor_terms
 from data_pipeline.terminology.terms import Term
 

@@ -3,11 +3,11 @@
 import functools
 from collections.abc import Sequence
 
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.grammar import spellings
 from data_pipeline.morphology.grammars import grammar_for
 from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.words import capitalized, respell, split_words
+from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.patterns import Constraints, Pattern, WordForms, find, times_within
 from data_pipeline.terminology.terms import Request
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.charsets import likely_encodings
-from data_pipeline.errors import InputError
-from data_pipeline.files import ending_of, name_of, read_lines
+from data_pipeline.support.charsets import likely_encodings
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import ending_of, name_of, read_lines
 from data_pipeline.terminology.terms import Request, Term
 from data_pipeline.terminology.wmt import from_wmt25, is_wmt23, read_wmt23
 

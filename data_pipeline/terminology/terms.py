@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
 
 MAX_TERMS = 100
 """In one line of input; bans have the same limit."""

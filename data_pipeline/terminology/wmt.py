@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
-from data_pipeline.morphology.language_rules import base_language
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
+from data_pipeline.support.language_tags import base_language
 
 _WMT23_TERMS = re.compile(r"\.term\.\w+$")
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from data_pipeline.errors import NO_ROOM, InputError, Stopped
+from data_pipeline.support.errors import NO_ROOM, InputError, Stopped
 from lcmt_jax.commands import (
     errors,
     evaluate,

@@ -5,8 +5,8 @@ import json
 import logging
 from pathlib import Path
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import write_atomically
 from lcmt_jax.commands.options import add_test_arguments, positive
 
 logger = logging.getLogger(__name__)

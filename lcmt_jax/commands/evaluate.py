@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.files import read_lines
 from lcmt_jax.commands.options import add_test_arguments
 
 
@@ -33,10 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from data_pipeline.errors import InputError
     from data_pipeline.morphology.lemmatizers import load_lemmatizer
+    from data_pipeline.support.errors import InputError
     from lcmt_jax.evaluation.hypotheses import read_hypotheses
-    from lcmt_jax.evaluation.inflection import MIN_WORDS, InflectionJudge
+    from lcmt_jax.evaluation.inflection_errors import MIN_WORDS, InflectionJudge
     from lcmt_jax.evaluation.placement import with_terms_moved
     from lcmt_jax.evaluation.scores import Scorer
     from lcmt_jax.evaluation.table import format_table

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from lcmt_jax.storage.marian.importing import import_marian
+    from lcmt_jax.storage.importers.marian.importing import import_marian
     from lcmt_jax.storage.model_folder import save_model
 
     check_new_folder(arguments.output)

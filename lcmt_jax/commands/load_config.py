@@ -10,9 +10,9 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from data_pipeline.errors import InputError
-from data_pipeline.prepare_settings import PrepareSettings
-from data_pipeline.stream_settings import ConstraintSettings, StreamSettings
+from data_pipeline.preparation.settings import PrepareSettings
+from data_pipeline.stream.settings import ConstraintSettings, StreamSettings
+from data_pipeline.support.errors import InputError
 from lcmt_jax.config import DEFAULT_PRESET, KEYS, listed, validate
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.experiment.settings import CorpusSettings, Experiment, ReportSettings
@@ -75,9 +75,10 @@ def to_experiment(config: ConfigDict) -> Experiment:
             values[section][leaf] = listed(values[section][leaf])
     data, constraints = values["data"], ConstraintSettings(**values["constraints"])
     files = {field.name: data.pop(field.name) for field in dataclasses.fields(CorpusSettings)}
-    block_size = data.pop("block_size")
+    batch = values["batch"] | {"block_size": data.pop("block_size")}
+    batch["cycle_length"] = batch.pop("lanes")
     swaps = constraints.source != "none" and constraints.swap_rate > 0
-    factors = constraints.integration == "factors"
+    templates = constraints.layout.templates
     return Experiment(
         init_from=values["init_from"],
         data=CorpusSettings(**files),
@@ -86,12 +87,10 @@ def to_experiment(config: ConfigDict) -> Experiment:
             target_swaps=swaps,
             source_swaps=swaps and constraints.swap_source_share > 0,
             stems=constraints.form == "stem",
-            factors=factors,
+            factors=templates.needs_sources,
         ),
-        stream=StreamSettings(
-            seed=values["seed"], constraints=constraints, block_size=block_size, **values["batch"]
-        ),
-        model=ModelSettings(**values["model"], factors=factors),
+        stream=StreamSettings(seed=values["seed"], constraints=constraints, **batch),
+        model=ModelSettings(**values["model"], factors=templates.factors),
         train=TrainSettings(**values["train"]),
         decode=DecodeSettings(**values["decode"]),
         test=ReportSettings(**values["test"]),

@@ -7,15 +7,15 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import name_of, replacing
-from data_pipeline.localisation.formats import DOCUMENT_FORMATS, format_of, read_whole
+from data_pipeline.localisation.file_formats.registry import DOCUMENT_FORMATS, format_of, read_whole
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import name_of, replacing
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.config import DEFAULT_PRESET, KEYS, PRESETS
 
 if TYPE_CHECKING:
-    from data_pipeline.localisation.units import Document
+    from data_pipeline.localisation.file_formats.units import Document
     from data_pipeline.morphology.lemmatizers import Lemmatizer
     from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.glossary.matching import Matcher
@@ -171,8 +171,8 @@ def document_format(arguments: argparse.Namespace) -> str | None:
 
 
 def input_document(arguments: argparse.Namespace, languages: tuple[str, str]) -> "Document":
-    from data_pipeline.localisation.po import open_po
-    from data_pipeline.localisation.xliff_gaps import open_xliff
+    from data_pipeline.localisation.file_formats.po import open_po
+    from data_pipeline.localisation.file_formats.xliff_targets import open_xliff
 
     path = input_path(arguments)
     data, name = read_whole(path), Path(name_of(path))

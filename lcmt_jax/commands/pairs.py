@@ -16,9 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from data_pipeline.corpora.memory import Memory
+    from data_pipeline.corpora.translation_memory import TranslationMemory
 
-    pairs, report = Memory(arguments.memory, (arguments.source_lang, arguments.target_lang)).read()
+    pairs, report = TranslationMemory(
+        arguments.memory, (arguments.source_lang, arguments.target_lang)
+    ).read()
     for source, target in pairs:
         print(source, target, sep="\t")
     logger.info("%s", "\n".join(report))

@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import write_atomically
 from lcmt_jax.config import PATH_KEYS
 
 logger = logging.getLogger(__name__)

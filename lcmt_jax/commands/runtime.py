@@ -6,8 +6,8 @@ import os
 import platform
 from importlib.util import find_spec
 
-from data_pipeline.cache import cache_folder
-from data_pipeline.cores import usable_cores
+from data_pipeline.support.cache import cache_folder
+from data_pipeline.support.cores import usable_cores
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _ACCELERATOR_PACKAGES = ("jax_plugins", "libtpu")

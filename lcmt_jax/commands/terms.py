@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from data_pipeline.localisation.masking import Masked
+from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.terminology.requests import json_line, request_as_json
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.commands.options import (
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iterable[Request]:
     if not document_format(arguments):
         return input_requests(arguments, languages)
-    from lcmt_jax.documents import requests_of
+    from lcmt_jax.inference.documents import requests_of
 
     return (own for own in requests_of(input_document(arguments, languages)) if own.source)
 

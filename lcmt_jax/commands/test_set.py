@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data_pipeline.corpora.parallel import Pair
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines, write_atomically
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines, write_atomically
 from data_pipeline.terminology.requests import json_line
 from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of, matcher_of, positive
 

@@ -5,7 +5,7 @@ import logging
 import os
 from pathlib import Path
 
-from data_pipeline.errors import InputError
+from data_pipeline.support.errors import InputError
 from lcmt_jax.commands.options import add_config_arguments, positive
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.config import DEFAULT_PRESET, flatten
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _join_hosts(arguments: argparse.Namespace) -> None:
-    from lcmt_jax import hosts
+    from lcmt_jax.devices import hosts
 
     coordinator, count, own = arguments.coordinator, arguments.hosts, arguments.host
     if arguments.detect_hosts:

@@ -1,15 +1,17 @@
 """Translate lines of text, one for one, or fill the empty targets of an XLIFF or PO file."""
 
 import argparse
+import dataclasses
+import functools
 import gc
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from data_pipeline.bulk import without_cycle_collection
-from data_pipeline.errors import InputError
-from data_pipeline.files import name_of
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import name_of
+from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.terminology.glossary.concepts import warn_about
 from data_pipeline.terminology.requests import json_line
 from data_pipeline.terminology.terms import Request
@@ -22,12 +24,13 @@ from lcmt_jax.commands.options import (
     output_stream,
 )
 from lcmt_jax.commands.runtime import set_up_jax
-from lcmt_jax.decoding.settings import MODES, TERM_FORMS
+from lcmt_jax.inference.modes import MODES
+from lcmt_jax.inference.options import TERM_FORMS, TranslationOptions
 from lcmt_jax.model.settings import DTYPES
 
 if TYPE_CHECKING:
-    from data_pipeline.localisation.units import Document
-    from lcmt_jax.translation import Translation
+    from data_pipeline.localisation.file_formats.units import Document
+    from lcmt_jax.inference.translation import Translation
 
 logger = logging.getLogger(__name__)
 
@@ -86,6 +89,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(
             "text output has one translation a line; add --output-format jsonl to --n-best"
         )
+    fields = dataclasses.fields(TranslationOptions)
+    options = TranslationOptions(**{field.name: vars(arguments)[field.name] for field in fields})
     with without_cycle_collection():
         set_up_jax()
         from data_pipeline.terminology.glossary.loading import Glossary
@@ -104,15 +109,10 @@ def run(arguments: argparse.Namespace) -> int:
         logger.info(
             "This model was trained on the demo's generated text, and knows only its grammar."
         )
-    glossary = arguments.glossary and Glossary.load(
-        arguments.glossary, *translator.languages, arguments.encoding
-    )
-    names = ("mode", "beam", "batch_size", "n_best", "term_form", "verbatim")
-    options = {name: vars(arguments)[name] for name in names}
-
-    def translate(requests: Iterable[Request]) -> Iterator["Translation"]:
-        return translator.stream(requests, glossary=glossary, **options)
-
+    if arguments.glossary:
+        glossary = Glossary.load(arguments.glossary, *translator.languages, arguments.encoding)
+        options = dataclasses.replace(options, glossary=glossary)
+    translate = functools.partial(translator.stream, options=options)
     with output_stream(arguments) as output:
         if kind:
             all_met = _fill(translate, input_document(arguments, translator.languages), output)
@@ -140,7 +140,7 @@ def _print(
 
 
 def _fill(translate: Translate, document: "Document", output: IO[bytes]) -> bool:
-    from lcmt_jax.documents import fill
+    from lcmt_jax.inference.documents import fill
 
     content, filled, problems = fill(document, translate)
     output.write(content)
@@ -148,9 +148,11 @@ def _fill(translate: Translate, document: "Document", output: IO[bytes]) -> bool
     for problem in problems:
         logger.warning("%s", problem)
     warn_about(
-        document.passed_over,
+        document.skipped,
         "looks unfinished, but is not a plain empty target; left alone"
         + ". If it copies the source, give --replace-copies" * document.is_xml,
     )
-    logger.info("Filled %d of %d empty targets, marked for review", filled, len(document.gaps))
-    return not problems and not document.passed_over
+    logger.info(
+        "Filled %d of %d empty targets, marked for review", filled, len(document.empty_targets)
+    )
+    return not problems and not document.skipped

@@ -12,9 +12,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.decoding import allocation, lattice
-from lcmt_jax.decoding.allocation import Choice, Outlook, Policy, TermState
+from lcmt_jax.decoding import beam_allocation, lattice
 from lcmt_jax.decoding.alphabet import Alphabet
+from lcmt_jax.decoding.beam_allocation import Beam, Policy, StepScores, TermState
 from lcmt_jax.decoding.lattice import Lattice
 from lcmt_jax.decoding.tables import Tables
 from lcmt_jax.decoding.top_k import top_k
@@ -43,22 +43,22 @@ class SearchSpec:
     """The search ends once this many of the `n_best` are settled; by default, all."""
 
 
-class Hypotheses(NamedTuple):
+class FinishedHypotheses(NamedTuple):
     """Best first. Pieces are padded with the end id."""
 
     pieces: Array
     scores: Array
     """Log-probability over length ** length_penalty."""
-    faults: Array
+    violations: Array
     """0 if it ended, or 1 plus its unmet terms and bans if it met the limit, or EMPTY."""
 
 
 class _Sentence(NamedTuple):
-    latest: Choice
+    latest: Beam
     pieces_KxL: Array
     terms: TermState | Array | None
     """How far each row has come with the terms, or its node in the lattice."""
-    finished: Hypotheses
+    finished: FinishedHypotheses
     done: Array
 
 
@@ -73,7 +73,7 @@ def beam_search(
     alphabet: Alphabet,
     tables: Tables | Lattice | None,
     spec: SearchSpec,
-) -> Hypotheses:
+) -> FinishedHypotheses:
     """Writes at most `limits_B` pieces, the end included; a limit of 0 marks a row of padding.
 
     Every array of `cache` begins with the axis B.
@@ -81,10 +81,8 @@ def beam_search(
 
     def start(limit: Array, tables: Any) -> _Sentence:
         rows = jnp.arange(spec.beam)
-        latest = Choice(
-            jnp.where(rows == 0, 0.0, -jnp.inf), rows, jnp.full_like(rows, spec.start_id)
-        )
-        finished = Hypotheses(
+        latest = Beam(jnp.where(rows == 0, 0.0, -jnp.inf), rows, jnp.full_like(rows, spec.start_id))
+        finished = FinishedHypotheses(
             jnp.full((spec.n_best, spec.steps), spec.end_id, jnp.int32),
             jnp.full(spec.n_best, -jnp.inf, jnp.float32),
             jnp.full(spec.n_best, EMPTY, jnp.int32),
@@ -93,7 +91,7 @@ def beam_search(
         if isinstance(tables, Lattice):
             terms = jnp.full(spec.beam, lattice.START)
         elif tables is not None:
-            terms = allocation.start_state(tables, spec.beam)
+            terms = beam_allocation.start_state(tables, spec.beam)
         pieces = jnp.full((spec.beam, spec.steps), spec.end_id, jnp.int32)
         return _Sentence(latest, pieces, terms, finished, limit == 0)
 
@@ -127,24 +125,26 @@ def _choose(
     tables: Tables | None,
     alphabet: Alphabet,
     spec: SearchSpec,
-) -> tuple[Choice, TermState | None, Array, Array]:
-    """The next beam, its state and its faults, and the rows of this beam that may end now."""
+) -> tuple[Beam, TermState | None, Array, Array]:
+    """The next beam, its state and its violations, and the rows of this beam that may end now."""
     allowed_KxV = alphabet.lengths_V > 0
     if tables is not None and state is not None:
-        allowed_KxV &= allocation.keeps_bans(tables, state, alphabet)
+        allowed_KxV &= beam_allocation.keeps_bans(tables, state, alphabet)
     best_KxK, pieces_KxK = top_k(jnp.where(allowed_KxV, logits_KxV, -jnp.inf), spec.beam)
     best_KxK += base_K[:, None]
-    best_K, places_K = top_k(best_KxK.ravel(), spec.beam)
+    best_K, indices_K = top_k(best_KxK.ravel(), spec.beam)
     # A row may end if that is among the best K candidates or is the row's own best.
     ends_K = base_K + logits_KxV[:, spec.end_id] >= jnp.minimum(best_K[-1], best_KxK[:, 0])
 
     if tables is None or state is None:
-        latest = Choice(best_K, places_K // best_KxK.shape[1], pieces_KxK.ravel()[places_K])
+        latest = Beam(best_K, indices_K // best_KxK.shape[1], pieces_KxK.ravel()[indices_K])
         return latest, None, jnp.zeros(spec.beam, jnp.int32), ends_K
-    ends_K &= allocation.faults(tables, state) == 0
-    outlook = Outlook(logits_KxV, base_K, best_KxK, pieces_KxK)
-    latest, state = allocation.allocate(tables, state, outlook, steps_left, alphabet, spec.policy)
-    return latest, state, allocation.faults(tables, state), ends_K
+    ends_K &= beam_allocation.violations(tables, state) == 0
+    step_scores = StepScores(logits_KxV, base_K, best_KxK, pieces_KxK)
+    latest, state = beam_allocation.allocate(
+        tables, state, step_scores, steps_left, alphabet, spec.policy
+    )
+    return latest, state, beam_allocation.violations(tables, state), ends_K
 
 
 def _extend(
@@ -161,10 +161,10 @@ def _extend(
     ending_K = base_K + logits_KxV[:, spec.end_id]
     terms: Any = sentence.terms
     if isinstance(tables, Lattice):
-        ends_K, faults_K = terms == lattice.FINAL, jnp.zeros(spec.beam, jnp.int32)
+        ends_K, violations_K = terms == lattice.FINAL, jnp.zeros(spec.beam, jnp.int32)
         latest, terms = lattice.follow(tables, terms, logits_KxV, base_K)
     else:
-        latest, terms, faults_K, ends_K = _choose(
+        latest, terms, violations_K, ends_K = _choose(
             terms, logits_KxV, base_K, limit - index - 1, tables, alphabet, spec
         )
     ends_K &= index > 0
@@ -173,22 +173,24 @@ def _extend(
     length_factor = (index + 1.0) ** -spec.length_penalty
     at_limit = index + 1 >= limit
 
-    def offer(pieces: Array, scores: Array, faults: Array | int, allowed: Array) -> Hypotheses:
+    def offer(
+        pieces: Array, scores: Array, violations: Array | int, allowed: Array
+    ) -> FinishedHypotheses:
         valid = allowed & (scores > -jnp.inf) & ~sentence.done
         scores = jnp.where(valid, scores * length_factor, -jnp.inf)
-        return Hypotheses(pieces, scores, jnp.where(valid, faults, EMPTY))
+        return FinishedHypotheses(pieces, scores, jnp.where(valid, violations, EMPTY))
 
     finished = _best_of(
         sentence.finished,
         offer(sentence.pieces_KxL, ending_K, 0, ends_K),
-        offer(pieces_KxL, latest.scores_K, 1 + faults_K, at_limit),
+        offer(pieces_KxL, latest.scores_K, 1 + violations_K, at_limit),
     )
     # Stop once nothing alive is ahead at its present length. With one row this is greedy search.
     outrun = finished.scores[(spec.wait_for or 0) - 1] >= latest.scores_K.max() * length_factor
     return _Sentence(latest, pieces_KxL, terms, finished, sentence.done | at_limit | outrun)
 
 
-def _best_of(kept: Hypotheses, *offers: Hypotheses) -> Hypotheses:
+def _best_of(kept: FinishedHypotheses, *offers: FinishedHypotheses) -> FinishedHypotheses:
     pool = jax.tree.map(lambda *parts: jnp.concatenate(parts), kept, *offers)
-    order = jnp.lexsort((-pool.scores, pool.faults))[: len(kept.scores)]
+    order = jnp.lexsort((-pool.scores, pool.violations))[: len(kept.scores)]
     return jax.tree.map(lambda column: column[order], pool)

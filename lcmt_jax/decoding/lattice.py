@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from lcmt_jax.decoding.allocation import Choice
+from lcmt_jax.decoding.beam_allocation import Beam
 from lcmt_jax.decoding.top_k import take, top_k
 
 START, FINAL, NOWHERE = 0, 1, -1
@@ -82,11 +82,11 @@ def stack(sentences: Sequence[Sequence[tuple[int, int, int]]], rows: int) -> Lat
 
 def follow(
     lattice: Lattice, nodes_K: Array, logits_KxV: Array, base_K: Array
-) -> tuple[Choice, Array]:
+) -> tuple[Beam, Array]:
     """The next beam of one sentence, and the node that each of its rows has reached."""
     beam, edges = len(nodes_K), len(lattice.pieces_E)
     scores_KxE = base_K[:, None] + take(logits_KxV, lattice.pieces_E[None])
     scores_KxE = jnp.where(lattice.starts_E == nodes_K[:, None], scores_KxE, -jnp.inf)
-    scores_K, places_K = top_k(scores_KxE.ravel(), beam)
-    parents_K, edges_K = jnp.divmod(places_K, edges)
-    return Choice(scores_K, parents_K, lattice.pieces_E[edges_K]), lattice.ends_E[edges_K]
+    scores_K, indices_K = top_k(scores_KxE.ravel(), beam)
+    parents_K, edges_K = jnp.divmod(indices_K, edges)
+    return Beam(scores_K, parents_K, lattice.pieces_E[edges_K]), lattice.ends_E[edges_K]

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-MODES = ("none", "learned", "forced", "hybrid")
-TERM_FORMS = ("none", "canonical", "lemma", "stem", "reference")
 MAX_BEAM = 64
 
 

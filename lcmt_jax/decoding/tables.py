@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from data_pipeline.errors import InputError
+from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.patterns import Constraints, Pattern, needed_counts
 from lcmt_jax.decoding.alphabet import BREAK, Alphabet
-from lcmt_jax.decoding.guide import PADDING, Encode, joined, term_graph
+from lcmt_jax.decoding.term_graph import PADDING, Encode, joined, term_graph
 
 OTHER_WORD, WORD_START = 0, 1
 """The reader's nodes for a word that no term has, and for no word yet."""

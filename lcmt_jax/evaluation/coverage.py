@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from data_pipeline.morphology.grammars import GRAMMARS
 from data_pipeline.morphology.inflector import Inflector
-from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer
 from data_pipeline.morphology.words import clean, is_punctuation, occurrences, split_words
+from data_pipeline.support.language_tags import base_language
 from data_pipeline.terminology.anchors import anchor_terms, locate_with_hosts
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Term

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 from data_pipeline.terminology.requests import parse_json_line
 
 

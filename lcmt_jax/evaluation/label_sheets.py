@@ -11,12 +11,12 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from data_pipeline.charsets import UNICODE
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_bytes
 from data_pipeline.morphology.words import clean
-from data_pipeline.sheets.delimited import Row
-from data_pipeline.sheets.reading import read_tables
+from data_pipeline.support.charsets import UNICODE
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_bytes
+from data_pipeline.support.sheets.delimited import Row
+from data_pipeline.support.sheets.reading import read_tables
 from lcmt_jax.evaluation.error_analysis import Miss
 
 CATEGORIES = {

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from data_pipeline.cache import digest
-from data_pipeline.files import write_atomically
 from data_pipeline.morphology.words import clean, split_words
+from data_pipeline.support.cache import digest
+from data_pipeline.support.files import write_atomically
 from lcmt_jax.evaluation.coverage import Judged
 from lcmt_jax.evaluation.scores import Scored, Scores
-from lcmt_jax.evaluation.sentence_counts import with_sentence_numbers
+from lcmt_jax.evaluation.sentence_statistics import with_sentence_numbers
 from lcmt_jax.evaluation.test_sets import TermTestSet, write_test_set
 
 FORMAT = 1

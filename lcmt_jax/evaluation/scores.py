@@ -11,9 +11,9 @@ from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean
 from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, repeats
 from lcmt_jax.evaluation.frequency import BANDS, RARE_BANDS, band_of
-from lcmt_jax.evaluation.inflection import InflectionJudge
+from lcmt_jax.evaluation.inflection_errors import InflectionJudge
 from lcmt_jax.evaluation.placement import placement
-from lcmt_jax.evaluation.sentence_counts import METRICS, count_all, of_split
+from lcmt_jax.evaluation.sentence_statistics import METRICS, count_all, of_split
 from lcmt_jax.evaluation.significance import p_value, resampled
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.evaluation.wmt_metrics import wmt_metrics
@@ -82,8 +82,8 @@ class Scorer:
         judged = judge_all(self._test_set, outputs, self._lemmatizer)
         by_example = [sentence.outcomes for sentence in judged]
         outcomes = [outcome for sentence in by_example for outcome in sentence]
-        misfits = list(map(self._misfits, judged))
-        counts = count_all(outputs, judged, misfits)
+        misinflected = list(map(self._misinflected, judged))
+        counts = count_all(outputs, judged, misinflected)
         scores = {
             "bleu": self._bleu.corpus_score(outputs, None).score,
             "chrf": self._chrf.corpus_score(outputs, None).score,
@@ -98,7 +98,7 @@ class Scorer:
             "inflection_errors": _percent(
                 o.misinflected for o in outcomes if o.misinflected is not None
             ),
-            "estimated_inflection_errors": _percent(flag for own in misfits for flag in own),
+            "estimated_inflection_errors": _percent(flag for own in misinflected for flag in own),
             "wmt": wmt_metrics(judged),
         }
         if self._frequencies is not None:
@@ -107,10 +107,11 @@ class Scorer:
             scores["cvg_l_rare"] = _percent(o.in_any_form for b in RARE_BANDS for o in bands[b])
         return Scored(scores, judged, counts)
 
-    def _misfits(self, sentence: Judged) -> list[bool]:
-        """For each term in the output, whether its form is not the reference's and misfits."""
+    def _misinflected(self, sentence: Judged) -> list[bool]:
+        """For each term in the output, whether its form is not the reference's and misinflected."""
         return [
-            not outcome.in_form and self._judge.misfits(sentence.output, outcome.output_words)
+            not outcome.in_form
+            and self._judge.is_misinflected(sentence.output, outcome.output_words)
             for outcome in sentence.outcomes
             if self._judge and outcome.output_words
         ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lcmt_jax.evaluation.sentence_counts import by_sentence
+from lcmt_jax.evaluation.sentence_statistics import by_sentence
 
 RESAMPLES = 1000
 SIGNIFICANCE = 0.05

@@ -20,7 +20,7 @@ COLUMNS = {
     "Placement": ("placement",),
     "Repeats": ("repetition",),
     "Wrong form": ("inflection_errors",),
-    "Misfits": ("estimated_inflection_errors",),
+    "Inflection errors": ("estimated_inflection_errors",),
 }
 WMT_COLUMNS = {
     "Success rate": ("wmt", "success_rate"),
@@ -74,7 +74,9 @@ def format_table(report: Mapping[str, Any], *, wmt: bool = False) -> str:
         lines += [_table(systems, WMT_COLUMNS), ""]
     lines.append("Cvg: % of terms in the reference's form. Cvg_L: in any form.")
     if first["estimated_inflection_errors"] is not None:
-        lines.append("Misfits: estimated % of the terms present that are wrongly inflected.")
+        lines.append(
+            "Inflection errors: estimated % of the terms present that are wrongly inflected."
+        )
     if len(systems) > 1:
         lines.append(
             f"* differs from {first_name} (paired bootstrap of BLEU, Cvg and Cvg_L, p < "

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.cache import digest
 from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.parallel import Pair
-from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words
+from data_pipeline.support.cache import digest
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import write_atomically
 from data_pipeline.terminology.pairs import PairFinder
 from data_pipeline.terminology.requests import (
     json_line,

@@ -4,8 +4,8 @@ import collections
 import statistics
 from collections.abc import Sequence
 
-from data_pipeline.alignment import align
 from data_pipeline.morphology.words import is_punctuation, occurrences, split_words
+from data_pipeline.preparation.word_alignment import align
 from lcmt_jax.evaluation.coverage import Judged
 
 WINDOWS = (2, 3)

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 
-from data_pipeline.prepare import Preparation
+from data_pipeline.preparation.prepare import Preparation
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.settings import Experiment
 
@@ -13,7 +13,7 @@ def preparation_of(experiment: Experiment, inputs: Inputs) -> Preparation:
     if parent:
         settings = dataclasses.replace(settings, truecase=parent.truecase)
     if len(inputs.corpus.training_parts) > 1:  # A block gives every lane at least one shard.
-        shard_size = min(settings.shard_size, math.ceil(stream.block_size / stream.lanes))
+        shard_size = min(settings.shard_size, math.ceil(stream.block_size / stream.cycle_length))
         settings = dataclasses.replace(settings, shard_size=shard_size)
     lemmatizers = (inputs.source_lemmatizer, inputs.target_lemmatizer)
     vocabulary = parent.vocabulary if parent else None

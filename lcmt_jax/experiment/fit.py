@@ -8,8 +8,8 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from data_pipeline.errors import InputError
-from data_pipeline.prepare import PreparedCorpus
+from data_pipeline.preparation.prepare import PreparedCorpus
+from data_pipeline.support.errors import InputError
 from lcmt_jax.decoding.settings import OutputLimit
 from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.test_sets import TermTestSet
@@ -20,8 +20,8 @@ from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.model.interface import Params, initial_params
 from lcmt_jax.storage.checkpoints import Checkpoints
 from lcmt_jax.storage.model_folder import TrainedModel, save_model
+from lcmt_jax.training.embedding_sharing import spelling_groups
 from lcmt_jax.training.loop import Hooks, train
-from lcmt_jax.training.spelling import spelling_groups
 from lcmt_jax.training.step import initial_state, make_train_step
 from lcmt_jax.translator import Translator
 
@@ -29,9 +29,9 @@ logger = logging.getLogger(__name__)
 
 
 def check_hosts(experiment: Experiment) -> None:
-    if experiment.stream.lanes % jax.process_count():
+    if experiment.stream.cycle_length % jax.process_count():
         raise InputError(
-            f"config: batch.lanes is {experiment.stream.lanes}, which {jax.process_count()} hosts "
+            f"config: batch.lanes is {experiment.stream.cycle_length}, which {jax.process_count()} hosts "
             "cannot share equally; make it a multiple of their number"
         )
 

@@ -8,18 +8,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_pipeline.cache import remembered
 from data_pipeline.corpora.corpus import Corpus, open_corpus
-from data_pipeline.errors import InputError
-from data_pipeline.files import sha256
-from data_pipeline.morphology.language_rules import base_language
 from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.cache import remembered
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import sha256
+from data_pipeline.support.language_tags import base_language
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.pairs import PairFinder
 from lcmt_jax.evaluation.test_sets import TermTestSet, load_split, read_test_set
 from lcmt_jax.experiment.settings import Experiment
-from lcmt_jax.model.architectures import architecture_of
+from lcmt_jax.model.architectures.registry import architecture_of
 from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model
 
 logger = logging.getLogger(__name__)
@@ -91,6 +91,7 @@ def open_inputs(experiment: Experiment) -> Inputs:
         "source lemmatiser": source.signature,
         "target lemmatiser": target.signature,
         "dictionary": dictionary and dictionary.dictionary.signature,
+        "integration": dataclasses.asdict(experiment.stream.constraints.layout.templates),
         "initial model": parent and sha256(Path(experiment.init_from, WEIGHTS)),
     }
     tests = {split: splits[split], **more}

@@ -11,7 +11,7 @@ from typing import Any
 
 import jax
 
-from data_pipeline.files import write_atomically
+from data_pipeline.support.files import write_atomically
 
 FILE = "provenance.json"
 _ROOT = Path(__file__).parents[2]

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.errors import InputError
-from lcmt_jax import hosts
+from data_pipeline.support.errors import InputError
+from lcmt_jax.devices import hosts
 from lcmt_jax.evaluation.run_files import COUNTS
 from lcmt_jax.evaluation.scores import Scores
 from lcmt_jax.experiment import provenance

@@ -9,20 +9,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.cache import digest
-from data_pipeline.files import sha256
+from data_pipeline.support.cache import digest
+from data_pipeline.support.files import sha256
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.evaluation import run_files
 from lcmt_jax.evaluation.frequency import SENTENCES_COUNTED, count_by_lemma
-from lcmt_jax.evaluation.inflection import InflectionJudge
+from lcmt_jax.evaluation.inflection_errors import InflectionJudge
 from lcmt_jax.evaluation.placement import with_terms_moved
 from lcmt_jax.evaluation.scores import Scorer, Scores
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.settings import Experiment, ReportSettings
+from lcmt_jax.inference.modes import MODES
+from lcmt_jax.inference.translation import Translation
 from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model, save_model
 from lcmt_jax.training.saved_curves import read_curves
-from lcmt_jax.translation import Translation
 from lcmt_jax.translator import Translator
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,8 @@ def rows_of(
     forms = [
         f for f in settings.term_forms if f != "reference" or has_forms or name == settings.split
     ]
-    modes = [mode for mode in settings.modes if mode != "learned" or model.term_form != "none"]
+    reads_terms = model.term_form != "none"
+    modes = [mode for mode in settings.modes if reads_terms or not MODES[mode].relies_on_model]
     rows = [*map(Row, modes), *(Row("learned", form) for form in forms)]
     return rows or [Row("none")]
 
@@ -114,7 +116,7 @@ def _speed(model: TrainedModel, test: TermTestSet, mode: str) -> float:
     """The search is compiled by now. A new translator has inflected none of the terms yet."""
     translator, requests = Translator(model), [example.request for example in test.examples]
     translator.check(requests[:1], "hybrid", "lemma")  # This loads the lexicon.
-    if mode == "none":
+    if not MODES[mode].uses_terms:
         requests = [Request(request.source) for request in requests]
     began = time.perf_counter()
     count = sum(1 for _ in translator.stream(requests, mode=mode, verbatim=True))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from data_pipeline.prepare_settings import PrepareSettings
-from data_pipeline.stream_settings import StreamSettings
+from data_pipeline.preparation.settings import PrepareSettings
+from data_pipeline.stream.settings import StreamSettings
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.training.settings import TrainSettings

@@ -9,8 +9,8 @@ from typing import Any
 
 import filelock
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import PARTIAL, write_atomically
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import PARTIAL, write_atomically
 from lcmt_jax.evaluation.run_files import METRICS, RECORD, TRANSLATIONS
 
 _RESULTS = ("checkpoints/*", "model", METRICS, TRANSLATIONS)

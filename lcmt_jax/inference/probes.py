@@ -1,7 +1,7 @@
 """The sentence with which a model that was just converted is tested."""
 
-from data_pipeline.morphology.language_rules import base_language
-from data_pipeline.package_data import read_table
+from data_pipeline.support.language_tags import base_language
+from data_pipeline.support.package_data import read_table
 
 
 def probe_for(source_lang: str) -> tuple[str, list[str]]:

@@ -12,7 +12,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.products import Dense
+from lcmt_jax.model.matmul import Dense
 from lcmt_jax.model.settings import ModelSettings
 
 CUES = 3

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.attending import KeysValues, Mix, mix
+from lcmt_jax.model.attention import AttentionFn, KeysValues, attend
 from lcmt_jax.model.copying import copy_cues
 
 Params = dict[str, Any]
@@ -16,14 +16,14 @@ Batch = Mapping[str, Any]
 """The arrays that `data_pipeline.stream` documents."""
 
 
-class Memory(NamedTuple):
+class EncoderOutput(NamedTuple):
     """The source, as the decoder attends to it."""
 
     layers: list[KeysValues]
     copy_keys_BxDxS: Array | None
 
 
-class View(NamedTuple):
+class DecoderMasks(NamedTuple):
     """What each target position may see."""
 
     target_BxTxL: Array
@@ -61,24 +61,24 @@ class EncoderDecoder(nn.Module):
         """The decoder's input."""
         raise NotImplementedError
 
-    def encode(self, batch: Batch) -> Memory:
+    def encode(self, batch: Batch) -> EncoderOutput:
         raise NotImplementedError
 
     def decode(
         self,
         x_BxTxD: Array,
-        memory: Memory,
-        view: View,
-        mix_in_layer: Callable[[int], Mix] = lambda _: mix,
-        mix_source: Mix = mix,
+        encoded: EncoderOutput,
+        masks: DecoderMasks,
+        self_attention_fn_of: Callable[[int], AttentionFn] = lambda _: attend,
+        cross_attention_fn: AttentionFn = attend,
     ) -> Prediction:
-        """`mix_in_layer` may give self-attention a layer's cached keys and values too.
+        """`self_attention_fn_of` may give self-attention a layer's cached keys and values too.
 
-        `mix_source` does the cross-attention of each layer in turn.
+        `cross_attention_fn` does the cross-attention of each layer in turn.
         """
         raise NotImplementedError
 
-    def __call__(self, batch: Batch, mix_source: Mix = mix) -> Prediction:
+    def __call__(self, batch: Batch, cross_attention_fn: AttentionFn = attend) -> Prediction:
         """Predicts every target piece from those before it."""
         examples_BxT = batch["target_examples"]
         steps_T = jnp.arange(examples_BxT.shape[1])
@@ -91,8 +91,10 @@ class EncoderDecoder(nn.Module):
         used_BxTxS = past_BxTxT.astype(jnp.float32) @ written_BxTxS.astype(jnp.float32) > 0
         cues = copy_cues(written_BxTxS, jnp.roll(written_BxTxS, 1, axis=1), used_BxTxS)
         x_BxTxD = self.embed(batch["target_inputs"], batch["target_positions"])
-        view = View(past_BxTxT, source_BxTxS, cues, distances_TxT)
-        return self.decode(x_BxTxD, self.encode(batch), view, mix_source=mix_source)
+        masks = DecoderMasks(past_BxTxT, source_BxTxS, cues, distances_TxT)
+        return self.decode(
+            x_BxTxD, self.encode(batch), masks, cross_attention_fn=cross_attention_fn
+        )
 
     def with_cross_attention(self, batch: Batch) -> tuple[Prediction, Array]:
         """Also the attention over the source, as BxHxTxS with the heads of all layers in a row."""

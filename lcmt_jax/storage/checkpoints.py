@@ -17,9 +17,9 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from data_pipeline.cache import digest
-from data_pipeline.errors import NO_ROOM, InputError
-from data_pipeline.files import PARTIAL, flush, sha256, write_atomically
+from data_pipeline.support.cache import digest
+from data_pipeline.support.errors import NO_ROOM, InputError
+from data_pipeline.support.files import PARTIAL, flush, sha256, write_atomically
 from lcmt_jax.training.loop import Progress
 from lcmt_jax.training.step import TrainState
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from data_pipeline.errors import InputError
-from data_pipeline.terminology.glossary.labels import same_language, standard_tag
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.language_tags import same_language, standard_tag
 
 ANY = "*"
 USUAL_SOURCE = "en"

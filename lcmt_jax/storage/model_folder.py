@@ -21,17 +21,18 @@ import numpy as np
 import safetensors.numpy
 from flax import traverse_util
 
-from data_pipeline.cache import remembered
 from data_pipeline.encoding.imported import load_vocabulary
+from data_pipeline.encoding.integrations import INTEGRATIONS, Integration
 from data_pipeline.encoding.layout import Layout
 from data_pipeline.encoding.vocabulary import Vocabulary
-from data_pipeline.errors import InputError
-from data_pipeline.files import PARTIAL, flush, write_atomically
 from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
+from data_pipeline.support.cache import remembered
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import PARTIAL, flush, write_atomically
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
-from lcmt_jax.model.architectures import ARCHITECTURES, architecture_of
+from lcmt_jax.devices.export_cache import CODE_VERSION
+from lcmt_jax.model.architectures.registry import ARCHITECTURES, architecture_of
 from lcmt_jax.model.interface import EncoderDecoder, Params, initial_params
-from lcmt_jax.programs import CODE_VERSION
 from lcmt_jax.storage.language_pairs import Pairs
 
 FORMAT_VERSION = 3
@@ -77,7 +78,9 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         **{f"{side}_lang": tool.language for side, tool in lemmatizers.items()},
         "udpipe": [side for side, tool in lemmatizers.items() if tool.model_file],
         "term_form": model.term_form,
-        "layout": dataclasses.asdict(model.layout),
+        "layout": dataclasses.asdict(
+            dataclasses.replace(model.layout, stored=model.layout.templates)
+        ),
         "truecase": model.truecase,
         "max_length": model.max_length,
         "output_limit": model.output_limit._asdict(),
@@ -171,7 +174,7 @@ def _read(folder: Path) -> TrainedModel:
         max_length=settings["max_length"],
         decode=DecodeSettings(**settings["decode"]),
         generated=settings["generated"],
-        layout=Layout(**settings.get("layout", {})),
+        layout=_layout(**settings.get("layout", {})),
         output_limit=OutputLimit(**settings.get("output_limit", {})),
         pairs=settings.get("pairs", {}),
     )
@@ -180,6 +183,12 @@ def _read(folder: Path) -> TrainedModel:
     ):
         raise ValueError("the weights do not fit the settings and the vocabulary")
     return model
+
+
+def _layout(stored: dict[str, Any] | None = None, **fields: Any) -> Layout:
+    layout, templates = Layout(**fields), Integration(**stored) if stored else None
+    is_known = templates == INTEGRATIONS.get(layout.integration)
+    return layout if is_known else dataclasses.replace(layout, stored=templates)
 
 
 def _aligned(tensor: np.ndarray) -> np.ndarray:

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.cache import cached, digest
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
-from data_pipeline.package_data import read_table
-from data_pipeline.terminology.glossary.labels import standard_language
+from data_pipeline.support.cache import cached, digest
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.language_tags import standard_language
+from data_pipeline.support.package_data import read_table
 from lcmt_jax.decoding.settings import DEFAULT_DECODE, DecodeSettings
-from lcmt_jax.storage import hub, t5
+from lcmt_jax.storage.importers import hub, t5
+from lcmt_jax.storage.importers.marian import importing as marian
+from lcmt_jax.storage.importers.tensor_files import optional_json, reading
 from lcmt_jax.storage.language_pairs import USUAL_SOURCE, Pairs, choose_pair, pair_key
-from lcmt_jax.storage.marian import importing as marian
 from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
-from lcmt_jax.storage.tensor_files import optional_json, reading
 
 logger = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from data_pipeline.errors import InputError, Stopped
-from data_pipeline.signals import deferred_signals
-from lcmt_jax import hosts
+from data_pipeline.support.errors import InputError, Stopped
+from data_pipeline.support.signals import deferred_signals
+from lcmt_jax.devices import hosts
 from lcmt_jax.model.interface import Batch, Params
 from lcmt_jax.training.curves import Curves, open_curves
 from lcmt_jax.training.prefetch import prefetched

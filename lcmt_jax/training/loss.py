@@ -6,9 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.attending import MASKED
+from lcmt_jax.devices.hosts import on_cpu
+from lcmt_jax.model.attention import MASKED
 from lcmt_jax.model.interface import Batch, Params, Prediction, output_embedding
-from lcmt_jax.model.products import on_cpu, transposed_product
+from lcmt_jax.model.matmul import transposed_product
 
 
 def _log_total(states_NxD: Array, embedding_VxD: Array, bias_V: Array) -> tuple[Array, Any]:

@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import optax
 
 from lcmt_jax.model.interface import Params
+from lcmt_jax.training.embedding_sharing import share_by_spelling
 from lcmt_jax.training.muon import muon
 from lcmt_jax.training.settings import TrainSettings
-from lcmt_jax.training.spelling import share_by_spelling
 
 
 def learning_rate(settings: TrainSettings) -> optax.Schedule:

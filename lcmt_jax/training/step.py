@@ -9,7 +9,7 @@ import numpy as np
 import optax
 from jax import Array
 
-from lcmt_jax.hosts import DEVICES
+from lcmt_jax.devices.hosts import DEVICES
 from lcmt_jax.model.interface import Batch, EncoderDecoder, Params, random_key
 from lcmt_jax.training.loss import piece_losses
 from lcmt_jax.training.optimizer import learning_rate, make_optimizer

@@ -2,7 +2,8 @@ import jax
 import numpy as np
 
 from lcmt_jax.commands.load_config import load_config, to_experiment
-from lcmt_jax.model.transformer import Transformer, initial_params
+from lcmt_jax.model.architectures.transformer import Transformer
+from lcmt_jax.model.interface import initial_params
 from lcmt_jax.training.step import initial_state, make_train_step, on_devices, split_batch
 
 

@@ -5,8 +5,8 @@ import hashlib
 import json
 from pathlib import Path
 
-from data_pipeline.cache import cached
 from data_pipeline.corpora.demo.grammar import Grammar, Noun, Sentence, nouns_of
+from data_pipeline.support.cache import cached
 
 LANGUAGES = ("en", "cs")
 SIZES = {"train": 12_000, "valid": 200, "test": 360}

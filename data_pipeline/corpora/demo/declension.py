@@ -4,7 +4,7 @@ import functools
 import re
 from dataclasses import dataclass
 
-from data_pipeline.package_data import read_table
+from data_pipeline.support.package_data import read_table
 
 _ENDINGS = read_table(__package__, "declension")
 CASES = ("nominative", "genitive", "dative", "accusative", "locative", "instrumental")

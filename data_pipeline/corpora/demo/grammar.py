@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from data_pipeline.corpora.demo.declension import Noun, decline_adjective
 from data_pipeline.morphology.words import capitalized
-from data_pipeline.package_data import read_table
+from data_pipeline.support.package_data import read_table
 
 _LEXICON = read_table(__package__, "lexicon")
 KINDS = ("person", "thing", "place")

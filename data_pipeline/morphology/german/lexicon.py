@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 
 import simplemma
 
-from data_pipeline.bulk import without_cycle_collection
-from data_pipeline.cache import remembered
 from data_pipeline.morphology.simplemma_tables import FORMAT, lemmas_by_form
-from data_pipeline.package_data import read_table
+from data_pipeline.support.cache import remembered
+from data_pipeline.support.heap import without_cycle_collection
+from data_pipeline.support.package_data import read_table
 
 TABLES = read_table(__package__, "tables")
 LINKS = ("", "s", "es", "n", "en", "e", "er", "ns")

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from data_pipeline.errors import InputError
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.language_tags import same_language
 from data_pipeline.terminology.glossary.concepts import wrong_languages
-from data_pipeline.terminology.glossary.labels import read_heading, same_language
+from data_pipeline.terminology.glossary.labels import read_heading
 
 SIDES = ("source", "target")
 

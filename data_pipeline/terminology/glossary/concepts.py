@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from data_pipeline.errors import InputError
+from data_pipeline.support.errors import InputError
 
 logger = logging.getLogger(__name__)
 

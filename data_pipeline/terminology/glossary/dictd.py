@@ -9,11 +9,11 @@ from pathlib import Path
 
 import regex
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
+from data_pipeline.support.language_tags import standard_language
 from data_pipeline.terminology.glossary.concepts import Concept
-from data_pipeline.terminology.glossary.labels import standard_language
 from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS
 
 ENDINGS = (".index", ".dict.dz", ".dict")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import regex
 
-from data_pipeline.errors import InputError
 from data_pipeline.localisation.access_keys import take_access_key
+from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.concepts import Concept, warn_about
 from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 

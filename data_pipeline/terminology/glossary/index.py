@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from data_pipeline.bulk import without_cycle_collection
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import Word, split_words
+from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.terminology.glossary.entries import LONGEST_ACRONYM, Entry
 
 Indexed = tuple[Entry, list[Word]]

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 from data_pipeline.terminology.glossary.concepts import Concept, ranked
 from data_pipeline.terminology.glossary.entries import Entry
 from data_pipeline.terminology.requests import parse_json_line

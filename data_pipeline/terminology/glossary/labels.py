@@ -3,14 +3,12 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import babel
-import babel.core
 
-from data_pipeline.morphology.language_rules import base_language
-from data_pipeline.package_data import read_table
+from data_pipeline.support.language_tags import base_language, standard_tag
+from data_pipeline.support.package_data import read_table
 
 _LABELS = read_table(__package__, "labels")
 _LONGEST_HEADING = 5
@@ -34,27 +32,6 @@ def _meanings(section: str) -> dict[str, str]:
 
 def value_meaning(text: str) -> str | None:
     return _meanings("values").get(_folded(text)) if text else None
-
-
-def standard_tag(tag: str) -> str:
-    """`cs-cz` for `cs_CZ`, and `cs` for `ces` or `cze`."""
-    base, *rest = re.split("[-_]", tag.strip().lower())
-    if len(base) == 3:
-        base = base_language(babel.core.get_global("language_aliases").get(base, base))
-    return "-".join([base, *rest])
-
-
-def standard_language(tag: str) -> str:
-    """`cs` for `cs_CZ`, `ces` or `cze`."""
-    return base_language(standard_tag(tag))
-
-
-def same_language(tags: Iterable[str], wanted: str) -> set[str]:
-    """Those of the standard `tags` that serve: a named region exactly, or else any region."""
-    tags, wanted = set(tags), standard_tag(wanted)
-    if "-" in wanted and wanted in tags:
-        return {wanted}
-    return {tag for tag in tags if base_language(tag) == base_language(wanted)}
 
 
 @functools.cache

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_pipeline.bulk import without_cycle_collection
-from data_pipeline.charsets import likely_encodings
-from data_pipeline.errors import InputError
-from data_pipeline.files import ending_of, read_bytes
-from data_pipeline.sheets.reading import is_workbook, read_tables
+from data_pipeline.support.charsets import likely_encodings
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import ending_of, read_bytes
+from data_pipeline.support.heap import without_cycle_collection
+from data_pipeline.support.sheets.reading import is_workbook, read_tables
 from data_pipeline.terminology.glossary.concepts import Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
 from data_pipeline.terminology.glossary.entries import Entry, merge

@@ -6,9 +6,9 @@ import logging
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words, text_of
+from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.entries import Entry
 from data_pipeline.terminology.glossary.index import SourceIndex, is_acronym
 from data_pipeline.terminology.glossary.loading import Glossary

@@ -4,9 +4,9 @@ import logging
 import re
 from collections.abc import Sequence
 
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
-from data_pipeline.sheets.delimited import Row
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.sheets.delimited import Row
 from data_pipeline.terminology.glossary.columns import Columns, columns_by_position, columns_named
 from data_pipeline.terminology.glossary.concepts import UNKNOWN_STATUS, Concept, warn_about
 from data_pipeline.terminology.glossary.labels import read_heading, value_meaning

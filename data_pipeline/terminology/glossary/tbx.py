@@ -6,8 +6,9 @@ from pathlib import Path
 
 from lxml import etree
 
-from data_pipeline.errors import InputError
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.language_tags import same_language, standard_tag
 from data_pipeline.terminology.glossary.concepts import (
     UNKNOWN_STATUS,
     Concept,
@@ -15,7 +16,7 @@ from data_pipeline.terminology.glossary.concepts import (
     warn_about,
     wrong_languages,
 )
-from data_pipeline.terminology.glossary.labels import same_language, standard_tag, value_meaning
+from data_pipeline.terminology.glossary.labels import value_meaning
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _STATUS_KINDS = {"administrativestatus", "normativeauthorization", "usagestatus", "status"}

@@ -5,9 +5,9 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import read_lines
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
 from lcmt_jax.evaluation.report.runs import Group, System
 from lcmt_jax.evaluation.run_files import METRICS, TRANSLATIONS
 from lcmt_jax.evaluation.test_sets import read_test_set

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_pipeline.package_data import read_table
+from data_pipeline.support.package_data import read_table
 from lcmt_jax.evaluation.label_sheets import CATEGORIES, UNLABELLED, tally
 from lcmt_jax.evaluation.report import claims
 from lcmt_jax.evaluation.report.runs import Group, Run, System

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from data_pipeline.errors import InputError
-from data_pipeline.files import write_atomically
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import write_atomically
 from lcmt_jax.evaluation import run_files
 from lcmt_jax.evaluation.report.runs import Group, Run
 from lcmt_jax.evaluation.run_files import METRICS, RECORD

@@ -9,7 +9,7 @@ import numpy as np
 
 from lcmt_jax.evaluation.run_files import Counts
 from lcmt_jax.evaluation.scores import Scores
-from lcmt_jax.evaluation.sentence_counts import by_sentence, in_split, of_split
+from lcmt_jax.evaluation.sentence_statistics import by_sentence, in_split, of_split
 from lcmt_jax.evaluation.significance import resampled
 
 

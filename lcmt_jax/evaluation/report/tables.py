@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from lcmt_jax.evaluation.report.runs import Group, Run, System
-from lcmt_jax.evaluation.sentence_counts import METRICS
+from lcmt_jax.evaluation.sentence_statistics import METRICS
 from lcmt_jax.evaluation.significance import SIGNIFICANCE, p_value
 from lcmt_jax.evaluation.table import COLUMNS, as_text, value_at
 

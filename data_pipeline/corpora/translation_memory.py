@@ -1,0 +1,161 @@
+"""A user's own translations as a corpus: one file or a folder of them, cleaned and split."""
+
+import collections
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from data_pipeline.corpora.parallel import Pair, ParallelFiles
+from data_pipeline.localisation.access_keys import take_access_key
+from data_pipeline.localisation.file_formats.pair_tables import read_pair_tables
+from data_pipeline.localisation.file_formats.po import read_po
+from data_pipeline.localisation.file_formats.registry import format_of, read_whole
+from data_pipeline.localisation.file_formats.tmx import read_tmx
+from data_pipeline.localisation.file_formats.units import OTHER_LANGUAGES, UNTRANSLATED, Unit
+from data_pipeline.localisation.file_formats.xliff import read_xliff
+from data_pipeline.localisation.markup import without_markup
+from data_pipeline.morphology.words import clean
+from data_pipeline.support.charsets import likely_encodings
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.language_tags import base_language
+
+MAX_HELD_OUT, HELD_OUT_SHARE = 1000, 0.05
+"""Pairs set aside for validation, and as many for testing."""
+
+_READERS = {"tmx": read_tmx, "xliff": read_xliff, "po": read_po}
+
+
+@dataclass(frozen=True)
+class TranslationMemory:
+    path: Path
+    languages: tuple[str, str]
+
+    def _all_files(self) -> list[Path]:
+        paths = sorted(filter(Path.is_file, self.path.rglob("*")))
+        return [
+            path
+            for path in paths
+            if not any(part.startswith((".", "~$")) for part in path.relative_to(self.path).parts)
+        ]
+
+    def files(self) -> list[tuple[Path, ...]]:
+        """Each is a file of pairs, or a source and a target file like `a.en` and `a.cs`."""
+        if not self.path.is_dir():
+            return [(self.path,)]
+        paths = self._all_files()
+        found: list[tuple[Path, ...]] = [(path,) for path in paths if format_of(path)]
+        sources, targets = (
+            {(path.parent, name): path for path in paths if (name := _name_before(code, path))}
+            for code in self.languages
+        )
+        found += [(path, targets[key]) for key, path in sources.items() if key in targets]
+        if (key := (self.path, "train.")) in sources and key not in targets:
+            raise InputError(
+                f"{self.path / 'train'}.{self.languages[1]}: is missing; "
+                f"it must translate {sources[key]}"
+            )
+        if not found:
+            raise InputError(
+                f"{self.path}: holds no TMX, XLIFF, PO or TSV file, and no files like "
+                f"train.{self.languages[0]} and train.{self.languages[1]}; check the languages"
+            )
+        return found
+
+    def read(self) -> tuple[list[Pair], list[str]]:
+        """The distinct, usable pairs, and for each file a line on what was kept and dropped."""
+        kept: dict[Pair, None] = {}
+        report, seen, all_fates = [], set[str](), collections.Counter[str]()
+        for paths in (files := self.files()):
+            fates = collections.Counter[str]()
+            for unit in self._units(paths, seen):
+                source, target = (clean(without_markup(text)) for text in unit[:2])
+                if take_access_key(source)[1]:
+                    source, target = (take_access_key(text)[0] for text in (source, target))
+                fate = unit.skip_reason or _fate(source, target, (source, target) in kept)
+                fates[fate] += 1
+                if fate == "kept":
+                    kept[source, target] = None
+            report.append(f"{paths[0]}: {_summary(fates)}")
+            all_fates += fates
+        if not kept:
+            languages = (
+                f"; its languages are {', '.join(sorted(seen))}"
+                if all_fates[OTHER_LANGUAGES]
+                else ""
+            )
+            raise InputError(
+                f"{self.path}: has no pair from {' to '.join(self.languages)} "
+                f"({_summary(all_fates)}{languages}); check the file and the languages"
+            )
+        if unread := sorted(set(self._all_files()).difference(*files)):
+            names = ", ".join(path.name for path in unread)
+            report.append(f"Not read, as no memory or pair of files: {names:.300}")
+        return list(kept), report
+
+    def _units(self, paths: Sequence[Path], seen: set[str]) -> Iterator[Unit]:
+        if len(paths) == 2:
+            pairs = ParallelFiles(paths[0], paths[1], likely_encodings(self.languages))
+            return (Unit(*pair) for pair in pairs if any(pair))
+        read = _READERS.get(format_of(paths[0]) or "", read_pair_tables)
+        return read(read_whole(paths[0]), paths[0], self.languages, seen)
+
+
+def _name_before(language: str, path: Path) -> str | None:
+    """`a_` for `A_en-US.txt`."""
+    code = re.escape(base_language(language))
+    match = re.fullmatch(rf"(.*[._-]){code}([-_][a-z]{{2}})??(\.txt)?(\.gz)?", path.name.lower())
+    return match[1] if match else None
+
+
+def _fate(source: str, target: str, is_known: bool) -> str:
+    if not (source and target):
+        return UNTRANSLATED if source else "with no source text"
+    if source == target:
+        return "the same in both languages"
+    return "repeated" if is_known else "kept"
+
+
+def _summary(fates: collections.Counter[str]) -> str:
+    dropped = ", ".join(f"{count} {fate}" for fate, count in fates.most_common() if fate != "kept")
+    return f"kept {fates['kept']} of {fates.total()} units" + f"; dropped {dropped}" * bool(dropped)
+
+
+def split_pairs(pairs: Sequence[Pair], place: object) -> dict[str, list[Pair]]:
+    """No held-out sentence is in another split, even with other capitals or punctuation.
+
+    Pairs that share a sentence form a group, and whole groups are held out, the smallest first.
+    Hashes choose among those, so that adding to a memory moves few sentences.
+    """
+    leaders: dict[tuple[int, str], tuple[int, str]] = {}
+
+    def leader(key: tuple[int, str]) -> tuple[int, str]:
+        while (parent := leaders.setdefault(key, key)) != key:
+            leaders[key] = key = leaders[parent]
+        return key
+
+    keys = [
+        [(side, "".join(filter(str.isalnum, text.casefold()))) for side, text in enumerate(p)]
+        for p in pairs
+    ]
+    for source, target in keys:
+        leaders[leader(target)] = leader(source)
+    groups = collections.defaultdict(list)
+    for pair, (source, _) in zip(pairs, keys, strict=True):
+        groups[leader(source)].append(pair)
+    if len(groups) < 3:
+        raise InputError(
+            f"{place}: has too few different sentences to set some aside for validation and "
+            "testing; give more text"
+        )
+    order = sorted(
+        groups, key=lambda key: (len(groups[key]), hashlib.sha256(key[1].encode()).digest())
+    )
+    wanted = max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(pairs))))
+    held: dict[str, list[Pair]] = {"valid": [], "test": []}
+    for key in order[:-1]:
+        if len(smaller := min(held.values(), key=len)) < wanted:
+            smaller += groups[key]
+    aside = {*held["valid"], *held["test"]}
+    return {"train": [pair for pair in pairs if pair not in aside], **held}

@@ -1,0 +1,67 @@
+"""The ways of giving terms to a model, which the paper calls integrating them (3.1, B.1, B.5).
+
+Each is a few templates, which both training and translation fill in. To add one, add an entry to
+`INTEGRATIONS`, here or in your own config file, and name it in `constraints.integration`:
+
+    INTEGRATIONS["pairs"] = Integration(after="<sep> {terms}", term="{source} = {target}")
+
+A model folder keeps its templates, so the model translates without that file.
+"""
+
+from dataclasses import dataclass
+
+from data_pipeline.encoding.vocabulary import Vocabulary
+from data_pipeline.support.errors import InputError
+
+TERMS, SOURCE, TARGET = "{terms}", "{source}", "{target}"
+
+
+@dataclass(frozen=True)
+class Integration:
+    """Where a sentence's terms stand in the encoder's input. Without terms, only the text is there.
+
+    A template is a row of items between spaces: fields in braces, the symbols `<sep>`, `<c>` and
+    `<or>`, and plain words.
+    """
+
+    before: str = ""
+    """Written before the text. `{terms}` lists the terms, with `<c>` between them."""
+    after: str = ""
+    """The same after the text. Its positions start at 1024, unless `constraints.shift` is off."""
+    term: str = TARGET
+    """One term of that list. `{target}` is its translation, and `{source}` its words in the text."""
+    inline: str = ""
+    """Written in place of each term's words in the text, with the same two fields."""
+    factors: bool = False
+    """The model gets an embedding for each role: text, a term's source, and its translation."""
+
+    def __post_init__(self) -> None:
+        for name in ("before", "after", "term", "inline"):
+            fields = (TERMS,) if name in ("before", "after") else (SOURCE, TARGET)
+            items = getattr(self, name).split()
+            if unknown := [item for item in items if "{" in item and item not in fields]:
+                raise InputError(
+                    f"the template '{name}' of an Integration has {unknown[0]}; "
+                    f"use {' or '.join(fields)}, between spaces"
+                )
+        if TARGET not in self.inline + self.term * (TERMS in self.before + self.after):
+            raise InputError(f"an Integration must write {TARGET}, inline or in a list of {TERMS}")
+
+    @property
+    def needs_sources(self) -> bool:
+        """Whether each term has to be found in the source sentence."""
+        return bool(self.inline) or SOURCE in self.term
+
+
+INTEGRATIONS = {
+    "suffix": Integration(after="<sep> {terms}"),
+    "prefix": Integration(before="{terms} <sep>"),
+    "factors": Integration(inline="{source} {target}", factors=True),
+}
+
+
+def literal_pieces(item: str, vocabulary: Vocabulary) -> list[int]:
+    """The pieces of a template's item that is a symbol or a plain word."""
+    ids = {"<sep>": vocabulary.separator_id, "<c>": vocabulary.between_terms_id}
+    ids["<or>"] = vocabulary.or_id
+    return [ids[item]] if item in ids else vocabulary.encode_phrase(item)

@@ -1,0 +1,167 @@
+"""Gettext's PO files: their pairs, and the edits that fill their empty translations."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import regex
+from translate.storage import pypo
+
+from data_pipeline.localisation.file_formats.units import (
+    FUZZY,
+    NOT_FOR_USE,
+    OTHER_LANGUAGES,
+    Document,
+    Edit,
+    EmptyTarget,
+    Unit,
+    fits,
+)
+from data_pipeline.support.charsets import choose_encoding, likely_encodings
+from data_pipeline.support.errors import InputError
+from data_pipeline.terminology.glossary.labels import read_heading
+
+_CHARSET = regex.compile(r"(?i)(?<=text/plain; *charset=)[\w-]+")
+_NO_CHARSET = ("CHARSET", "ASCII", "US-ASCII")
+_RARE_ESCAPE = re.compile(r'(?<!\\)(\\\\)*\\[^ntr"\\]')
+"""The parser does not read these."""
+_CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
+_MSGID = re.compile(r'[ \t\ufeff]*msgid[\s"]')
+_MSGSTR = re.compile(r"[ \t]*msgstr")
+_BEFORE_MSGID = re.compile(r'[ \t\ufeff]*(msgctxt|"|#\|)')
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, str]:
+    """The catalogue, the file's text and its encoding. A template declares none."""
+    declared = _CHARSET.search(data.decode("latin-1"))
+    is_named = declared and declared[0].upper() not in _NO_CHARSET
+    encoding = (
+        declared[0]
+        if declared and is_named
+        else choose_encoding(data, likely_encodings(pair), path)
+    )
+    try:
+        text = data.decode(encoding := encoding or "utf-8")
+        in_utf8 = _CHARSET.sub("UTF-8", text.removeprefix("\ufeff"), count=1).encode()
+        return pypo.pofile.parsestring(in_utf8), text, encoding
+    except (ValueError, LookupError) as error:
+        raise InputError(
+            f"{path}: is not a readable PO file ({error!s:.120}); mend that, or its charset"
+        ) from None
+
+
+def _language(catalog: Any, pair: tuple[str, str]) -> str:
+    """Some headers give a name, such as `Czech`, for the code."""
+    given = catalog.parseheader().get("Language", "")
+    return given if fits([given], pair[1:]) else read_heading(given, pair).language or given
+
+
+def _strings(text: Any) -> list[str]:
+    return list(map(str, getattr(text, "strings", [text])))
+
+
+def _is_text(entry: Any) -> bool:
+    lines = (*entry.msgid, *entry.msgid_plural)
+    return entry.source not in _CREDITS and not any(map(_RARE_ESCAPE.search, lines))
+
+
+def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
+    """A plural source goes with the first plural form. Adds the file's language to `seen`."""
+    catalog, _, _ = _parse(data, path, pair)
+    language = _language(catalog, pair)
+    seen.update([language] if language else [])
+    for entry in catalog.units:
+        if entry.source:
+            skip_reasons = {
+                OTHER_LANGUAGES: not fits([language], pair[1:]),
+                NOT_FOR_USE: entry.isobsolete() or not _is_text(entry),
+                FUZZY: entry.isfuzzy(),
+            }
+            skip_reason = next(filter(skip_reasons.__getitem__, skip_reasons), "")
+            texts = zip(_strings(entry.source), _strings(entry.target), strict=False)
+            yield from (Unit(source, target, skip_reason) for source, target in texts)
+
+
+def open_po(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
+    catalog, text, encoding = _parse(data, path, pair)
+    if not fits([language := _language(catalog, pair)], pair[1:]):
+        raise InputError(
+            f"{path}: is for {language}, and the model translates into {pair[1]}; "
+            "use a model for this file's language"
+        )
+    lines = _LINE.findall(text)
+    offsets = list(itertools.accumulate(map(len, lines), initial=0))
+    numbers = [number for number, line in enumerate(lines) if _MSGID.match(line)]
+    entries = [entry for entry in catalog.units if entry.msgid and not entry.isobsolete()]
+    if len(entries) != len(numbers):
+        raise InputError(f"{path}: has a msgid that does not start a line; tidy it with msgcat")
+    plurals = re.search(r"nplurals=\s*(\d)", catalog.parseheader().get("Plural-Forms", ""))
+    charset = _CHARSET.search(text)
+    is_template = charset and charset[0].upper() in _NO_CHARSET
+    header = (
+        [Edit(charset.start(), charset.end(), encoding.upper().replace("_", "-"))]
+        if charset and is_template
+        else []
+    )
+
+    def edits(msgid: int, translations: Sequence[str]) -> list[Edit]:
+        forms = int(plurals[1]) if plurals else None
+        return [*header, *_edits(lines, offsets, msgid, forms, translations)]
+
+    empty_targets, skipped = [], []
+    for entry, number in zip(entries, numbers, strict=True):
+        place, targets = f"{path}:{number + 1}", _strings(entry.target)
+        if entry.source.strip() and not all(targets):
+            if any(targets) or not _is_text(entry):
+                skipped.append(place)
+            else:
+                empty_targets.append(
+                    EmptyTarget(_strings(entry.source), place, functools.partial(edits, number))
+                )
+    return Document(text, encoding, empty_targets, skipped)
+
+
+def _edits(
+    lines: list[str], offsets: list[int], msgid: int, forms: int | None, translations: Sequence[str]
+) -> list[Edit]:
+    """Every plural form but the first, or the only one, gets the translation of the plural."""
+    newline = lines[msgid][len(lines[msgid].rstrip("\r\n")) :] or "\n"
+    first = end = next(n for n in range(msgid, len(lines)) if _MSGSTR.match(lines[n]))
+    while end < len(lines) and (_MSGSTR.match(lines[end]) or lines[end].lstrip()[:1] == '"'):
+        end += 1
+    singular, *plural = map(pypo.escapeforpo, translations)
+    forms = forms or sum(map(bool, map(_MSGSTR.match, lines[first:end])))
+    texts = [singular, *plural * (forms - 1)] if forms > 1 else plural
+    filled = (
+        [f'msgstr[{n}] "{text}"' for n, text in enumerate(texts)]
+        if plural
+        else [f'msgstr "{singular}"']
+    )
+    stop = offsets[end - 1] + len(lines[end - 1].rstrip("\r\n"))
+    return [
+        _marked_fuzzy(lines, offsets, msgid, newline),
+        Edit(offsets[first], stop, newline.join(filled)),
+    ]
+
+
+def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str) -> Edit:
+    """Flags come after the other comments, and before the previous source and the context."""
+    start = msgid
+    for number in range(msgid - 1, -1, -1):
+        if not _BEFORE_MSGID.match(lines[number]):
+            break
+        if lines[number].lstrip()[:1] != '"':  # Or it may end the entry before.
+            start = number
+    above = itertools.takewhile(
+        lambda n: lines[n].lstrip("\ufeff").startswith("#"), range(start - 1, -1, -1)
+    )
+    for number in above:
+        if lines[number].lstrip("\ufeff").startswith("#,"):
+            at = offsets[number] + lines[number].index(",") + 1
+            return Edit(at, at, " fuzzy," * ("fuzzy" not in lines[number]))
+    at = offsets[start] + lines[start].startswith("\ufeff")
+    return Edit(at, at, f"#, fuzzy{newline}")

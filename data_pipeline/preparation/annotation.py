@@ -1,0 +1,80 @@
+"""What training needs to know about a sentence pair: its words, lemmas and dictionary pairs."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from data_pipeline.morphology.casing import without_opening_capital
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.words import split_words
+from data_pipeline.preparation.swaps import WordType
+from data_pipeline.terminology.pairs import PairFinder, TermPair
+
+MAX_DISTRACTORS = 4
+
+Sentence = Sequence[WordType]
+
+
+class Match(NamedTuple):
+    """A dictionary pair in the sentences."""
+
+    source_words: range
+    target_words: range
+    distractors: Sequence[Sentence]
+    """Some of the entry's other translations."""
+
+
+class AnnotatedPair(NamedTuple):
+    source: Sentence
+    target: Sentence
+    matches: Sequence[Match]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Annotator:
+    lemmatizers: tuple[Lemmatizer, Lemmatizer]
+    dictionary: PairFinder | None
+    truecased: bool
+
+    def cased(self, source: str, target: str) -> str:
+        """The target as the model learns it."""
+        if not self.truecased:
+            return target
+        return without_opening_capital(target, source, self.lemmatizers[1])
+
+    def annotate(
+        self, source: str, target: str, weight: float, *, source_in_words: bool
+    ) -> AnnotatedPair:
+        """A source that is not wanted in words is one long word, which is far quicker."""
+        pairs = self.dictionary.find(source, target) if self.dictionary else []
+        return AnnotatedPair(
+            _word_types(source, self.lemmatizers[0], cased=True)
+            if source_in_words
+            else [WordType(source, source, True)],
+            _word_types(target, self.lemmatizers[1], cased=not self.truecased),
+            [
+                Match(
+                    pair.source_words if source_in_words else range(1),
+                    pair.target_words,
+                    self._distractors(pair, source),
+                )
+                for pair in pairs
+            ],
+            weight,
+        )
+
+    def _distractors(self, pair: TermPair, seed: str) -> list[Sentence]:
+        others: Sequence[str] = pair.others
+        if len(others) > MAX_DISTRACTORS:
+            others = random.Random(seed).sample(others, MAX_DISTRACTORS)
+        return [_word_types(other, self.lemmatizers[1], cased=False) for other in others]
+
+
+def _word_types(text: str, lemmatizer: Lemmatizer, *, cased: bool) -> list[WordType]:
+    words = split_words(text)
+    lemmas = lemmatizer.lemmatize([word.text for word in words], sentence=cased)
+    return [
+        WordType(word.text, lemma, word.spaced) for word, lemma in zip(words, lemmas, strict=True)
+    ]

@@ -1,0 +1,99 @@
+"""Turns one shard of text into arrays. Any number of processes may work on one corpus."""
+
+import collections
+import contextlib
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from data_pipeline.corpora.corpus import WeightedPair
+from data_pipeline.encoding.vocabulary import Vocabulary
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.stemmer import Stemmer
+from data_pipeline.preparation.annotation import AnnotatedPair, Annotator
+from data_pipeline.preparation.settings import PrepareSettings
+from data_pipeline.preparation.shards import serialize_shard
+from data_pipeline.preparation.swaps import SwapLexicon, group_by_inflection
+from data_pipeline.preparation.text_shards import read_pairs
+from data_pipeline.support.files import write_atomically
+from data_pipeline.support.heap import without_cycle_collection
+
+FORMS_SHARDS = 128
+"""Word forms are collected from this many shards of each part, so that their list stays bounded."""
+
+
+@dataclass(frozen=True)
+class ShardMaker:
+    folder: Path
+    annotator: Annotator
+    vocabulary: Vocabulary
+    settings: PrepareSettings
+    unseen_words: frozenset[str]
+
+    def notes(self, text: Path) -> Path:
+        """The shard's size, counts and word forms, which are written after it."""
+        return self.folder / "notes" / f"{text.stem}.json"
+
+    def is_made(self, text: Path) -> bool:
+        try:
+            size = json.loads(self.notes(text).read_text())["bytes"]
+            return not size or self._shard(text).stat().st_size == size
+        except (FileNotFoundError, ValueError):
+            return False
+
+    def _shard(self, text: Path) -> Path:
+        return self.folder / f"{text.stem}.shard"
+
+    def make(self, text: Path, *, wait: bool = False) -> None:
+        """If another process is making this shard, waits for it or leaves it."""
+        lock = filelock.FileLock(self.notes(text).with_suffix(".lock"), blocking=wait)
+        with contextlib.suppress(filelock.Timeout), lock:
+            if not self.is_made(text):
+                self._make(text)
+
+    @without_cycle_collection()
+    def _make(self, text: Path) -> None:
+        annotated, shard = list(map(self._annotated, read_pairs(text))), b""
+        if pairs := [pair for pair in annotated if pair]:
+            language = self.annotator.lemmatizers[1].language
+            stemmer = Stemmer(language) if self.settings.stems else None
+            shard = serialize_shard(pairs, self.vocabulary, self._swap_lexicons, stemmer)
+            write_atomically(self._shard(text), shard)
+        counts = {
+            "kept": len(pairs),
+            "too_long": len(annotated) - len(pairs),
+            "matches": sum(len(pair.matches) for pair in pairs),
+        }
+        forms = collections.defaultdict(list)
+        if int(text.stem.rpartition("-")[2]) < FORMS_SHARDS:
+            for word in {word for pair in pairs for word in pair.target if word.form.isalpha()}:
+                forms[word.lemma.lower()].append(word.form.lower())
+        notes = {"bytes": len(shard), "counts": counts, "forms": forms}
+        write_atomically(self.notes(text), json.dumps(notes))
+
+    @functools.cached_property
+    def _swap_lexicons(self) -> tuple[SwapLexicon | None, SwapLexicon | None]:
+        def lexicon(lemmatizer: Lemmatizer) -> SwapLexicon:
+            return group_by_inflection(filter(self.unseen_words.isdisjoint, lemmatizer.lexicon()))
+
+        source, target = self.annotator.lemmatizers
+        return (
+            lexicon(source) if self.settings.source_swaps else None,
+            lexicon(target) if self.settings.target_swaps else None,
+        )
+
+    def _annotated(self, pair: WeightedPair) -> AnnotatedPair | None:
+        """None for a pair that is too long."""
+        source, target = pair.source, self.annotator.cased(pair.source, pair.target)
+        settings, vocabulary = self.settings, self.vocabulary
+        pieces = (vocabulary.encode_by_words if settings.factors else vocabulary.encode)(source)
+        lengths = (len(vocabulary.opening_ids + pieces), len(vocabulary.encode_phrase(target)))
+        if max(lengths) > settings.max_length:
+            return None
+        in_words = settings.factors or (
+            settings.source_swaps and pieces == vocabulary.encode_by_words(source)
+        )
+        return self.annotator.annotate(source, target, pair.weight, source_in_words=in_words)

@@ -1,0 +1,1 @@
+"""Errors, files, caches, cores and signals. Nothing here knows about translation."""

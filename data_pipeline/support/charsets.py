@@ -1,0 +1,35 @@
+"""Which encoding a user's file is in."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+import charset_normalizer
+
+from data_pipeline.support.language_tags import base_language
+from data_pipeline.support.package_data import read_table
+
+logger = logging.getLogger(__name__)
+
+UNICODE = ("utf_8", "utf_16")
+
+
+def likely_encodings(languages: Iterable[str]) -> tuple[str, ...]:
+    table = read_table(__package__, "charsets")
+    codes = set(map(base_language, languages))
+    return (
+        *UNICODE,
+        *([page for page, users in table.items() if codes & set(users.split())] or ["cp1252"]),
+    )
+
+
+def choose_encoding(data: bytes, candidates: Sequence[str], place: object) -> str | None:
+    """Terms can look like noise, so only its bytes rule an encoding out. Unicode wins."""
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=list(candidates), threshold=float("inf"), preemptive_behaviour=False
+    )
+    encoding = min(
+        (match.encoding for match in matches), key=lambda name: name not in UNICODE, default=None
+    )
+    if encoding and encoding not in UNICODE:
+        logger.info("%s is not Unicode; reading it as %s", place, encoding)
+    return encoding

@@ -1,0 +1,135 @@
+"""Reading lines of text, and writing files so that a crash never leaves half of one."""
+
+import gzip
+import hashlib
+import io
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import IO, cast
+
+from data_pipeline.support.charsets import UNICODE, choose_encoding
+from data_pipeline.support.errors import InputError
+
+MAX_LINE_CHARACTERS = 1_000_000
+PARTIAL = ".partial-"
+"""Begins the name of whatever is still being written."""
+_SAMPLE_BYTES = 2**18
+_NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
+
+
+def name_of(path: Path | None) -> str:
+    return "standard input" if path is None else str(path)
+
+
+def ending_of(path: Path) -> str:
+    """`.po` for `App.PO.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def open_bytes(path: Path | None) -> Iterator[IO[bytes]]:
+    """A plain or gzipped file, or standard input for None."""
+    if path is None:
+        yield sys.stdin.buffer
+        return
+    try:
+        with gzip.open(path) if _is_gzipped(path) else path.open("rb") as stream:
+            yield cast(IO[bytes], stream)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot be read ({reason}); check the path and file") from error
+
+
+def read_bytes(path: Path | None, most: int, remedy: str) -> bytes:
+    """Refuses more than `most` bytes without reading the rest."""
+    with open_bytes(path) as stream:
+        data = stream.read(most + 1)
+    if len(data) > most:
+        raise InputError(f"{name_of(path)}: is over {most >> 20} MB; {remedy}")
+    return data
+
+
+def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterator[str]:
+    """Streams lines. Only a line feed ends one, so U+2028 and its kin never shift the rest."""
+    with open_bytes(path) as stream:
+        buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
+        encoding = encodings[0]
+        if len(encodings) > 1:
+            encoding = (
+                choose_encoding(_whole_lines(buffered.peek()), encodings, name_of(path)) or encoding
+            )
+        text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape", newline="\n")
+        number = 1
+        try:
+            while line := text.readline(MAX_LINE_CHARACTERS + 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{name_of(path)}:{number}: is over {MAX_LINE_CHARACTERS:,} characters "
+                        "long; put each sentence or paragraph on a line of its own"
+                    )
+                if _NOT_TEXT.search(line):
+                    raise UnicodeError
+                yield line.removeprefix("\ufeff").rstrip("\r\n")
+                number += 1
+        except UnicodeError as error:
+            raise InputError(
+                f"{name_of(path)}:{number}: is not {encoding} text; save the file as UTF-8"
+            ) from error
+
+
+def _whole_lines(sample: bytes) -> bytes:
+    """A full sample may stop inside a character. Its lines do not, in UTF-8 or UTF-16."""
+    if len(sample) < _SAMPLE_BYTES:
+        return sample
+    return sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def flush(paths: Iterable[Path]) -> None:
+    """Waits until the files are on the disk, where a crash of the machine cannot reach them."""
+    for path in paths:
+        with path.open("ab") as stream:
+            os.fsync(stream.fileno())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is complete. `.gz` is gzipped."""
+    if path.exists() and not path.is_file():  # Such as /dev/null or a pipe.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    gzipped, path = _is_gzipped(path), path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as folder:
+        partial = Path(folder, path.name)
+        with partial.open("wb") as stream:
+            # Without the time, equal content has an equal checksum.
+            packing = gzip.GzipFile(fileobj=stream, mode="wb", mtime=0) if gzipped else None
+            with packing or nullcontext(stream) as content:
+                yield cast(IO[bytes], content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        with suppress(OSError):  # There is no earlier file, or the file system has no modes.
+            shutil.copymode(path, partial)
+        partial.replace(path)
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with replacing(path) as stream:
+        stream.write(content.encode() if isinstance(content, str) else content)

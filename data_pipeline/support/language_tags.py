@@ -1,0 +1,32 @@
+"""Compares language tags such as `cs`, `cs-CZ` and `ces`."""
+
+import re
+from collections.abc import Iterable
+
+import babel.core
+
+
+def base_language(tag: str) -> str:
+    """`cs` for `cs-CZ`."""
+    return re.split("[-_]", tag)[0].lower()
+
+
+def standard_tag(tag: str) -> str:
+    """`cs-cz` for `cs_CZ`, and `cs` for `ces` or `cze`."""
+    base, *rest = re.split("[-_]", tag.strip().lower())
+    if len(base) == 3:
+        base = base_language(babel.core.get_global("language_aliases").get(base, base))
+    return "-".join([base, *rest])
+
+
+def standard_language(tag: str) -> str:
+    """`cs` for `cs_CZ`, `ces` or `cze`."""
+    return base_language(standard_tag(tag))
+
+
+def same_language(tags: Iterable[str], wanted: str) -> set[str]:
+    """Those of the standard `tags` that serve: a named region exactly, or else any region."""
+    tags, wanted = set(tags), standard_tag(wanted)
+    if "-" in wanted and wanted in tags:
+        return {wanted}
+    return {tag for tag in tags if base_language(tag) == base_language(wanted)}

@@ -1,0 +1,30 @@
+"""Opens a table, whichever way it was saved."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from data_pipeline.support.charsets import choose_encoding
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.sheets.delimited import Row, read_rows
+
+
+def is_workbook(data: bytes, path: Path) -> bool:
+    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or path.suffix.lower() == ".xlsx"
+
+
+def read_tables(data: bytes, path: Path, encodings: Sequence[str]) -> dict[str, list[Row]]:
+    """The rows of a text file or of each sheet that has any, under a name for messages."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{path}: is an old or password-protected Excel file; save it as plain XLSX or CSV"
+        )
+    if is_workbook(data, path):
+        from data_pipeline.support.sheets.workbook import read_sheets
+
+        return {f"{path}[{name}]": rows for name, rows in read_sheets(data, path).items() if rows}
+    encoding = choose_encoding(data, encodings, path) if len(encodings) > 1 else encodings[0]
+    if encoding is None or "\0" in (text := data.decode(encoding).removeprefix("\ufeff")):
+        raise InputError(
+            f"{path}: is not text in a usual encoding; save it as UTF-8 or give --encoding"
+        )
+    return {str(path): read_rows(text, path)}

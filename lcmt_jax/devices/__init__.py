@@ -1,0 +1,1 @@
+"""Running JAX on several devices and hosts, and keeping what it has traced."""

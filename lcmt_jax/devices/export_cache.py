@@ -1,0 +1,78 @@
+"""Keeps traced programs on disk, so that a later start neither traces nor compiles them."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import flax
+import jax
+
+import lcmt_jax
+from data_pipeline.encoding import layout
+from data_pipeline.support.cache import remembered
+from lcmt_jax.devices.hosts import DEVICES, on_cpu
+
+_OPTIONS = ("jax_compilation_cache_dir", "jax_enable_x64", "jax_default_matmul_precision")
+
+
+def traced_sources() -> list[Path]:
+    """The files whose code can end up in a traced function."""
+    return [Path(layout.__file__), *sorted(Path(lcmt_jax.__file__).parent.rglob("*.py"))]
+
+
+def _code_version() -> str:
+    digest = hashlib.sha256(f"{jax.__version__} {flax.__version__}".encode())
+    for path in traced_sources():
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+CODE_VERSION = _code_version()
+"""Changes with any code that a program could hold. It is read on import, as that code is."""
+
+
+def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[..., list[Any]]:
+    """`function` for arguments shaped like `examples`, with its result as a flat list.
+
+    `name` must tell apart all functions. Nothing is kept unless JAX keeps what it compiles too.
+    """
+    shapes, tree = jax.tree.flatten(examples)
+
+    def flat(*arrays: Any) -> list[Any]:
+        return jax.tree.leaves(function(*jax.tree.unflatten(tree, arrays)))
+
+    def export() -> bytes:
+        return bytes(jax.export.export(jax.jit(flat))(*shapes).serialize())
+
+    program = flat
+    # An accelerator's programs hold kernels, such as cuDNN's, that JAX refuses to export.
+    if jax.config.values["jax_compilation_cache_dir"] and on_cpu():
+        options = [jax.config.values[option] for option in _OPTIONS]
+        key = (name, shapes, tree, CODE_VERSION, options)
+        program = jax.export.deserialize(bytearray(remembered("programs", key, export))).call
+    return lambda *arguments: program(*jax.tree.leaves(arguments))
+
+
+def on_each_device(
+    function: Callable[..., Any], name: str, mesh: jax.sharding.Mesh, shared: Any, rows: Any
+) -> list[Any]:
+    """`function(*shared, *rows)` as a flat list. Each device takes its share of the rows."""
+
+    def one_share(x: Any, parts: int) -> jax.ShapeDtypeStruct:
+        return jax.ShapeDtypeStruct((len(x) // parts, *x.shape[1:]), x.dtype)
+
+    program = traced(
+        function,
+        name,
+        *jax.tree.map(lambda x: one_share(x, 1), shared),
+        *jax.tree.map(lambda x: one_share(x, mesh.size), rows),
+    )
+    whole, split = jax.P(), jax.P(DEVICES)
+    return jax.shard_map(
+        lambda shared, rows: program(*shared, *rows),
+        mesh=mesh,
+        in_specs=(whole, split),
+        out_specs=split,
+        check_vma=False,
+    )(shared, rows)

@@ -1,0 +1,94 @@
+"""What each sentence adds to a score. A sample of sentences is scored from the sum of its rows."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+
+from lcmt_jax.evaluation.coverage import Judged
+from lcmt_jax.evaluation.placement import offsets
+
+# Saved runs hold these columns, so new ones go at the end.
+_BLEU = slice(0, 10)
+_TERMS = {"same": slice(10, 13), "diff": slice(13, 16)}
+"""How many there are, how many are in the reference's form, and how many in any."""
+_PLACEMENT = slice(16, 22)
+_INFLECTION_ERRORS = slice(22, 24)
+_SENTENCE = 24
+"""A number that the examples of one sentence share."""
+
+_SENTENCE_BLEU = BLEU(effective_order=True)
+
+
+def count_all(
+    outputs: Sequence[str], judged: Sequence[Judged], misinflected: Sequence[Sequence[bool]]
+) -> np.ndarray:
+    """A row for each example."""
+    texts = [(own.example.request.source, own.example.reference) for own in judged]
+    numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+    rows = list(map(_count, outputs, judged, misinflected))
+    return np.column_stack([rows, [numbers[text] for text in texts]])
+
+
+def with_sentence_numbers(rows: np.ndarray) -> np.ndarray:
+    """The earliest scores lack that column. Each of their examples counts as a sentence."""
+    return rows if rows.shape[1] > _SENTENCE else np.column_stack([rows, np.arange(len(rows))])
+
+
+def by_sentence(rows: np.ndarray) -> np.ndarray:
+    """The examples of one sentence are not independent, so a resample draws them together."""
+    numbers, places = np.unique(rows[:, _SENTENCE], return_inverse=True)
+    sums = np.zeros((len(numbers), rows.shape[1]), rows.dtype)
+    np.add.at(sums, places, rows)
+    return sums
+
+
+def _count(output: str, judged: Judged, misinflected: Sequence[bool]) -> list[int]:
+    bleu = _SENTENCE_BLEU.sentence_score(output, [judged.example.reference])
+    row = [*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len]
+    for differs in (False, True):
+        own = [outcome for outcome in judged.outcomes if outcome.differs == differs]
+        row += [len(own), sum(o.in_form for o in own), sum(o.in_any_form for o in own)]
+    moments = [(1, x, y, x * x, y * y, x * y) for x, y in offsets(judged)]
+    row += map(sum, zip((0,) * 6, *moments, strict=True))
+    return [*row, len(misinflected), sum(misinflected)]
+
+
+def in_split(rows: np.ndarray, split: str) -> np.ndarray:
+    return rows[:, _TERMS[split].start] > 0
+
+
+def of_split(rows: np.ndarray, split: str) -> np.ndarray:
+    """The sentences with a term of the split `same` or `diff`, counting only those terms."""
+    own = rows[in_split(rows, split)]
+    own[:, _TERMS["diff" if split == "same" else "same"]] = 0
+    return own
+
+
+def _bleu(total: np.ndarray) -> float:
+    n = total[_BLEU].tolist()
+    return BLEU.compute_bleu(n[:4], n[4:8], n[8], n[9], smooth_method="exp").score
+
+
+def _percent(counts: np.ndarray, column: int) -> float:
+    return float(100 * counts[column] / max(1, counts[0]))
+
+
+def _terms(total: np.ndarray) -> np.ndarray:
+    return total[_TERMS["same"]] + total[_TERMS["diff"]]
+
+
+def _correlation(total: np.ndarray) -> float:
+    n, x, y, xx, yy, xy = total[_PLACEMENT].tolist()
+    spread = (n * xx - x * x) * (n * yy - y * y)
+    return (n * xy - x * y) / math.sqrt(spread) if spread > 0 else 0.0
+
+
+METRICS: dict[str, Callable[[np.ndarray], float]] = {
+    "bleu": _bleu,
+    "cvg": lambda total: _percent(_terms(total), 1),
+    "cvg_l": lambda total: _percent(_terms(total), 2),
+    "placement": _correlation,
+    "estimated_inflection_errors": lambda total: _percent(total[_INFLECTION_ERRORS], 1),
+}

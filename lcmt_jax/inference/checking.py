@@ -1,0 +1,33 @@
+"""Stage 5: reads the finished text of a line, and reports whatever it lacks."""
+
+import collections
+import dataclasses
+from collections.abc import Sequence
+
+from lcmt_jax.inference.assembly import AssembledLine
+from lcmt_jax.inference.context import Context
+from lcmt_jax.inference.segmentation import Line, unreadable
+from lcmt_jax.inference.translation import CUT_OFF, Translation
+
+
+def check(context: Context, line: Line, ranked: Sequence[AssembledLine]) -> Translation:
+    """The first translation whose placeholders came through, with the others as its runners-up."""
+    checked = (_checked(context, line, assembled) for assembled in ranked)
+    best, *others = sorted(checked, key=lambda result: result.untranslated)
+    return dataclasses.replace(best, runners_up=others)
+
+
+def _checked(context: Context, line: Line, assembled: AssembledLine) -> Translation:
+    request = dataclasses.replace(line.request, source=line.masked.source)
+    text, problems = " ".join(assembled.text.splitlines()), assembled.placeholder_problems
+    # Terms that were forced as typed are first looked for as typed, which spares inflecting them.
+    for inflected in (False, True) if context.mode.constrains_draft else (True,):
+        constraints = context.phrases.constraints(request, inflected=inflected)
+        result = Translation.checked(request, constraints, text, assembled.score, line.hosts)
+        if not result.unmet:
+            break
+    symbols = collections.Counter(unreadable(context, line.request))
+    unmet = [f"placeholder: {problem}" for problem in problems] + result.unmet
+    unmet += [f"lost: {symbol}" for symbol, count in symbols.items() if text.count(symbol) < count]
+    unmet += [CUT_OFF] * (assembled.is_cut and not problems)
+    return dataclasses.replace(result, unmet=unmet, untranslated=bool(problems))

@@ -1,0 +1,130 @@
+"""Stage 2: a first translation of each sentence, with the terms used as the mode says."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS, MAX_TERMS, Request, Term
+from lcmt_jax.inference.context import Context
+from lcmt_jax.inference.engine.searcher import Candidate, Query
+from lcmt_jax.inference.segmentation import unreadable
+from lcmt_jax.inference.translation import Translation
+
+
+class Draft(NamedTuple):
+    """The first translations of a sentence, and what the repair has to make sure of."""
+
+    guaranteed: Request
+    """The terms and bans that the repair enforces: all in hybrid, and otherwise only the copies."""
+    query: Query
+    """What the model was given."""
+    n_best: list[Candidate]
+    repair_from: list[Candidate]
+    """The best translation, and any runners-up that may have a term by chance."""
+
+
+def draft(context: Context, requests: Sequence[Request]) -> list[Draft]:
+    copies = [_copies(context, request) for request in requests]
+    requests = [_with_preferred_targets(context, request) for request in requests]
+    search = _constrained_drafts if context.mode.constrains_draft else _free_drafts
+    return search(context, requests, copies)
+
+
+def _free_drafts(
+    context: Context, requests: Sequence[Request], copies: Sequence[tuple[Term, ...]]
+) -> list[Draft]:
+    def search(queries: Sequence[Query], n_best: int) -> list[list[Candidate]]:
+        spare = context.settings.beam - 1 if context.model.term_form == "none" else 0
+        return context.decoder.search(queries, context.settings, n_best, spare=spare)
+
+    requests, n_best = list(map(_with_terms, requests, copies)), context.options.n_best
+    queries = [
+        _query(request)._replace(input_terms=context.formatter.of(request))
+        for request in _with_alternatives_chosen(context, requests)
+    ]
+    if not context.mode.repairs:
+        pairs = zip(requests, copies, strict=True)
+        requests = [Request(request.source, terms, place=request.place) for request, terms in pairs]
+    found = search(queries, n_best)
+    # An n-best search runs longer and may find another best. The repair starts from what a 1-best
+    # search finds, so that --n-best never changes a repaired translation.
+    again = [i for i, r in enumerate(requests) if n_best > 1 and (r.terms or r.avoid)]
+    one_best = dict(zip(again, search([queries[index] for index in again], 1), strict=True))
+    return [
+        Draft(requests[index], queries[index], ranked[:n_best], one_best.get(index, ranked))
+        for index, ranked in enumerate(found)
+    ]
+
+
+def _constrained_drafts(
+    context: Context, requests: Sequence[Request], copies: Sequence[tuple[Term, ...]]
+) -> list[Draft]:
+    queries, guaranteed = [], []
+    for request, terms in zip(requests, copies, strict=True):
+        stand_ins = terms[: len(request.stand_ins)]
+        constraints = context.phrases.constraints(_with_terms(request, stand_ins), inflected=False)
+        queries.append(_query(request)._replace(constraints=constraints))
+        # The search cannot tell apart the symbols that the model cannot read, as all are the
+        # unknown piece. They are left to the repair, which must then keep the terms as typed.
+        as_typed = tuple(dataclasses.replace(term, inflect=False) for term in request.terms)
+        repaired = dataclasses.replace(request, terms=as_typed + terms)
+        guaranteed.append(repaired if terms != stand_ins else Request(request.source))
+    found = context.decoder.search(queries, context.settings, context.options.n_best)
+    return [
+        Draft(request, _query(request), ranked, ranked[:1])
+        for request, ranked in zip(guaranteed, found, strict=True)
+    ]
+
+
+def _copies(context: Context, request: Request) -> tuple[Term, ...]:
+    """What every mode has to bring through unchanged: stand-ins, then unreadable symbols."""
+    room = max(0, MAX_TERMS - len(request.terms) - len(request.stand_ins))
+    symbols = [text for text in unreadable(context, request) if len(text) <= MAX_TERM_CHARACTERS]
+    return tuple(Term((text,), text, False, text) for text in (*request.stand_ins, *symbols[:room]))
+
+
+def _with_preferred_targets(context: Context, request: Request) -> Request:
+    """An admitted target is used only where every preferred one is banned."""
+    terms = []
+    for term in request.terms:
+        usable = tuple(t for t in term.preferred if not context.phrases.is_banned(t, request.avoid))
+        terms.append(dataclasses.replace(term, targets=usable, preferred=()) if usable else term)
+    return dataclasses.replace(request, terms=tuple(terms))
+
+
+def _with_alternatives_chosen(context: Context, requests: Sequence[Request]) -> list[Request]:
+    """Picks one target of each term that has more alternatives than the model can read.
+
+    A constrained search in which any of them counts shows which one the model likes.
+    """
+    formatter, chosen = context.formatter, list(requests)
+    queries = {
+        index: Query(
+            request.source,
+            request.place,
+            formatter.of(request),
+            context.phrases.constraints(request, inflected=True),
+        )
+        for index, request in enumerate(requests)
+        if any(map(formatter.needs_choosing, request.terms))
+    }
+    found = context.decoder.enforce([*queries.values()], context.settings, context.options.n_best)
+    for (index, query), (best, *_) in zip(queries.items(), found, strict=True):
+        request, terms = requests[index], []
+        used = [
+            t.target for t in Translation.checked(request, query.constraints, best.text, 0).terms
+        ]
+        for term in request.terms:
+            target = next((target for target in used if target in term.targets), term.targets[0])
+            is_open = formatter.needs_choosing(term)
+            terms.append(dataclasses.replace(term, targets=(target,)) if is_open else term)
+        chosen[index] = dataclasses.replace(request, terms=tuple(terms))
+    return chosen
+
+
+def _with_terms(request: Request, more: tuple[Term, ...]) -> Request:
+    return dataclasses.replace(request, terms=request.terms + more)
+
+
+def _query(request: Request) -> Query:
+    return Query(request.source, request.place, words=request.targets)

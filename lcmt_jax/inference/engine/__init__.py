@@ -1,0 +1,1 @@
+"""Runs the model for the stages: it searches, rescores and aligns text, in batches."""

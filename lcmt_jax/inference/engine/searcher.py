@@ -1,0 +1,251 @@
+"""Runs the compiled search over a model, on all of this host's devices."""
+
+import collections
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from data_pipeline.encoding.layout import TERM_ROLE, EncoderInput, InputTerm, Layout, lay_out
+from data_pipeline.encoding.vocabulary import Vocabulary
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.heap import release_freed_memory
+from data_pipeline.terminology.patterns import Constraints
+from lcmt_jax.decoding import lattice
+from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
+from lcmt_jax.decoding.beam_allocation import Policy
+from lcmt_jax.decoding.beam_search import EMPTY, FinishedHypotheses, SearchSpec, beam_search
+from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
+from lcmt_jax.decoding.tables import Compiled, Compiler, Tables, stack
+from lcmt_jax.devices.export_cache import on_each_device
+from lcmt_jax.devices.hosts import DEVICES, on_cpu
+from lcmt_jax.inference.engine.batching import WIDE_MODEL, SearchSize, bucket_sentences
+from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
+from lcmt_jax.model.kv_cache import decode_step, start_cache
+
+BATCHES_IN_FLIGHT = 3
+"""The devices work on these while the host lays out the next and reads the last."""
+
+Slots = Sequence[Sequence[str]]
+"""A lattice: for each slot, the runs of words that may fill it."""
+
+
+class Query(NamedTuple):
+    source: str
+    place: str
+    """Where it came from, for messages."""
+    input_terms: Sequence[InputTerm] = ()
+    """Terms for the encoder's input."""
+    constraints: Constraints = Constraints()
+    """What the search enforces."""
+    draft: str = ""
+    """An earlier translation, which tells the length of this one better than the source does."""
+    words: Sequence[str] = ()
+    """Words that the translation is likely to have, to spell what the vocabulary cannot."""
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float
+    is_cut: bool = False
+    """It reached the length limit before its end."""
+
+
+class _Encoded(NamedTuple):
+    input: EncoderInput
+    tables: Compiled | None
+    size: SearchSize
+    edges: Sequence[tuple[int, int, int]] = ()
+    """Those of its lattice, if it has one."""
+
+
+def _search(
+    model: EncoderDecoder,
+    spec: SearchSpec,
+    params: Params,
+    alphabet: Alphabet,
+    batch: Batch,
+    tables: Tables | lattice.Lattice | None,
+) -> FinishedHypotheses:
+    cache = start_cache(model, params, batch, spec.beam, spec.steps)
+    step = functools.partial(decode_step, model, params)
+    return beam_search(step, cache, batch["limits"], alphabet, tables, spec)
+
+
+@functools.partial(jax.jit, static_argnames=("model", "spec", "mesh"))
+def search_on_devices(
+    model: EncoderDecoder, spec: SearchSpec, mesh: jax.sharding.Mesh, shared: Any, rows: Any
+) -> FinishedHypotheses:
+    """Each device searches its share of the rows, and stops when those are done."""
+    search, name = functools.partial(_search, model, spec), repr((model.settings, spec))
+    return FinishedHypotheses(*on_each_device(search, name, mesh, shared, rows))
+
+
+def _arrays(items: Sequence[_Encoded], rows: int, size: int) -> tuple[Batch, Any]:
+    names = ("source", "source_positions", "source_roles", "source_examples")
+    arrays, limits = np.zeros((len(names), rows, size), np.int32), np.zeros(rows, np.int32)
+    for row, item in enumerate(items):
+        arrays[:, row, : item.size.length] = [*item.input, [1] * item.size.length]
+        limits[row] = item.size.steps
+    batch = {**dict(zip(names, arrays, strict=True)), "limits": limits}
+    if items[0].edges:
+        return batch, lattice.stack([item.edges for item in items], rows)
+    compiled = [item.tables for item in items if item.tables]
+    tables = stack(compiled, rows, max(item.size.level for item in items)) if compiled else None
+    return batch, tables
+
+
+class Searcher:
+    """Searches for the translations of any number of sentences, in batches of a few shapes."""
+
+    def __init__(
+        self,
+        model: EncoderDecoder,
+        params: Params,
+        vocabulary: Vocabulary,
+        layout: Layout = Layout(),
+        limit: OutputLimit = OutputLimit(),
+    ) -> None:
+        self.model, self.vocabulary, self.layout, self._limit = model, vocabulary, layout, limit
+        alphabet = make_alphabet(vocabulary.piece_bytes())
+        self._compiler = Compiler(
+            lambda word, spaced: vocabulary.encode_word(word, spaced=spaced),
+            alphabet,
+            vocabulary.as_written,
+        )
+        self._weights = (params, alphabet)
+        self._placed: dict[int, Any] = {}
+
+    @property
+    def params(self) -> Params:
+        """The weights, on all of this host's devices."""
+        return self._on(jax.local_devices())[1][0]
+
+    def search(
+        self,
+        queries: Sequence[Query],
+        settings: DecodeSettings,
+        n_best: int,
+        term_reward: float | None = None,
+        *,
+        spare: int = 0,
+    ) -> list[list[Candidate]]:
+        """For each query, up to `n_best` distinct translations, the best first.
+
+        Up to `spare` more follow if they ended by then. They never change the best ones.
+        """
+        encoded = [self._encode(query) for query in queries]
+        # Several hypotheses may spell the same text.
+        wanted = 1 if n_best == 1 else 2 * n_best
+        found = self._run(encoded, settings, wanted, spare, term_reward)
+        return [self._distinct(own)[: n_best + spare] for own in found]
+
+    def search_lattices(
+        self, queries: Sequence[Query], lattices: Sequence[Slots], settings: DecodeSettings
+    ) -> list[list[str]]:
+        """For each query, the spelling of each slot on the likeliest path through its lattice."""
+        encode = functools.cache(self.vocabulary.encode_phrase)
+        pieces = [[list(map(encode, slot)) for slot in slots] for slots in lattices]
+        encoded = []
+        for query, own in zip(queries, pieces, strict=True):
+            laid_out = lay_out(self.vocabulary, query.source, query.input_terms, self.layout)
+            steps = sum(max(map(len, slot)) for slot in own) + 1
+            size = SearchSize(-1, steps, steps, len(laid_out.pieces))
+            encoded.append(_Encoded(laid_out, None, size, lattice.edges_of(own)))
+        # Every path says the same, so none needs making up for its length.
+        settings = dataclasses.replace(settings, length_penalty=0.0)
+        chosen = []
+        for slots, own, found in zip(lattices, pieces, self._run(encoded, settings), strict=True):
+            written = [id_ for id_ in found.pieces[0].tolist() if id_ != self.vocabulary.end_id]
+            path = lattice.path_of(written, own)
+            chosen.append([slot[index] for slot, index in zip(slots, path, strict=True)])
+        return chosen
+
+    def _run(
+        self,
+        encoded: Sequence[_Encoded],
+        settings: DecodeSettings,
+        wanted: int = 1,
+        spare: int = 0,
+        term_reward: float | None = None,
+    ) -> list[FinishedHypotheses]:
+        width = self.model.settings.width
+        is_large = on_cpu() and width >= WIDE_MODEL
+        buckets = bucket_sentences(
+            [item.size for item in encoded], settings.batch_size, self._limit
+        )
+        buckets = [own.for_cpu(settings.beam, width) if on_cpu() else own for own in buckets]
+        devices = jax.local_devices()
+        if len(encoded) == 1:
+            buckets, devices = [buckets[0]._replace(rows=1)], devices[:1]
+        results: dict[int, FinishedHypotheses] = {}
+        running: collections.deque[tuple[list[int], FinishedHypotheses]] = collections.deque()
+
+        def collect(until: int) -> None:
+            while len(running) > until:
+                indices, found = running.popleft()
+                for index, *row in zip(indices, *jax.device_get(found), strict=False):
+                    results[index] = FinishedHypotheses(*row)
+
+        for own in buckets:
+            spec = SearchSpec(
+                beam=settings.beam,
+                n_best=wanted + spare,
+                steps=own.steps,
+                length_penalty=settings.length_penalty,
+                start_id=self.vocabulary.start_id,
+                end_id=self.vocabulary.end_id,
+                policy=Policy(settings.repeat_penalty, term_reward),
+                stragglers=own.stragglers,
+                wait_for=wanted,
+            )
+            rows = own.rows * len(devices)
+            # The batch that is not full gets the quickest sentences.
+            for end in range(len(own.indices), 0, -rows):
+                chunk = own.indices[max(0, end - rows) : end]
+                arrays = _arrays([encoded[index] for index in chunk], rows, own.size)
+                running.append(
+                    (chunk, search_on_devices(self.model, spec, *self._on(devices), arrays))
+                )
+                # Each batch under way holds its cache, which for a wide model is hundreds of MB.
+                collect(0 if is_large else BATCHES_IN_FLIGHT)
+                if is_large:
+                    release_freed_memory()
+        collect(0)
+        return [results[index] for index in range(len(encoded))]
+
+    def _on(self, devices: Sequence[Any]) -> tuple[jax.sharding.Mesh, Any]:
+        mesh = jax.sharding.Mesh(devices, (DEVICES,))
+        if mesh.size not in self._placed:
+            self._placed[mesh.size] = jax.device_put(
+                self._weights, jax.NamedSharding(mesh, jax.P())
+            )
+        return mesh, self._placed[mesh.size]
+
+    def _encode(self, query: Query) -> _Encoded:
+        try:
+            tables = self._compiler.compile(query.constraints) if any(query.constraints) else None
+        except InputError as error:
+            raise error.at(query.place) from None
+        laid_out = lay_out(self.vocabulary, query.source, query.input_terms, self.layout)
+        term_pieces = laid_out.roles.count(TERM_ROLE)
+        room = max(term_pieces, tables.room if tables else 0)
+        length = len(laid_out.pieces)
+        steps = self._limit.factor * (length - term_pieces) + self._limit.margin + room
+        effort = len(self.vocabulary.encode_phrase(query.draft)) or (
+            length + room if tables else steps
+        )
+        return _Encoded(
+            laid_out, tables, SearchSize(tables.level if tables else -1, effort, steps, length)
+        )
+
+    def _distinct(self, hypotheses: FinishedHypotheses) -> list[Candidate]:
+        best: dict[str, Candidate] = {}
+        for pieces, score, violations in zip(*hypotheses, strict=True):
+            if violations != EMPTY:
+                text = self.vocabulary.decode(pieces.tolist())
+                best.setdefault(text, Candidate(text, float(score), bool(violations)))
+        return list(best.values()) or [Candidate("", -np.inf)]

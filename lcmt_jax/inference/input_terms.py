@@ -1,0 +1,79 @@
+"""Spells a sentence's terms as the model is to read them."""
+
+import functools
+from dataclasses import dataclass
+
+from data_pipeline.encoding.layout import MAX_ALTERNATIVES_READ, InputTerm, Layout
+from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.stemmer import Stemmer
+from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
+from data_pipeline.terminology.phrases import Phrases
+from data_pipeline.terminology.positions import source_positions
+from data_pipeline.terminology.terms import Request, Term, checked_phrase
+
+FORM_AS_TRAINED = {
+    "none": "none",
+    "surface": "canonical",
+    "lemma": "lemma",
+    "mixed": "lemma",
+    "stem": "stem",
+}
+
+
+@dataclass(frozen=True)
+class TermFormatter:
+    form: str
+    layout: Layout
+    phrases: Phrases
+    source_lemmatizer: Lemmatizer
+    target_lang: str
+
+    def of(self, request: Request) -> list[InputTerm]:
+        """Leaves out a term with alternatives that the model cannot read, or with no place."""
+        if self.form == "none":
+            return []
+        return [
+            InputTerm(self._spellings(term), place)
+            for term, place in zip(request.terms, self._places(request), strict=True)
+            if not self.needs_choosing(term) and (place or not self.layout.templates.needs_sources)
+        ]
+
+    def needs_choosing(self, term: Term) -> bool:
+        """Whether one of its alternatives has to be chosen before the model can read it."""
+        most = MAX_ALTERNATIVES_READ if self.layout.alternatives else 1
+        return self.form not in ("none", "reference") and len(term.targets) > most
+
+    def checked(self, request: Request, *, enforced: bool) -> Request:
+        """Refuses a term that the model cannot read, unless the search will enforce it."""
+        for term in request.terms:
+            if self.form == "reference" and not clean(term.reference_form or ""):
+                raise InputError(
+                    f"{request.place}: '{term.label}' has no \"form\"; give the reference's, "
+                    "or choose another term form"
+                )
+        if self.layout.templates.needs_sources and self.form != "none" and not enforced:
+            for term, place in zip(request.terms, self._places(request), strict=True):
+                if not place:
+                    raise InputError(
+                        f"{request.place}: '{term.label}' has no source in the sentence, and this "
+                        'model reads a term with its source; give its "source", or use mode hybrid'
+                    )
+        return request
+
+    def _places(self, request: Request) -> list[range | None]:
+        if not self.layout.templates.needs_sources:
+            return [None] * len(request.terms)
+        return source_positions(request.terms, clean(request.source), self.source_lemmatizer)
+
+    def _spellings(self, term: Term) -> tuple[str, ...]:
+        if self.form == "reference":
+            return (checked_phrase(term.reference_form),)
+        if self.form == "canonical" or not term.inflect:
+            return term.targets
+        spell = self._stemmer.stems if self.form == "stem" else self.phrases.lemmas
+        return tuple(dict.fromkeys(map(spell, term.targets)))
+
+    @functools.cached_property
+    def _stemmer(self) -> Stemmer:
+        return Stemmer(self.target_lang)

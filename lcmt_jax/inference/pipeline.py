@@ -1,0 +1,47 @@
+"""Runs the stages in their order, over as many lines as the input has."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from data_pipeline.support.errors import InputError
+from data_pipeline.terminology.glossary.matching import Matcher
+from data_pipeline.terminology.terms import Request
+from lcmt_jax.inference.assembly import assemble
+from lcmt_jax.inference.checking import check
+from lcmt_jax.inference.context import Context
+from lcmt_jax.inference.drafting import draft
+from lcmt_jax.inference.repair.stage import repair
+from lcmt_jax.inference.segmentation import Line, segment
+from lcmt_jax.inference.translation import Translation
+
+BATCHES_READ_AHEAD = 32
+"""Sentences are sorted by length within a window of this many batches."""
+
+
+def translate(
+    context: Context, requests: Iterable[Request], matcher: Matcher | None
+) -> Iterator[Translation]:
+    """One translation for each request, in their order and in constant memory."""
+    lines = (segment(context, request, matcher) for request in requests)
+    for window in _windows(lines, BATCHES_READ_AHEAD * context.settings.batch_size):
+        yield from translate_lines(context, window)
+
+
+def translate_lines(context: Context, lines: Sequence[Line]) -> list[Translation]:
+    sentences = [s.request for line in lines for s in line.sentences if not s.is_copied]
+    found = iter(repair(context, draft(context, sentences)))
+    return [check(context, line, assemble(context, line, found)) for line in lines]
+
+
+def _windows(lines: Iterable[Line], size: int) -> Iterator[list[Line]]:
+    """Lists of `size` lines. After a bad line, those before it are still translated."""
+    window: list[Line] = []
+    try:
+        for line in lines:
+            window.append(line)
+            if len(window) == size:
+                yield window
+                window = []
+    except InputError:
+        yield window
+        raise
+    yield window

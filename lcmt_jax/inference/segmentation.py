@@ -1,0 +1,100 @@
+"""Stage 1: from a user's line to sentences that fit the model, each with its own terms.
+
+line        Hello, %s. The tenant pays.          glossary: tenant → nájemník
+sentences   Hello, X1.     The tenant pays.      X1 stands in for %s
+terms       none           nájemník
+"""
+
+import dataclasses
+from typing import NamedTuple
+
+from data_pipeline.encoding.unknown import unreadable_parts
+from data_pipeline.localisation.placeholders import Masked
+from data_pipeline.morphology.words import clean, split_words
+from data_pipeline.terminology.anchors import Hosts, anchor_terms, without_hosted
+from data_pipeline.terminology.glossary.matching import Matcher
+from data_pipeline.terminology.parts import share_terms, split_sentences, split_to_fit
+from data_pipeline.terminology.terms import Request
+from lcmt_jax.inference.context import Context
+from lcmt_jax.inference.engine.searcher import Query
+
+
+class Sentence(NamedTuple):
+    """A sentence, or a part of one that is too long for the model."""
+
+    request: Request
+    is_first_part: bool
+    is_copied: bool
+    """It has no word to translate, so it goes past the model."""
+
+
+class Line(NamedTuple):
+    """One line of input, and all that the later stages need to put it together again."""
+
+    request: Request
+    """With the glossary's terms, and with stand-ins for the placeholders in its source."""
+    masked: Masked
+    hosts: Hosts
+    sentences: list[Sentence]
+
+
+def segment(context: Context, request: Request, matcher: Matcher | None = None) -> Line:
+    """Masks the placeholders, finds the glossary's terms, and splits the line."""
+    source, verbatim = request.source, context.options.verbatim
+    masked = Masked(source, source) if verbatim else Masked.of(source, request.targets)
+    request = dataclasses.replace(request, source=masked.text)
+    return split_line(context, matcher.apply(request) if matcher else request, masked)
+
+
+def split_line(context: Context, request: Request, masked: Masked) -> Line:
+    validate(context, request)
+    hosts: Hosts = [None] * len(request.terms)
+    if len(request.terms) > 1:
+        lemmatizer = context.model.source_lemmatizer
+        hosts = [a.host for a in anchor_terms(request.terms, clean(request.source), lemmatizer)]
+    return Line(request, masked, hosts, _sentences(context, without_hosted(request, hosts), masked))
+
+
+def validate(context: Context, request: Request) -> None:
+    """Refuses a request that bans its own terms, or whose terms the model cannot be given."""
+    context.formatter.checked(context.phrases.checked(request), enforced=context.mode.repairs)
+
+
+def unreadable(context: Context, request: Request) -> list[str]:
+    """The names and symbols that the model's vocabulary lacks, and that no term translates."""
+    vocabulary, uses_terms = context.decoder.searcher.vocabulary, context.mode.uses_terms
+    # Without terms, a Marian model must write just what Marian would.
+    if not (uses_terms or vocabulary.writes_unknown):
+        return []
+    translated = " ".join(term.source or "" for term in request.terms) if uses_terms else ""
+    parts = unreadable_parts(clean(request.source), vocabulary)
+    return [part for part in parts if part not in translated]
+
+
+def _sentences(context: Context, request: Request, masked: Masked) -> list[Sentence]:
+    model, source, verbatim = context.model, clean(request.source), context.options.verbatim
+    if not source:
+        return []
+
+    def fits(text: str) -> bool:
+        return len(model.vocabulary.encode(text)) <= model.max_length
+
+    def without_terms() -> list[str]:
+        queries = [Query(text, request.place) for text in texts]
+        return [best.text for [best] in context.decoder.search(queries, context.settings, 1)]
+
+    language = model.source_lemmatizer.language
+    whole = [source] if verbatim and fits(source) else split_sentences(source, language)
+    parts = [part for sentence in whole for part in enumerate(split_to_fit(sentence, fits))]
+    texts, terms_of_parts = [text for _, text in parts], [list(request.terms)]
+    if len(texts) > 1:
+        lemmatizer = model.source_lemmatizer
+        terms_of_parts = share_terms(request.terms, source, texts, without_terms, lemmatizer)
+    sentences = []
+    for (index, text), terms in zip(parts, terms_of_parts, strict=True):
+        words = [word.text for word in split_words(text)]
+        stand_ins = tuple(word for word in words if word in masked.stand_ins)
+        has_words = any(any(map(str.isalpha, word)) for word in words if word not in stand_ins)
+        part = dataclasses.replace(request, source=text, terms=tuple(terms), stand_ins=stand_ins)
+        sentences.append(Sentence(part, index == 0, not (has_words or terms or verbatim)))
+    return sentences

@@ -1,0 +1,1 @@
+"""One module for each architecture; `registry.py` lists them."""

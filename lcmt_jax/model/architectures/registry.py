@@ -1,0 +1,25 @@
+"""The architectures that a model folder can name."""
+
+from typing import NamedTuple
+
+from lcmt_jax.model.architectures.t5 import T5
+from lcmt_jax.model.architectures.transformer import Transformer
+from lcmt_jax.model.interface import EncoderDecoder
+from lcmt_jax.model.settings import ModelSettings, T5Settings
+
+
+class Architecture(NamedTuple):
+    """A module, and the dataclass of its settings."""
+
+    module: type[EncoderDecoder]
+    settings: type
+
+
+ARCHITECTURES = {
+    "transformer": Architecture(Transformer, ModelSettings),
+    "t5": Architecture(T5, T5Settings),
+}
+
+
+def architecture_of(settings: object) -> str:
+    return next(name for name, own in ARCHITECTURES.items() if isinstance(settings, own.settings))

@@ -1,0 +1,102 @@
+"""The core of attention, by the quickest kernel that the device has."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from lcmt_jax.model.matmul import transposed_product
+
+KeysValues = tuple[Array, Array]
+"""BxHxExL and BxHxLxE, as their products read them."""
+AttentionFn = Callable[[Array, KeysValues, Array], Array]
+
+# Finite, so that a row of padding attends evenly instead of giving NaN.
+MASKED = -1e9
+_MASKED_IN_HALF_PRECISION = -1e4
+_FEWEST_FUSED_QUERIES = 16
+
+
+def attention_bias(allowed_BxTxL: Array) -> Array:
+    return jnp.where(allowed_BxTxL, 0.0, MASKED)[:, None]
+
+
+def attend(queries_BxHxTxE: Array, keys_values: KeysValues, bias_BxHxTxL: Array) -> Array:
+    """The queries are scaled already. A bias that all heads share is a mask, and is not learned."""
+    if suits_cudnn(queries_BxHxTxE, bias_BxHxTxL) and _has_cudnn_attention():
+        return fused_attention(queries_BxHxTxE, keys_values, bias_BxHxTxL, "cudnn")
+    return _plain_attention(queries_BxHxTxE, *keys_values, bias_BxHxTxL)
+
+
+def _forward(queries: Array, keys: Array, values: Array, bias: Array) -> tuple[Array, Any]:
+    """Divides after mixing, as the result is smaller than the weights."""
+    scores_BxHxTxL = (queries @ keys).astype(jnp.float32) + bias
+    odds_BxHxTxL = jnp.exp(scores_BxHxTxL - scores_BxHxTxL.max(axis=-1, keepdims=True))
+    scale_BxHxTx1 = 1 / odds_BxHxTxL.sum(axis=-1, keepdims=True)
+    odds_BxHxTxL = odds_BxHxTxL.astype(values.dtype)
+    mixed = (odds_BxHxTxL @ values * scale_BxHxTx1).astype(values.dtype)
+    return mixed, (queries, keys, values, bias, odds_BxHxTxL, scale_BxHxTx1, mixed)
+
+
+def _backward(kept: Any, gradient_BxHxTxE: Array) -> tuple[Array, ...]:
+    queries, keys, values, bias, odds_BxHxTxL, scale_BxHxTx1, mixed = kept
+    scaled_BxHxTxE = (gradient_BxHxTxE * scale_BxHxTx1).astype(values.dtype)
+    mean_BxHxTx1 = jnp.sum(scaled_BxHxTxE * mixed, axis=-1, keepdims=True)
+    scores_BxHxTxL = odds_BxHxTxL * (scaled_BxHxTxE @ values.mT - mean_BxHxTx1)
+    shared_axes = tuple(axis for axis, size in enumerate(bias.shape) if size == 1)
+    return (
+        scores_BxHxTxL @ keys.mT,
+        transposed_product(queries, scores_BxHxTxL),
+        transposed_product(odds_BxHxTxL, scaled_BxHxTxE),
+        scores_BxHxTxL.sum(shared_axes, bias.dtype, keepdims=True),
+    )
+
+
+@jax.custom_vjp
+def _plain_attention(queries: Array, keys: Array, values: Array, bias: Array) -> Array:
+    return _forward(queries, keys, values, bias)[0]
+
+
+_plain_attention.defvjp(_forward, _backward)
+
+
+def suits_cudnn(queries_BxHxTxE: Array, bias_BxHxTxL: Array) -> bool:
+    _, heads, length, head_width = queries_BxHxTxE.shape
+    return (
+        queries_BxHxTxE.dtype != jnp.float32
+        and bias_BxHxTxL.shape[1:3] == (1, length)
+        and heads > 1
+        and length >= _FEWEST_FUSED_QUERIES
+        and length % 2 == bias_BxHxTxL.shape[3] % 2 == head_width % 8 == 0
+        and head_width <= 128
+    )
+
+
+def fused_attention(
+    queries_BxHxTxE: Array,
+    keys_values: KeysValues,
+    bias_Bx1xTxL: Array,
+    implementation: Literal["cudnn", "xla"],
+) -> Array:
+    mask = jnp.maximum(bias_Bx1xTxL, _MASKED_IN_HALF_PRECISION).astype(queries_BxHxTxE.dtype)
+    by_heads = (queries_BxHxTxE, keys_values[0].mT, keys_values[1])
+    queries, keys, values = (x.swapaxes(1, 2) for x in by_heads)
+    mixed_BxTxHxE = jax.nn.dot_product_attention(
+        queries, keys, values, mask, scale=1.0, implementation=implementation
+    )
+    return mixed_BxTxHxE.swapaxes(1, 2)
+
+
+@functools.cache
+def _has_cudnn_attention() -> bool:
+    """It came with Ampere, whose compute capability is 8.0."""
+    device = jax.local_devices()[0]
+    return (
+        os.environ.get("LCMT_FUSED_ATTENTION") != "0"
+        and "cuda" in device.client.platform_version
+        and float(device.compute_capability) >= 8
+    )

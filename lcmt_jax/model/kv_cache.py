@@ -1,0 +1,132 @@
+"""Decoding one piece at a time, with a key/value cache that is never reordered.
+
+A sentence's K hypotheses attend together over everything that any of them has written. A mask
+of ancestors picks out each one's own history, so following a new parent moves only that mask.
+"""
+
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from lcmt_jax.devices.hosts import on_cpu
+from lcmt_jax.model.attention import KeysValues, attend
+from lcmt_jax.model.copying import copy_cues
+from lcmt_jax.model.interface import (
+    Batch,
+    DecoderMasks,
+    EncoderDecoder,
+    EncoderOutput,
+    Params,
+    Prediction,
+    logits,
+)
+
+CPU_WINDOWS = (8, 16, 24, 32, 48, 96)
+"""On a CPU, attention reads only this many steps of the cache while they are enough."""
+
+
+class History(NamedTuple):
+    """The small part of the cache that does follow a row's parent."""
+
+    ancestors_BxKxL: Array
+    latest_BxKxS: Array
+    """The source pieces that equal the row's latest piece."""
+    used_BxKxS: Array
+
+
+class Cache(NamedTuple):
+    encoded: EncoderOutput
+    source_BxS: Array
+    """Padding is -1."""
+    written: list[KeysValues]
+    """Row k writes step t at position t * K + k."""
+    history: History
+
+
+def start_cache(
+    model: EncoderDecoder, params: Params, batch: Batch, beam: int, steps: int
+) -> Cache:
+    encoded = model.bind({"params": params}).encode(batch)
+    values_BxHxSxE = encoded.layers[0][1]
+    rows, heads, length, head_width = values_BxHxSxE.shape
+    shape, dtype = (rows, heads, steps * beam, head_width), values_BxHxSxE.dtype
+    # The filler is masked. Were it the same for all layers, XLA would fill one array and copy it.
+    fillers = [jnp.full(shape, layer / 1024, dtype) for layer in range(len(encoded.layers))]
+    history = History(
+        *(jnp.zeros((rows, beam, size), bool) for size in (steps * beam, length, length))
+    )
+    source_BxS = jnp.where(batch["source_examples"] > 0, batch["source"], -1)
+    return Cache(encoded, source_BxS, [(empty.mT, empty) for empty in fillers], history)
+
+
+def decode_step(
+    model: EncoderDecoder,
+    params: Params,
+    cache: Cache,
+    pieces_BxK: Array,
+    parents_BxK: Array,
+    step: Array,
+) -> tuple[Array, Array, Cache]:
+    """Logits of the next piece and their log-sum-exp, once each row has added its piece."""
+    beam = pieces_BxK.shape[1]
+    parent = History(
+        *(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history)
+    )
+    own_KxL = jnp.arange(parent.ancestors_BxKxL.shape[2]) == step * beam + jnp.arange(beam)[:, None]
+    latest_BxKxS = pieces_BxK[..., None] == cache.source_BxS[:, None]
+    history = History(
+        parent.ancestors_BxKxL | own_KxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS
+    )
+    cues = copy_cues(latest_BxKxS, parent.latest_BxKxS, history.used_BxKxS)
+    written = list(cache.written)
+
+    steps = own_KxL.shape[1] // beam
+    windows = [window for window in CPU_WINDOWS if window < steps and on_cpu()] + [steps]
+
+    def attend_to_cache(layer: int, queries: Array, current: KeysValues, bias: Array) -> Array:
+        keys, values = (
+            jax.lax.dynamic_update_slice_in_dim(old, new, step * beam, axis)
+            for old, new, axis in zip(written[layer], current, (3, 2), strict=True)
+        )
+        written[layer] = (keys, values)
+
+        def within(end: int) -> Array:
+            return attend(queries, (keys[..., :end], values[:, :, :end]), bias[..., :end])
+
+        branches = [functools.partial(within, window * beam) for window in windows]
+        return jax.lax.switch(jnp.sum(step >= jnp.array(windows)), branches)
+
+    bound = model.bind({"params": params})
+    distances_1xL = step - jnp.arange(steps * beam)[None] // beam
+    masks = DecoderMasks(
+        history.ancestors_BxKxL, cache.source_BxS[:, None] >= 0, cues, distances_1xL
+    )
+    prediction = bound.decode(
+        bound.embed(pieces_BxK, step),
+        cache.encoded,
+        masks,
+        lambda layer: functools.partial(attend_to_cache, layer),
+    )
+    logits_BxKxV = logits_with_copies(params, prediction, cache.source_BxS)
+    cache = cache._replace(written=written, history=history)
+    return logits_BxKxV, jax.nn.logsumexp(logits_BxKxV, axis=-1), cache
+
+
+def logits_with_copies(params: Params, prediction: Prediction, source_BxS: Array) -> Array:
+    """A piece's odds are those of generating it plus those of copying it from anywhere."""
+    logits_BxTxV, copy_BxTxS = logits(params, prediction.states_BxTxD), prediction.copy_logits_BxTxS
+    if copy_BxTxS is None:
+        return logits_BxTxV
+
+    def add_copies(logits_TxV: Array, copy_TxS: Array, source_S: Array) -> Array:
+        same_SxS = (source_S[:, None] == source_S).astype(jnp.float32)
+        own_TxS = logits_TxV[:, source_S]
+        top_Tx1 = jnp.maximum(own_TxS, copy_TxS).max(axis=1, keepdims=True)
+        odds_TxS = jnp.exp(own_TxS - top_Tx1) + jnp.exp(copy_TxS - top_Tx1) @ same_SxS
+        return logits_TxV.at[:, source_S].max(top_Tx1 + jnp.log(odds_TxS))
+
+    # Padding becomes piece 0, which it gives no odds.
+    return jax.vmap(add_copies)(logits_BxTxV, copy_BxTxS, jnp.maximum(source_BxS, 0))

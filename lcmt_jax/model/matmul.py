@@ -1,0 +1,55 @@
+"""Matrix products whose gradients are as quick on a CPU as they are themselves.
+
+XLA's best CPU kernel needs a left factor that is not transposed, and JAX's own gradient for the
+right factor has one that is. So the smaller factor is transposed in memory first.
+"""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from lcmt_jax.devices.hosts import on_cpu
+
+
+def transposed_product(left_xNxI: Array, right_xNxO: Array) -> Array:
+    """`left.mT @ right`."""
+    if not on_cpu():
+        return left_xNxI.mT @ right_xNxO
+    # The barriers keep XLA from folding the transposes back into the product.
+    if left_xNxI.shape[-1] <= right_xNxO.shape[-1]:
+        return jax.lax.optimization_barrier(left_xNxI.mT) @ right_xNxO
+    return jax.lax.optimization_barrier(transposed_product(right_xNxO, left_xNxI)).mT
+
+
+@jax.custom_vjp
+def affine(x_NxI: Array, kernel_IxO: Array, bias_O: Array) -> Array:
+    return x_NxI @ kernel_IxO + bias_O
+
+
+def _affine_gradients(x_NxI: Array, gradient_NxO: Array) -> tuple[Array, Array]:
+    """Of the kernel and the bias. On a CPU, ones beside `x` sum the bias's for free."""
+    if not on_cpu() or x_NxI.shape[1] > gradient_NxO.shape[1]:
+        return transposed_product(x_NxI, gradient_NxO), gradient_NxO.sum(axis=0)
+    ones_1xN = jnp.ones((1, len(x_NxI)), x_NxI.dtype)
+    both = jax.lax.optimization_barrier(jnp.concatenate([x_NxI.T, ones_1xN])) @ gradient_NxO
+    return both[:-1], both[-1]
+
+
+affine.defvjp(
+    lambda x, kernel, bias: (x @ kernel + bias, (x, kernel)),
+    lambda kept, gradient: (gradient @ kept[1].T, *_affine_gradients(kept[0], gradient)),
+)
+
+
+class Dense(nn.Dense):
+    """Flax's layer and parameters, with the quicker gradients."""
+
+    @nn.compact
+    def __call__(self, x: Array) -> Array:
+        kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
+        bias = self.param("bias", self.bias_init, (self.features,))
+        rows, kernel, bias = (
+            a.astype(self.dtype) for a in (x.reshape(-1, x.shape[-1]), kernel, bias)
+        )
+        return affine(rows, kernel, bias).reshape(*x.shape[:-1], -1)

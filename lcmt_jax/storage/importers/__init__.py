@@ -1,0 +1,1 @@
+"""Readers of other toolkits' models; `registry.py` lists them."""

@@ -1,0 +1,114 @@
+"""Finds and reads the vocabulary beside a Marian model: SentencePiece, or a table of pieces."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import sentencepiece
+import yaml
+
+from data_pipeline.encoding.vocabulary import SPACE_MARK
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import read_lines
+from lcmt_jax.storage.importers.marian.foreign import pieces_by_id
+
+_END, _UNKNOWN = "</s>", "<unk>"
+
+
+class NativeVocabulary(NamedTuple):
+    """The fields of `ForeignModel` from `pieces` to `segmenters`."""
+
+    pieces: list[str]
+    silent_ids: set[int]
+    end_id: int
+    unknown_id: int
+    segmenters: tuple[bytes | None, bytes | None]
+
+
+class _PieceLoader(yaml.BaseLoader):
+    """Keeps `no` and `1` as text, and takes the control characters that Marian writes raw."""
+
+    NON_PRINTABLE = re.compile("\0")
+
+
+def read_vocabulary(folder: Path, recorded: Sequence[str], size: int) -> NativeVocabulary:
+    path = _find(folder, recorded)
+    if path.suffix == ".spm":
+        return _from_sentencepiece(path, size)
+    pieces = pieces_by_id(_read_table(path), size, path)
+    if missing := [symbol for symbol in (_END, _UNKNOWN) if symbol not in pieces]:
+        raise InputError(
+            f"{path}: has no {missing[0]}; give the vocabulary that Marian trained with"
+        )
+    silent = {id_ for id_, piece in enumerate(pieces) if piece in (_END, _UNKNOWN, "<s>", "<pad>")}
+    ids = pieces.index(_END), pieces.index(_UNKNOWN)
+    if any(piece.startswith(SPACE_MARK) for piece in pieces):
+        return NativeVocabulary(pieces, silent, *ids, _segmenters(folder, path))
+    if any(len(piece) > 2 and piece.endswith("@@") for piece in pieces):
+        raise InputError(
+            f"{path}: has subword-nmt's @@ pieces, which are not supported; "
+            "give a model with SentencePiece"
+        )
+    return NativeVocabulary(
+        [piece and SPACE_MARK + piece for piece in pieces], silent, *ids, (None, None)
+    )
+
+
+def _find(folder: Path, recorded: Sequence[str]) -> Path:
+    """A folder may have moved since its paths were recorded, so its own files come first."""
+    named = [
+        path
+        for text in recorded
+        for path in [*filter(Path.is_file, (folder / Path(text).name, folder / text))][:1]
+    ]
+    tables = [
+        path
+        for pattern in ("*vocab*.yml", "*vocab*.yaml", "*vocab*.json", "*.vocab")
+        for path in folder.glob(pattern)
+    ]
+    paths = named or tables or sorted(folder.glob("*.spm"))
+    if not paths:
+        raise InputError(
+            f"{folder}: has no vocabulary; put the model's .spm or vocab.yml beside it"
+        )
+    if len({path.read_bytes() for path in paths}) > 1:
+        raise InputError(
+            f"{folder}: has different vocabularies ({', '.join(path.name for path in paths)}); "
+            "only a model whose languages share one is supported"
+        )
+    return paths[0]
+
+
+def _from_sentencepiece(path: Path, size: int) -> NativeVocabulary:
+    model = path.read_bytes()
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+    ids = range(processor.get_piece_size())
+    if len(ids) != size:
+        raise InputError(
+            f"{path}: has {len(ids)} pieces for {size} embeddings; give the model's own"
+        )
+    silent = {id_ for id_ in ids if processor.is_control(id_) or processor.is_unknown(id_)}
+    pieces = [processor.id_to_piece(id_) for id_ in ids]
+    return NativeVocabulary(pieces, silent, processor.eos_id(), processor.unk_id(), (model, model))
+
+
+def _read_table(path: Path) -> dict[str, object]:
+    if path.suffix == ".json":
+        return json.loads(path.read_bytes())
+    if path.suffix in (".yml", ".yaml"):
+        return yaml.load(path.read_bytes(), _PieceLoader)
+    return {line: id_ for id_, line in enumerate(read_lines(path))}
+
+
+def _segmenters(folder: Path, table: Path) -> tuple[bytes, bytes]:
+    paths = [folder / "source.spm", folder / "target.spm"]
+    if len(only := list(folder.glob("*.spm"))) == 1 and only[0] not in paths:
+        paths = only * 2
+    if not all(map(Path.is_file, paths)):
+        raise InputError(
+            f"{table}: lists SentencePiece pieces; put the models that cut them beside it, "
+            "as source.spm and target.spm"
+        )
+    return paths[0].read_bytes(), paths[1].read_bytes()
