@@ -22,9 +22,11 @@ def german():
 
 def unmet(german, text, *terms, source="", avoid=()):
     request = Request(source, tuple(t if isinstance(t, Term) else Term(t) for t in terms), avoid)
-    hosts = [anchor.host for anchor in anchor_terms(request.terms, source, Simplemma("en"))]
+    containers = [
+        anchor.container for anchor in anchor_terms(request.terms, source, Simplemma("en"))
+    ]
     constraints = german.constraints(german.checked(request), inflected=True)
-    return Translation.checked(request, constraints, text, 0, hosts).unmet
+    return Translation.checked(request, constraints, text, 0, containers).unmet
 
 
 MET = [

@@ -8,7 +8,7 @@ from data_pipeline.corpora import news
 from data_pipeline.corpora.corpus import SPLITS, open_corpus
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.corpora.translation_memory import TranslationMemory
-from data_pipeline.localisation.file_formats.registry import format_of
+from data_pipeline.localisation.file_formats.registry import is_memory
 from data_pipeline.support.charsets import likely_encodings
 from data_pipeline.support.files import read_lines
 
@@ -37,7 +37,7 @@ def sources_of(name: Path, languages: tuple[str, str]) -> Iterable[str]:
         return (source for part in corpus.training_parts for source, _ in corpus.pairs(part))
     if split := _split_of(name, languages):
         return (source for source, _ in split)
-    if format_of(name):
+    if is_memory(name):
         return (source for source, _ in TranslationMemory(name, languages).read()[0])
     return read_lines(name, likely_encodings(languages))
 

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.localisation.access_keys import take_access_key
-from data_pipeline.localisation.file_formats.pair_tables import read_pair_tables
-from data_pipeline.localisation.file_formats.po import read_po
-from data_pipeline.localisation.file_formats.registry import format_of, read_whole
-from data_pipeline.localisation.file_formats.tmx import read_tmx
+from data_pipeline.localisation.file_formats.registry import (
+    FILE_FORMATS,
+    format_of,
+    is_memory,
+    read_whole,
+)
 from data_pipeline.localisation.file_formats.units import OTHER_LANGUAGES, UNTRANSLATED, Unit
-from data_pipeline.localisation.file_formats.xliff import read_xliff
 from data_pipeline.localisation.markup import without_markup
 from data_pipeline.morphology.words import clean
 from data_pipeline.support.charsets import likely_encodings
@@ -24,11 +25,11 @@ from data_pipeline.support.language_tags import base_language
 MAX_HELD_OUT, HELD_OUT_SHARE = 1000, 0.05
 """Pairs set aside for validation, and as many for testing."""
 
-_READERS = {"tmx": read_tmx, "xliff": read_xliff, "po": read_po}
-
 
 @dataclass(frozen=True)
 class TranslationMemory:
+    """A file or a folder of a user's translations, from `languages[0]` to `languages[1]`."""
+
     path: Path
     languages: tuple[str, str]
 
@@ -45,7 +46,7 @@ class TranslationMemory:
         if not self.path.is_dir():
             return [(self.path,)]
         paths = self._all_files()
-        found: list[tuple[Path, ...]] = [(path,) for path in paths if format_of(path)]
+        found: list[tuple[Path, ...]] = [(path,) for path in paths if is_memory(path)]
         sources, targets = (
             {(path.parent, name): path for path in paths if (name := _name_before(code, path))}
             for code in self.languages
@@ -98,8 +99,8 @@ class TranslationMemory:
         if len(paths) == 2:
             pairs = ParallelFiles(paths[0], paths[1], likely_encodings(self.languages))
             return (Unit(*pair) for pair in pairs if any(pair))
-        read = _READERS.get(format_of(paths[0]) or "", read_pair_tables)
-        return read(read_whole(paths[0]), paths[0], self.languages, seen)
+        kind = FILE_FORMATS[(is_memory(paths[0]) and format_of(paths[0])) or "table"]
+        return kind.read_units(read_whole(paths[0]), paths[0], self.languages, seen)
 
 
 def _name_before(language: str, path: Path) -> str | None:

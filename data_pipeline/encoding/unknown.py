@@ -31,7 +31,7 @@ _MOST_GUESSED = 2
 """Unknown letters in one word; the spellings to look up multiply with each."""
 
 
-class Lacking(NamedTuple):
+class UnknownRun(NamedTuple):
     """A run of characters that the vocabulary lacks, between its neighbours as they are read."""
 
     text: str
@@ -43,13 +43,13 @@ class Lacking(NamedTuple):
         return self.text.isalpha() and bool(self.before[-1:].isalpha() or self.after[:1].isalpha())
 
 
-def gaps_in(text: str, vocabulary: Vocabulary) -> Iterator[Lacking]:
+def unknown_runs(text: str, vocabulary: Vocabulary) -> Iterator[UnknownRun]:
     for chunk in text.split():
         runs = [(ok, "".join(run)) for ok, run in itertools.groupby(chunk, vocabulary.can_read)]
         read = [run if ok else UNKNOWN for ok, run in runs]
         for index, (ok, run) in enumerate(runs):
             if not ok:
-                yield Lacking(
+                yield UnknownRun(
                     run, "".join(read[:index])[-_CONTEXT:], "".join(read[index + 1 :])[:_CONTEXT]
                 )
 
@@ -90,8 +90,8 @@ def restore(
     if UNKNOWN not in text:
         return text
     text = regex.sub(f"{UNKNOWN}+", UNKNOWN, text)
-    known = list(gaps_in(source, vocabulary))
-    of_terms = [gap for term in terms for gap in gaps_in(term, vocabulary)]
+    known = list(unknown_runs(source, vocabulary))
+    of_terms = [gap for term in terms for gap in unknown_runs(term, vocabulary)]
     known += [gap for gap in dict.fromkeys(of_terms) if gap not in known]
     uses = collections.Counter[int]()
     lacking = [letter for letter in letters if not vocabulary.can_read(letter)]
@@ -127,7 +127,7 @@ def restore(
     return " ".join(filter(None, map(restored, text.split())))
 
 
-def _fit(gap: Lacking, before: str, after: str) -> int:
+def _fit(gap: UnknownRun, before: str, after: str) -> int:
     """How well a known gap's neighbours match. Above 1, it is taken to be the same gap."""
     left = len(commonprefix([gap.before[::-1].lower(), before[::-1].lower()]))
     right = len(commonprefix([gap.after.lower(), after.lower()]))

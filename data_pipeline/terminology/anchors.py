@@ -20,8 +20,8 @@ _SHORTEST_PART = 3
 """A shorter source term is looked for only at the start of a longer word."""
 _CODE = re.compile(r"[\d_]|[a-z][A-Z]")
 
-Hosts = Sequence[int | None]
-"""The `Anchor.host` of each term of a request."""
+Containers = Sequence[int | None]
+"""The `Anchor.container` of each term of a request."""
 
 
 class Anchor(NamedTuple):
@@ -31,7 +31,7 @@ class Anchor(NamedTuple):
     is_plural: bool = False
     repeats: tuple[Span, ...] = ()
     """More occurrences of the source, which no term lays claim to."""
-    host: int | None = None
+    container: int | None = None
     """Another term for the same words, whose target holds this one's, and so meets both."""
     is_shared: bool = False
     """The words are another term's, or part of a code such as `project44`, and so must stay."""
@@ -44,7 +44,7 @@ class Anchor(NamedTuple):
 def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> list[Anchor]:
     """`source` is clean. Longer source terms claim their words first.
 
-    Given `task` → `Aufgabe` and `task log` → `Aufgabenprotokoll`, the second is the host of the
+    Given `task` → `Aufgabe` and `task log` → `Aufgabenprotokoll`, the second is the container of the
     first, unless the sentence has a `task` of its own too.
     """
     if not any(term.source for term in terms):
@@ -62,9 +62,9 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
             for other, span in claims.items()
             if overlaps(span, found[index]) and terms[other].source != term.source
         ]
-        host = next((other for other in rivals if _holds(terms[other], term)), None)
-        if host is not None and not apart:
-            anchors[index] = Anchor(claims[host], host=host)
+        container = next((other for other in rivals if _holds(terms[other], term)), None)
+        if container is not None and not apart:
+            anchors[index] = Anchor(claims[container], container=container)
         elif free:
             claims[index] = span = (apart or free)[0]
             anchors[index] = text.anchor(span, term.source or "")
@@ -79,28 +79,30 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
     return anchors
 
 
-def without_hosted(request: Request, hosts: Hosts) -> Request:
-    pairs = zip(request.terms, hosts, strict=True)
-    return dataclasses.replace(request, terms=tuple(term for term, host in pairs if host is None))
+def without_nested(request: Request, containers: Containers) -> Request:
+    pairs = zip(request.terms, containers, strict=True)
+    return dataclasses.replace(
+        request, terms=tuple(term for term, container in pairs if container is None)
+    )
 
 
-def locate_with_hosts(
-    terms: Sequence[Term], required: Sequence[Requirement], hosts: Hosts, text: str
+def locate_nested(
+    terms: Sequence[Term], required: Sequence[Requirement], containers: Containers, text: str
 ) -> list[Occurrence | None]:
-    """As `locate`, but a term with a host stands wherever its host does."""
-    hosts = hosts or [None] * len(terms)
-    own = [index for index, host in enumerate(hosts) if host is None]
+    """As `locate`, but a term with a container stands wherever its container does."""
+    containers = containers or [None] * len(terms)
+    own = [index for index, container in enumerate(containers) if container is None]
     found = dict(zip(own, locate([required[index] for index in own], text), strict=True))
 
     def inside(term: Term, outer: Occurrence | None) -> Occurrence | None:
         written = text[slice(*outer.span)].casefold() if outer else ""
         has = [target.casefold().removesuffix("e") in written for target in term.targets]
-        # The first alternative that the host has, or else the first of all.
+        # The first alternative that the container has, or else the first of all.
         return outer and Occurrence(outer.span, has.index(max(has)))
 
     return [
-        found[index] if host is None else inside(terms[index], found[host])
-        for index, host in enumerate(hosts)
+        found[index] if container is None else inside(terms[index], found[container])
+        for index, container in enumerate(containers)
     ]
 
 

@@ -7,7 +7,12 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from data_pipeline.localisation.file_formats.registry import DOCUMENT_FORMATS, format_of, read_whole
+from data_pipeline.localisation.file_formats.registry import (
+    FILE_FORMATS,
+    document_formats,
+    format_of,
+    read_whole,
+)
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import name_of, replacing
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
@@ -119,7 +124,7 @@ def add_input_arguments(
     parser: argparse.ArgumentParser,
     *,
     glossary_required: bool,
-    formats: tuple[str, ...] = (*INPUT_FORMATS, *DOCUMENT_FORMATS),
+    formats: tuple[str, ...] = (),
 ) -> None:
     parser.add_argument(
         "--glossary",
@@ -130,7 +135,7 @@ def add_input_arguments(
     )
     parser.add_argument(
         "--input-format",
-        choices=formats,
+        choices=formats or (*INPUT_FORMATS, *document_formats()),
         help="default: by INPUT's ending, or else text and JSON lines",
     )
     parser.add_argument(
@@ -167,15 +172,11 @@ def document_format(arguments: argparse.Namespace) -> str | None:
     kind = arguments.input_format or (arguments.input and format_of(arguments.input))
     if kind == "tmx":
         raise InputError(f"{arguments.input}: is a memory; give an XLIFF, PO or text file")
-    return kind if kind in DOCUMENT_FORMATS else None
+    return kind if kind in document_formats() else None
 
 
 def input_document(arguments: argparse.Namespace, languages: tuple[str, str]) -> "Document":
-    from data_pipeline.localisation.file_formats.po import open_po
-    from data_pipeline.localisation.file_formats.xliff_targets import open_xliff
-
-    path = input_path(arguments)
-    data, name = read_whole(path), Path(name_of(path))
-    if document_format(arguments) == "po":
-        return open_po(data, name, languages)
-    return open_xliff(data, name, languages, replace_copies=arguments.replace_copies)
+    path, kind = input_path(arguments), FILE_FORMATS[str(document_format(arguments))]
+    return kind.open_document(
+        read_whole(path), Path(name_of(path)), languages, replace_copies=arguments.replace_copies
+    )

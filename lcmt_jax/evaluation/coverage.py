@@ -11,7 +11,7 @@ from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer
 from data_pipeline.morphology.words import clean, is_punctuation, occurrences, split_words
 from data_pipeline.support.language_tags import base_language
-from data_pipeline.terminology.anchors import anchor_terms, locate_with_hosts
+from data_pipeline.terminology.anchors import anchor_terms, locate_nested
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Term
 from lcmt_jax.evaluation.test_sets import Example, ExpectedTerm, TermTestSet
@@ -87,22 +87,24 @@ def _judge_by_grammar(
     """A term's form is that of the whole words that hold it, compound and all."""
     terms = [Term(own.targets, own.source) for own in expected]
     required = [tuple(phrases.pattern(target, True) for target in own.targets) for own in terms]
-    hosts = [anchor.host for anchor in anchor_terms(terms, clean(source), AsTyped(""))]
+    containers = [anchor.container for anchor in anchor_terms(terms, clean(source), AsTyped(""))]
 
     def places(text: Analysed) -> Iterator[range | None]:
-        for found in locate_with_hosts(terms, required, hosts, text.text):
+        for found in locate_nested(terms, required, containers, text.text):
             start, end = found.span if found else (0, 0)
             first, last = bisect.bisect(text.offsets, start), bisect.bisect_left(text.offsets, end)
             yield range(first - 1, last) if found else None
 
     seen = collections.Counter[object]()
-    for term, host, *found in zip(expected, hosts, places(output), places(reference), strict=True):
+    for term, container, *found in zip(
+        expected, containers, places(output), places(reference), strict=True
+    ):
         in_output, in_reference = found
         typed = [_lower_words(target) for target in term.targets]
         written = in_reference and reference.words[in_reference.start : in_reference.stop]
         form = _lower_words(term.form) if term.form else written or typed[0]
-        in_form = _nth([form], output.words, seen[form] if host is None else 0)
-        seen[form] += host is None
+        in_form = _nth([form], output.words, seen[form] if container is None else 0)
+        seen[form] += container is None
         is_present = bool(in_output or in_form)
         yield Outcome(
             in_form, is_present, form not in typed, None, in_output or in_form, in_reference

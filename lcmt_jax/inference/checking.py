@@ -23,7 +23,7 @@ def _checked(context: Context, line: Line, assembled: AssembledLine) -> Translat
     # Terms that were forced as typed are first looked for as typed, which spares inflecting them.
     for inflected in (False, True) if context.mode.constrains_draft else (True,):
         constraints = context.phrases.constraints(request, inflected=inflected)
-        result = Translation.checked(request, constraints, text, assembled.score, line.hosts)
+        result = Translation.checked(request, constraints, text, assembled.score, line.containers)
         if not result.unmet:
             break
     symbols = collections.Counter(unreadable(context, line.request))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from data_pipeline.encoding.unknown import unreadable_parts
 from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.morphology.words import clean, split_words
-from data_pipeline.terminology.anchors import Hosts, anchor_terms, without_hosted
+from data_pipeline.terminology.anchors import Containers, anchor_terms, without_nested
 from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.parts import share_terms, split_sentences, split_to_fit
 from data_pipeline.terminology.terms import Request
@@ -34,7 +34,7 @@ class Line(NamedTuple):
     request: Request
     """With the glossary's terms, and with stand-ins for the placeholders in its source."""
     masked: Masked
-    hosts: Hosts
+    containers: Containers
     sentences: list[Sentence]
 
 
@@ -48,11 +48,18 @@ def segment(context: Context, request: Request, matcher: Matcher | None = None) 
 
 def split_line(context: Context, request: Request, masked: Masked) -> Line:
     validate(context, request)
-    hosts: Hosts = [None] * len(request.terms)
+    containers: Containers = [None] * len(request.terms)
     if len(request.terms) > 1:
         lemmatizer = context.model.source_lemmatizer
-        hosts = [a.host for a in anchor_terms(request.terms, clean(request.source), lemmatizer)]
-    return Line(request, masked, hosts, _sentences(context, without_hosted(request, hosts), masked))
+        containers = [
+            a.container for a in anchor_terms(request.terms, clean(request.source), lemmatizer)
+        ]
+    return Line(
+        request,
+        masked,
+        containers,
+        _sentences(context, without_nested(request, containers), masked),
+    )
 
 
 def validate(context: Context, request: Request) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from data_pipeline.morphology.words import split_words
-from data_pipeline.terminology.anchors import Hosts, locate_with_hosts
+from data_pipeline.terminology.anchors import Containers, locate_nested
 from data_pipeline.terminology.patterns import Constraints, Span, find
 from data_pipeline.terminology.terms import Request
 
@@ -35,11 +35,16 @@ class Translation:
 
     @classmethod
     def checked(
-        cls, request: Request, constraints: Constraints, text: str, score: float, hosts: Hosts = ()
+        cls,
+        request: Request,
+        constraints: Constraints,
+        text: str,
+        score: float,
+        containers: Containers = (),
     ) -> "Translation":
         """Judges the text itself, whatever the search believed about its pieces."""
         terms, unmet = [], []
-        places = locate_with_hosts(request.terms, constraints.required, hosts, text)
+        places = locate_nested(request.terms, constraints.required, containers, text)
         for term, found in zip(request.terms, places, strict=True):
             if found:
                 terms.append(

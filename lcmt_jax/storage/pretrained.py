@@ -2,20 +2,19 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
+from data_pipeline.morphology.lemmatizers import any_lemmatizer
 from data_pipeline.support.cache import cached, digest
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.language_tags import standard_language
 from data_pipeline.support.package_data import read_table
-from lcmt_jax.decoding.settings import DEFAULT_DECODE, DecodeSettings
-from lcmt_jax.storage.importers import hub, t5
-from lcmt_jax.storage.importers.marian import importing as marian
-from lcmt_jax.storage.importers.tensor_files import optional_json, reading
-from lcmt_jax.storage.language_pairs import USUAL_SOURCE, Pairs, choose_pair, pair_key
+from lcmt_jax.decoding.settings import DEFAULT_DECODE
+from lcmt_jax.storage.importers import hub
+from lcmt_jax.storage.importers.registry import importer_of, is_importable
+from lcmt_jax.storage.importers.tensor_files import reading
+from lcmt_jax.storage.language_pairs import USUAL_SOURCE, choose_pair, pair_key
 from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
 
 logger = logging.getLogger(__name__)
@@ -23,21 +22,6 @@ logger = logging.getLogger(__name__)
 CONVERSION = 1
 """Part of a converted model's name in the cache: raise it when a conversion would differ."""
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".spm", ".npz", ".yml")
-
-
-class Importer(NamedTuple):
-    """Reads one kind of model."""
-
-    language_pairs: Callable[[Path], Pairs]
-    """It needs no weights from a Hugging Face folder, and refuses settings that we cannot run."""
-    read: Callable[[Path, tuple[Lemmatizer, Lemmatizer], DecodeSettings], TrainedModel]
-
-
-IMPORTERS = {
-    "marian": Importer(marian.language_pairs, marian.read_for_any_pair),
-    "t5": Importer(t5.language_pairs, t5.import_t5),
-}
-"""By the `model_type` of a Hugging Face config."""
 
 
 class Opened(NamedTuple):
@@ -66,15 +50,16 @@ def default_model(source_lang: str | None, target_lang: str | None) -> str:
 def open_model(source: str, source_lang: str | None, target_lang: str | None) -> Opened:
     """A foreign model is converted into the cache once, for all of its pairs of languages."""
     path = Path(source).expanduser()
-    if not (hub.is_hub_name(source) or _is_foreign(path)):
+    if not (hub.is_hub_name(source) or is_importable(path)):
         if not path.exists():
             raise InputError(
                 f"{source}: is not a model folder, as it does not exist; check the path, or give "
                 "a hub name with its owner, like google-t5/t5-small"
             )
         model = load_model(path)
-        own = (model.source_lemmatizer.language, model.target_lemmatizer.language)
-        return Opened(for_pair(model, source_lang or own[0], target_lang or own[1], source), False)
+        source_lang = source_lang or model.source_lemmatizer.language
+        target_lang = target_lang or model.target_lemmatizer.language
+        return Opened(for_pair(model, source_lang, target_lang, source), False)
 
     built = []
 
@@ -91,13 +76,13 @@ def convert(source: str, source_lang: str | None, target_lang: str | None) -> Tr
     """Whatever is wrong with the name, the architecture or the pair shows before any weights."""
     is_remote = hub.is_hub_name(source)
     path = hub.download_config(source) if is_remote else Path(source).expanduser()
-    if not _is_foreign(path):
+    if not is_importable(path):
         raise InputError(
             f"{source}: is no Marian or T5 model; give a folder with a config.json or an .npz "
             "file, or a hub name like google-t5/t5-small"
         )
     with reading(source):
-        importer = _importer_of(path, source)
+        importer = importer_of(path, source)
         pairs = importer.language_pairs(path)
         languages = choose_pair(pairs, source_lang, target_lang, source)[:2]
         lemmatizers = (any_lemmatizer(languages[0]), any_lemmatizer(languages[1]))
@@ -110,39 +95,19 @@ def convert(source: str, source_lang: str | None, target_lang: str | None) -> Tr
 def for_pair(
     model: TrainedModel, source_lang: str | None, target_lang: str | None, name: str
 ) -> TrainedModel:
-    own = (model.source_lemmatizer, model.target_lemmatizer)
+    tools = (model.source_lemmatizer, model.target_lemmatizer)
     vocabulary = model.vocabulary
-    pairs = model.pairs or {pair_key(own[0].language, own[1].language): vocabulary.opening_ids}
+    pairs = model.pairs or {pair_key(tools[0].language, tools[1].language): vocabulary.opening_ids}
     *languages, opening = choose_pair(pairs, source_lang, target_lang, name)
     source, target = (
         tool if tool.language == language or tool.model_file else any_lemmatizer(language)
-        for tool, language in zip(own, languages, strict=True)
+        for tool, language in zip(tools, languages, strict=True)
     )
     if list(opening) != vocabulary.opening_ids:
         vocabulary = vocabulary.with_opening(opening)
     return dataclasses.replace(
         model, vocabulary=vocabulary, source_lemmatizer=source, target_lemmatizer=target
     )
-
-
-def _is_foreign(path: Path) -> bool:
-    if (path / "settings.json").is_file():
-        return False
-    is_marian = (path.suffix == ".npz" and path.is_file()) or any(path.glob("*.npz"))
-    with reading(path / "config.json"):  # A run's folder has a config.json too.
-        return is_marian or "model_type" in optional_json(path / "config.json")
-
-
-def _importer_of(path: Path, name: str) -> Importer:
-    if not (path / "config.json").is_file():
-        return IMPORTERS["marian"]
-    kind = optional_json(path / "config.json").get("model_type")
-    if kind not in IMPORTERS:
-        raise InputError(
-            f"{name}: its architecture is {kind!r:.40}, which is not supported; "
-            f"give a model of type {' or '.join(IMPORTERS)}"
-        )
-    return IMPORTERS[kind]
 
 
 def _contents(path: Path) -> list[object]:

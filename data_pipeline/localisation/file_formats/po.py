@@ -86,7 +86,10 @@ def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> I
             yield from (Unit(source, target, skip_reason) for source, target in texts)
 
 
-def open_po(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
+def open_po(
+    data: bytes, path: Path, pair: tuple[str, str], *, replace_copies: bool = False
+) -> Document:
+    """`replace_copies` changes nothing: in PO, a copy of the source is a finished translation."""
     catalog, text, encoding = _parse(data, path, pair)
     if not fits([language := _language(catalog, pair)], pair[1:]):
         raise InputError(

@@ -1,21 +1,76 @@
-"""Which kind of localisation file a path is, and reading it within a limit."""
+"""The registry of localisation file formats. A new format is one module and one entry here."""
 
+import pkgutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from data_pipeline.localisation.file_formats.units import Document, Unit
 from data_pipeline.support.files import ending_of, read_bytes
 
 MAX_BYTES = 500 * 2**20
-FORMATS = {
-    **dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"), "xliff"),
-    **dict.fromkeys((".po", ".pot"), "po"),
-    **dict.fromkeys((".tsv", ".tab", ".csv", ".xlsx"), "table"),
-    ".tmx": "tmx",
+
+
+class FileFormat(NamedTuple):
+    """A kind of file that holds translations, and the functions that read it.
+
+    Each function is named as `package.module:function`, and imported when it is first needed, so
+    that no command waits for the libraries of formats that it does not read.
+    """
+
+    endings: tuple[str, ...]
+    """In lower case, with the dot."""
+    memory_function: str = ""
+    """It takes the arguments of `read_units`. With one, a file can be trained on."""
+    document_function: str = ""
+    """It takes the arguments of `open_document`. With one, `lcmt translate` can fill a file."""
+
+    def read_units(
+        self, data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
+    ) -> Iterator[Unit]:
+        """The file's translations from `pair[0]` to `pair[1]`. Adds its languages to `seen`."""
+        return pkgutil.resolve_name(self.memory_function)(data, path, pair, seen)
+
+    def open_document(
+        self, data: bytes, path: Path, pair: tuple[str, str], *, replace_copies: bool = False
+    ) -> Document:
+        """With `replace_copies`, a target that only copies its source counts as empty."""
+        function = pkgutil.resolve_name(self.document_function)
+        return function(data, path, pair, replace_copies=replace_copies)
+
+
+FILE_FORMATS = {
+    "xliff": FileFormat(
+        (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"),
+        memory_function=f"{__package__}.xliff:read_xliff",
+        document_function=f"{__package__}.xliff_targets:open_xliff",
+    ),
+    "po": FileFormat(
+        (".po", ".pot"),
+        memory_function=f"{__package__}.po:read_po",
+        document_function=f"{__package__}.po:open_po",
+    ),
+    "tmx": FileFormat((".tmx",), memory_function=f"{__package__}.tmx:read_tmx"),
+    "table": FileFormat(
+        (".tsv", ".tab", ".csv", ".xlsx"),
+        memory_function=f"{__package__}.pair_tables:read_pair_tables",
+    ),
 }
-DOCUMENT_FORMATS = ("xliff", "po")
+"""By the name that `--input-format` takes."""
 
 
 def format_of(path: Path) -> str | None:
-    return FORMATS.get(ending_of(path))
+    """The name of the format that the file's ending stands for."""
+    ending = ending_of(path)
+    return next((name for name, kind in FILE_FORMATS.items() if ending in kind.endings), None)
+
+
+def is_memory(path: Path) -> bool:
+    return bool((name := format_of(path)) and FILE_FORMATS[name].memory_function)
+
+
+def document_formats() -> list[str]:
+    return [name for name, kind in FILE_FORMATS.items() if kind.document_function]
 
 
 def read_whole(path: Path | None) -> bytes:

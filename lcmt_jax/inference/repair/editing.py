@@ -10,7 +10,12 @@ from data_pipeline.terminology.patterns import Occurrence, Requirement, find, lo
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.inference.engine.alignment import Alignment
-from lcmt_jax.inference.repair.placement import LEAST_SHARE, compound_span, gap_for, replaced_span
+from lcmt_jax.inference.repair.placement import (
+    LEAST_SHARE,
+    compound_span,
+    insertion_point,
+    replaced_span,
+)
 
 STRAY_SHARE = 0.15
 """A term with less of its attention on its own source stands for some other word."""
@@ -119,7 +124,7 @@ class Editor:
         targets = targets or list(term.targets)
         if span is None:
             return self._inserted(
-                text, gap_for(alignment, anchor.span, taken), term, anchor, targets
+                text, insertion_point(alignment, anchor.span, taken), term, anchor, targets
             )
         taken.append(span)
         site = self._site(text, alignment, span, term, anchor)

@@ -93,7 +93,7 @@ def _parts(
     return [whole]
 
 
-def gap_for(alignment: Alignment, source: Span, taken: Sequence[Span]) -> int:
+def insertion_point(alignment: Alignment, source: Span, taken: Sequence[Span]) -> int:
     """Where to insert a term that nothing translates: between the words for its neighbours."""
     order = np.array([np.sign(word.start - source[0]) for word in alignment.source_words])
     leanings = [alignment.shares((word.start, word.end)) @ order for word in alignment.words]
