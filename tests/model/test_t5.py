@@ -23,7 +23,7 @@ from lcmt_jax.storage.model_folder import load_model
 from lcmt_jax.storage.pretrained import convert
 from lcmt_jax.training.loss import piece_losses
 
-FIXTURES = Path(__file__).parent / "fixtures" / "t5"
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "t5"
 VARIANTS = ("t5", "v1.1", "madlad")
 BOOK = "He buys a book."
 

@@ -15,7 +15,7 @@ from lcmt_jax.storage import pretrained
 from lcmt_jax.storage.language_pairs import choose_pair
 from lcmt_jax.storage.pretrained import default_model, open_model
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture(autouse=True)

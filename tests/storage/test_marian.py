@@ -20,7 +20,7 @@ from lcmt_jax.commands.cli import main
 from lcmt_jax.storage.model_folder import load_model
 from lcmt_jax.training import prefetch
 
-FIXTURES = Path(__file__).parent / "fixtures" / "marian"
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "marian"
 LANGUAGES = ("--source-lang=en", "--target-lang=cs")
 
 

@@ -12,7 +12,7 @@ from lcmt_jax import InputError, Term, Translator
 from lcmt_jax.storage.importers import hub
 
 NAME = "google-t5/t5-small"
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 # The source, its terms, and a pattern that the translation has to match.
 TERMS = [

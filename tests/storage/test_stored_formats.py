@@ -32,7 +32,7 @@ from lcmt_jax.training.embedding_sharing import spelling_groups
 from lcmt_jax.training.loop import Progress
 from lcmt_jax.training.step import initial_state
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SCORES = FIXTURES / "scores-format-1"
 SHAPE = ModelSettings(
     width=8,

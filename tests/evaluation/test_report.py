@@ -25,7 +25,7 @@ from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.sentence_statistics import METRICS
 from lcmt_jax.evaluation.test_sets import Example, ExpectedTerm, TermTestSet
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
