@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from ml_collections import ConfigDict
@@ -16,6 +17,8 @@ from lcmt_jax.model.settings import DTYPES
 
 
 class Key(NamedTuple):
+    """A config key: its default, its line in `--help`, and the values that it allows."""
+
     default: Any
     meaning: str
     choices: Collection[str] = ()
@@ -74,7 +77,7 @@ KEYS = {
     "data.workers": Key(0, "processes that prepare the corpus; 0 is one for each core", most=4096),
     "batch.rows": _count(32, "rows in one update, over all devices and micro-batches"),
     "batch.row_length": _count(64, "pieces in a row's shorter side; the other is sized to match"),
-    "batch.lanes": _count(2, "shards that are read side by side"),
+    "batch.lanes": _count(2, "shards that are read side by side (tf.data's cycle length)"),
     "constraints.source": Key(
         "random", "where training constraints come from", ("none", "random", "dictionary")
     ),
@@ -237,17 +240,20 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 DEFAULT_PRESET = "demo"
+RESUMED_SETTINGS = ContextVar[Mapping[str, Any]]("resumed_settings")
+"""While a resumed run's config file is read, the settings that the run stored."""
 
 
 def preset_config(preset: str = DEFAULT_PRESET) -> ConfigDict:
-    """What a file in `configs/` starts from. It is locked, so a mistyped key is an error."""
+    """What a file in `configs/` starts from. It is locked, so a mistyped key is an error.
+
+    A resumed run starts from the settings that it stored, so today's defaults never change it.
+    """
     if preset not in PRESETS:
         raise InputError(f"there is no preset '{preset}'; use one of {', '.join(PRESETS)}")
     nested: dict[str, Any] = {}
-    values = (
-        {name: key.default for name, key in KEYS.items()} | PRESETS[preset] | {"preset": preset}
-    )
-    for name, value in values.items():
+    values = {name: key.default for name, key in KEYS.items()} | PRESETS[preset]
+    for name, value in {**values, **RESUMED_SETTINGS.get({}), "preset": preset}.items():
         section, _, leaf = name.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[leaf] = value
     return ConfigDict(nested).lock()
@@ -264,9 +270,9 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def validate(config: ConfigDict) -> None:
     values = dict(flatten(config.to_dict()))
-    if strangers := sorted(values.keys() ^ KEYS.keys()):
+    if unknown := sorted(values.keys() ^ KEYS.keys()):
         raise InputError(
-            f"config key {strangers[0]} is unknown or missing; start from preset_config()"
+            f"config key {unknown[0]} is unknown or missing; start from preset_config()"
         )
     for name, value in values.items():
         key = KEYS[name]

@@ -1,13 +1,14 @@
 """Multi30k (Elliott et al. 2016, Barrault et al. 2018): English and Czech image captions."""
 
+import hashlib
 import os
+import urllib.request
+from http.client import HTTPException
 from pathlib import Path
-
-import pooch
-import requests
 
 from data_pipeline.support.cache import cache_folder
 from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import sha256
 
 LANGUAGES = ("en", "cs")
 BASE_URL = (
@@ -30,15 +31,20 @@ def download() -> Path:
     base = os.environ.get("LCMT_MULTI30K_URL", BASE_URL).rstrip("/")
     folder = cache_folder() / "corpora" / "multi30k"
     for name, checksum in SHA256.items():
+        if (folder / name).is_file() and sha256(folder / name) == checksum:
+            continue
         split, _, ending = name.partition(".")
         url = f"{base}/{PUBLISHED_NAMES[split]}.{ending}"
         try:
-            pooch.retrieve(url, f"sha256:{checksum}", name, folder)
-        except requests.RequestException as error:
+            with urllib.request.urlopen(url, timeout=60) as response:
+                data = response.read()
+        except (OSError, ValueError, HTTPException) as error:
             raise InputError(
                 f"{url}: cannot be downloaded ({type(error).__name__}); check the network, or "
                 "set data.corpus to a folder that holds the corpus"
             ) from error
-        except ValueError as error:
-            raise InputError(f"{url}: has the wrong checksum; try again or use a mirror") from error
+        if hashlib.sha256(data).hexdigest() != checksum:
+            raise InputError(f"{url}: has the wrong checksum; try again or use a mirror")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
     return folder

@@ -9,6 +9,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
@@ -44,6 +45,8 @@ BAD_INPUT = 2
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that reports a mistake as one line, like any other bad input."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")
 
@@ -72,6 +75,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(
         prog="lcmt", description="Machine translation that obeys a glossary and inflects its terms."
     )
+    parser.add_argument("--version", action="version", version=f"lcmt {version('lcmt-jax')}")
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, command in COMMANDS.items():
         command.add_arguments(

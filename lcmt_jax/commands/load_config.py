@@ -4,16 +4,17 @@ import dataclasses
 import difflib
 import runpy
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ml_collections import ConfigDict
+from absl import flags
+from ml_collections import ConfigDict, config_flags
 
 from data_pipeline.preparation.settings import PrepareSettings
 from data_pipeline.stream.settings import ConstraintSettings, StreamSettings
 from data_pipeline.support.errors import InputError
-from lcmt_jax.config import DEFAULT_PRESET, KEYS, listed, validate
+from lcmt_jax.config import DEFAULT_PRESET, KEYS, RESUMED_SETTINGS, listed, validate
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.experiment.settings import CorpusSettings, Experiment, ReportSettings
 from lcmt_jax.model.settings import ModelSettings
@@ -26,14 +27,28 @@ SHIPPED = next(
 )
 
 
-def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
+def load_config(
+    spec: str, overrides: Sequence[str] = (), stored: Mapping[str, Any] | None = None
+) -> ConfigDict:
+    """The validated config. `stored` is the record of the run to resume, if there is one."""
+    config = read_config(spec, overrides, stored or {})
+    validate(config)
+    return config
+
+
+def read_config(spec: str, overrides: Sequence[str], stored: Mapping[str, Any]) -> ConfigDict:
+    """A flag beats the config file, which beats `stored`, which beats the preset."""
     name, _, preset = spec.rpartition(":") if ":" in Path(spec).name else (spec, "", "")
     path = next((p for p in (Path(name), SHIPPED / f"{name}.py") if p.is_file()), None)
     if path is None:
         shipped = ", ".join(sorted(file.stem for file in SHIPPED.glob("*.py")))
         raise InputError(f"{name}: there is no such config; give a Python file or one of {shipped}")
+    preset = preset or stored.get("preset", DEFAULT_PRESET)
+    # Whoever names another preset asks for that preset's values.
+    kept = KEYS.keys() & stored.keys() if preset == stored.get("preset") else ()
+    token = RESUMED_SETTINGS.set({key: stored[key] for key in kept})
     try:
-        config = runpy.run_path(str(path))["get_config"](preset or DEFAULT_PRESET)
+        config = runpy.run_path(str(path))["get_config"](preset)
         if not isinstance(config, ConfigDict):
             raise TypeError("get_config returned no config")
     except InputError:
@@ -42,29 +57,32 @@ def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
         frames = traceback.extract_tb(error.__traceback__)
         line = "".join(f":{frame.lineno}" for frame in frames[::-1] if frame.filename == str(path))
         raise InputError(f"{path}{line}: {error!r}; it must define get_config(preset)") from error
+    finally:
+        RESUMED_SETTINGS.reset(token)
 
     words = iter(overrides)
     for word in words:
         flag, equals, text = word.partition("=")
-        key = flag.removeprefix("--config.")
-        if key == flag or key not in KEYS:
-            close = difflib.get_close_matches(key.lstrip("-"), KEYS, n=1)
-            remedy = f"did you mean --config.{close[0]}?" if close else "see `lcmt train --help`"
-            raise InputError(f"{flag} is not a setting; {remedy}")
-        if key == "preset":
-            raise InputError(f"{flag} would apply no preset; give it as --config=NAME:PRESET")
-        config.update_from_flattened_dict({key: _parse(key, text if equals else next(words, ""))})
-    validate(config)
+        _override(config, flag, text if equals else next(words, ""))
     return config
 
 
-def _parse(key: str, text: str) -> Any:
-    kind = type(KEYS[key].default)
+def _override(config: ConfigDict, flag: str, text: str) -> None:
+    key = flag.removeprefix("--config.")
+    if key == flag or key not in KEYS:
+        close = difflib.get_close_matches(key.lstrip("-"), KEYS, n=1)
+        remedy = f"did you mean --config.{close[0]}?" if close else "see `lcmt train --help`"
+        raise InputError(f"{flag} is not a setting; {remedy}")
+    if key == "preset":
+        raise InputError(f"{flag} would apply no preset; give it as --config=NAME:PRESET")
+    # Always with "=": absl reads `--flag false` as a true flag and a stray word.
+    argv, parser = ["lcmt", f"{flag}={text}"], flags.FlagValues()
+    config_flags.DEFINE_config_dict("config", config, flag_values=parser, sys_argv=argv)
     try:
-        return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
-    except (KeyError, ValueError):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
-        raise InputError(f"config.{key} is {text!r}; give {wanted}") from None
+        parser(argv)
+    except flags.IllegalFlagValueError:
+        wanted = {bool: "true or false", int: "a whole number", float: "a number"}
+        raise InputError(f"config.{key} is {text!r}; give {wanted[type(config[key])]}") from None
 
 
 def to_experiment(config: ConfigDict) -> Experiment:

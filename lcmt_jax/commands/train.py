@@ -8,10 +8,12 @@ from pathlib import Path
 from data_pipeline.support.errors import InputError
 from lcmt_jax.commands.options import add_config_arguments, positive
 from lcmt_jax.commands.runtime import set_up_jax
-from lcmt_jax.config import DEFAULT_PRESET, flatten
+from lcmt_jax.config import DEFAULT_PRESET, KEYS, flatten
+
+logger = logging.getLogger(__name__)
 
 ROWS_FOR_A_CORE = 8
-"""With fewer, a CPU device spends more on the optimiser than it saves."""
+"""With fewer rows each, more CPU devices spend more time in the optimiser than they save."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,11 +33,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from lcmt_jax.commands.load_config import load_config, to_experiment
+    from lcmt_jax.commands.load_config import load_config, read_config, to_experiment
+    from lcmt_jax.experiment.workdir import stored_record
 
-    config = load_config(arguments.config, arguments.overrides)
-    name = config.name if config.preset == DEFAULT_PRESET else f"{config.name}-{config.preset}"
+    fresh = read_config(arguments.config, arguments.overrides, {})
+    name = fresh.name if fresh.preset == DEFAULT_PRESET else f"{fresh.name}-{fresh.preset}"
     workdir = arguments.workdir or Path("runs", name)
+    config = load_config(arguments.config, arguments.overrides, stored_record(workdir))
+    if kept := [f"{key}={config[key]}" for key in KEYS if config[key] != fresh[key]]:
+        logger.info("Keeping the run's stored settings: %s", ", ".join(kept))
     set_up_jax(config.batch.rows // (arguments.hosts or 1) // ROWS_FOR_A_CORE)
     _join_hosts(arguments)
     from lcmt_jax.evaluation.table import format_table
@@ -53,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _join_hosts(arguments: argparse.Namespace) -> None:
     from lcmt_jax.devices import hosts
 
-    coordinator, count, own = arguments.coordinator, arguments.hosts, arguments.host
+    coordinator, count, index = arguments.coordinator, arguments.hosts, arguments.host
     if arguments.detect_hosts:
         try:
             hosts.join(None, None, None)
@@ -61,11 +67,13 @@ def _join_hosts(arguments: argparse.Namespace) -> None:
             raise InputError(
                 f"--detect-hosts found no cluster ({error}); give --coordinator"
             ) from None
-    elif coordinator or count or own is not None:
-        own = int(os.environ.get("SLURM_PROCID", -1)) if own is None else own
-        if not (count and 0 <= own < count and (coordinator or "").rpartition(":")[2].isdecimal()):
+    elif coordinator or count or index is not None:
+        index = int(os.environ.get("SLURM_PROCID", -1)) if index is None else index
+        if not (
+            count and 0 <= index < count and (coordinator or "").rpartition(":")[2].isdecimal()
+        ):
             raise InputError("give --coordinator HOST:PORT, --hosts N, and --host from 0 to N - 1")
-        hosts.join(coordinator, count, own)
+        hosts.join(coordinator, count, index)
     else:
         return
     if not hosts.is_first():

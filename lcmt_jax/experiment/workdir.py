@@ -11,9 +11,12 @@ import filelock
 
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import PARTIAL, write_atomically
+from data_pipeline.support.package_data import read_table
 from lcmt_jax.evaluation.run_files import METRICS, RECORD, TRANSLATIONS
 
 _RESULTS = ("checkpoints/*", "model", METRICS, TRANSLATIONS)
+
+ADDED_SETTINGS = read_table("lcmt_jax.experiment", "added_settings")
 
 # What may change when a run resumes. Files are identified by their checksums, not their paths.
 _CHANGEABLE = (
@@ -50,16 +53,21 @@ def claim(workdir: Path, record: Mapping[str, Any]) -> Iterator[None]:
         yield
 
 
-def _check(workdir: Path, record: Mapping[str, Any]) -> None:
+def stored_record(workdir: Path) -> dict[str, Any]:
+    """The settings and checksums of the run in the folder. Empty if it has saved nothing yet."""
     saved = [path for pattern in _RESULTS for path in workdir.glob(pattern)]
     if not saved:  # A run that failed before saving anything may be tried again with any settings.
-        return
+        return {}
     try:
-        earlier = json.loads((workdir / RECORD).read_text("utf-8"))
-    except (FileNotFoundError, ValueError):
+        return ADDED_SETTINGS | json.loads((workdir / RECORD).read_text("utf-8"))
+    except (FileNotFoundError, ValueError, TypeError):
         raise InputError(
             f"{workdir}: holds {saved[0]} but no readable {RECORD}; give another --workdir"
         ) from None
+
+
+def _check(workdir: Path, record: Mapping[str, Any]) -> None:
+    earlier = stored_record(workdir)
     for key in sorted(earlier.keys() & record.keys()):
         if earlier[key] != record[key] and not key.startswith(_CHANGEABLE):
             found = f"{earlier[key]!r}, not {record[key]!r}"

@@ -2,6 +2,10 @@
 
 <step>/state               the arrays, unreplicated, so that any number of devices can resume
 <step>/progress/metadata   JSON: the format version, the progress, and each file's checksum
+
+Orbax writes and reads the arrays. Its CheckpointManager is not used, because it restores a file
+with a flipped bit without complaint. Our checksum has to be computed after the arrays are written
+and before the folder gets its name, and the manager does both in one call.
 """
 
 import dataclasses
@@ -32,7 +36,7 @@ _RECORD = "progress/metadata"
 
 
 class Checkpoints:
-    """Every host reads them by itself, and one writes them."""
+    """A run's folder of checkpoints. Every host reads it by itself, and one host writes it."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
@@ -40,11 +44,11 @@ class Checkpoints:
 
     @functools.cached_property
     def step(self) -> int:
-        """Of the newest checkpoint that was sound at the start, or 0 if there was none at all."""
+        """The step of the newest checkpoint that was intact at the start, or 0 without one."""
         for step in reversed(self._steps()):
-            if self._is_sound(self._folder / str(step)):
+            if self._is_intact(self._folder / str(step)):
                 return step
-            logger.warning("%s: is damaged, and is passed over", self._folder / str(step))
+            logger.warning("%s: is damaged, and is skipped", self._folder / str(step))
             self._damaged.append(step)
         if self._damaged:
             raise InputError(
@@ -68,7 +72,7 @@ class Checkpoints:
         return state, Progress(record["position"], record["best_score"])
 
     def save(self, state: TrainState, progress: Progress) -> None:
-        """The older ones go only once this one is whole and on the disk."""
+        """Older checkpoints are deleted only after this one is complete and on the disk."""
         self._folder.mkdir(parents=True, exist_ok=True)
         while self._damaged:
             self._remove(self._damaged.pop())
@@ -95,21 +99,22 @@ class Checkpoints:
     def _remove(self, step: int) -> None:
         shutil.rmtree((self._folder / str(step)).rename(self._folder / f"{PARTIAL}{step}"))
 
-    def _is_sound(self, folder: Path) -> bool:
+    def _is_intact(self, folder: Path) -> bool:
         try:
             record = _record(folder)
             version = int(record["format_version"])
-            sound = version == 1 or record.pop("checksum", None) == _checksum(folder, record)
+            intact = version == 1 or record.pop("checksum", None) == _checksum(folder, record)
         except (FileNotFoundError, ValueError, LookupError, TypeError):
-            return False  # Any other failure to read may pass, and says nothing of the checkpoint.
+            return False  # Other read errors may be temporary, so they are raised instead.
         if version > FORMAT_VERSION:
             raise InputError(f"{folder}: is from a newer lcmt-jax; upgrade it")
-        return sound
+        return intact
 
 
 def _checkpointer() -> ocp.Checkpointer:
-    own = jax.process_index()
-    alone = ocp.options.MultiprocessingOptions(own, {own}, f"host-{own}")
+    """A checkpointer that never waits for other hosts."""
+    host = jax.process_index()
+    alone = ocp.options.MultiprocessingOptions(host, {host}, f"host-{host}")
     handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
     return ocp.Checkpointer(handler, multiprocessing_options=alone)
 
@@ -119,7 +124,7 @@ def _record(folder: Path) -> dict[str, Any]:
 
 
 def _state_files(folder: Path) -> list[Path]:
-    """Not the hidden ones, which a file manager may add."""
+    """Hidden files are left out, since a file manager may add some."""
     return sorted(path for path in (folder / "state").rglob("[!.]*") if path.is_file())
 
 

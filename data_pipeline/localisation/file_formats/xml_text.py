@@ -1,16 +1,10 @@
-"""Parses a user's XML without fetching anything, and reads the text of its segments."""
+"""The text of an XLIFF or TMX segment, without its inline codes."""
 
-import io
 from pathlib import Path
-from typing import TypeAlias
-
-from lxml import etree
 
 from data_pipeline.localisation.markup import GAP
-from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
-
-Element: TypeAlias = etree._Element
+from data_pipeline.support.xml_files import Element, name_of, read_xml
 
 _ENCLOSING = {"g", "hi", "mrk", "pc"}
 """Inline elements that hold text. The others hold the original format's code, or nothing."""
@@ -18,23 +12,10 @@ _OBJECTS = {"ph", "x"}
 
 
 def parse_xml(data: bytes, path: Path, root_name: str) -> Element:
-    """libxml2 bounds the expansion of internal entities and the nesting."""
-    parser = etree.XMLParser(resolve_entities="internal", load_dtd=False, no_network=True)
-    try:
-        root = etree.parse(io.BytesIO(data), parser).getroot()
-    except (etree.XMLSyntaxError, OSError) as error:
-        raise InputError(
-            f"{path}:{getattr(error, 'lineno', 1)}: is not well-formed XML ({clean(str(error))}); "
-            "mend that line or export the file again"
-        ) from None
-    if name_of(root) != root_name:
+    """The root of a document, which must be named `root_name`."""
+    if name_of(root := read_xml(data, path)) != root_name:
         raise InputError(f"{path}: is <{name_of(root)}> XML; export it as {root_name.upper()}")
     return root
-
-
-def name_of(element: Element) -> str:
-    """Empty for a comment or a processing instruction."""
-    return etree.QName(element).localname if isinstance(element.tag, str) else ""
 
 
 def encloses_text(element: Element) -> bool:

@@ -1,14 +1,12 @@
 """TBX 2, and TBX 3 in both of its styles."""
 
-import io
 from collections.abc import Iterator
 from pathlib import Path
-
-from lxml import etree
 
 from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.language_tags import same_language, standard_tag
+from data_pipeline.support.xml_files import Element, name_of, read_xml
 from data_pipeline.terminology.glossary.concepts import (
     UNKNOWN_STATUS,
     Concept,
@@ -49,14 +47,14 @@ def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | Non
         allowed = [text for text, notes in targets if "banned" not in notes and not all_banned]
         avoid = [text for text, notes in targets if "banned" in notes or all_banned]
         inflect = all("fixed" not in notes for _, notes in targets)
-        place = f"{path}:{entry.sourceline}"
+        location = f"{path}:{entry.sourceline}"
         if any(None in notes and "banned" not in notes for _, notes in targets):
-            unknown.append(place)
+            unknown.append(location)
         preferred = [text for text, notes in targets if "preferred" in notes and text in allowed]
         preferred = preferred or [
             t for t, notes in targets if "admitted" not in notes and t in allowed
         ]
-        concept = Concept([text for text, _ in sources], allowed, avoid, inflect, place)
+        concept = Concept([text for text, _ in sources], allowed, avoid, inflect, location)
         concepts += ranked(concept, preferred)
     if not any(concept.is_complete for concept in concepts):
         raise wrong_languages(path, pair, languages)
@@ -64,33 +62,17 @@ def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | Non
     return concepts
 
 
-def _entries(data: bytes, path: Path, encoding: str | None) -> Iterator[etree._Element]:
-    """libxml2 bounds the expansion of internal entities and the nesting; nothing is fetched."""
-    parser = etree.iterparse(
-        io.BytesIO(data.decode(encoding).encode() if encoding else data),
-        tag=("{*}termEntry", "{*}conceptEntry"),
-        encoding=encoding and "utf-8",
-        resolve_entities="internal",
-        load_dtd=False,
-        no_network=True,
-        remove_comments=True,
-    )
-    try:
-        for _, entry in parser:
-            yield entry
-            entry.clear()
-    except etree.XMLSyntaxError as error:
+def _entries(data: bytes, path: Path, encoding: str | None) -> Iterator[Element]:
+    data = data.decode(encoding).encode() if encoding else data
+    root = read_xml(data, path, encoding=encoding and "utf-8", remove_comments=True)
+    if name_of(root) not in ("martif", "tbx"):
         raise InputError(
-            f"{path}:{error.lineno}: is not well-formed XML ({clean(error.msg)}); "
-            "mend that line or export the termbase again"
-        ) from None
-    if (root := etree.QName(parser.root).localname) not in ("martif", "tbx"):
-        raise InputError(
-            f"{path}: is <{root}> XML, not TBX; export the termbase as TBX, CSV or XLSX"
+            f"{path}: is <{name_of(root)}> XML, not TBX; export the termbase as TBX, CSV or XLSX"
         )
+    return root.iter("{*}termEntry", "{*}conceptEntry")
 
 
-def _terms(section: etree._Element, inherited: Notes) -> Terms:
+def _terms(section: Element, inherited: Notes) -> Terms:
     terms: Terms = []
     inherited = inherited | _notes(section)
     for group in section.iter(*(f"{{*}}{name}" for name in _TERM_GROUPS)):
@@ -100,11 +82,11 @@ def _terms(section: etree._Element, inherited: Notes) -> Terms:
     return terms
 
 
-def _notes(element: etree._Element) -> Notes:
-    """An entry's, a language's or a term's own, without those of the levels below it."""
+def _notes(element: Element) -> Notes:
+    """The notes of an entry, a language or a term, without those of the levels below it."""
     notes: Notes = set()
-    for note in element.iterchildren(etree.Element):
-        if (name := etree.QName(note).localname) not in (*_SECTIONS, *_TERM_GROUPS):
+    for note in element.iterchildren("{*}*"):
+        if (name := name_of(note)) not in (*_SECTIONS, *_TERM_GROUPS):
             # The DCA style names a note's kind in an attribute, the DCT style in its tag.
             kind, text = (note.get("type") or name).lower(), (note.text or "").strip()
             meaning = value_meaning(text)

@@ -3,12 +3,11 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import textalloc
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -21,7 +20,8 @@ _STYLE: Any = {
     **{"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25},
     "text.parse_math": False,  # A run's name may hold dollar signs.
 }
-_LABELS: Any = {"textsize": 7, "margin": 0.004, "linecolor": "#999999", "linewidth": 0.4}
+_LABELS: Any = {"size": 7, "arrowprops": {"arrowstyle": "-", "color": "#999999", "lw": 0.4}}
+_LABEL_SIZE = np.array([0.03, 0.025])  # Width and height, as shares of the panel.
 _MODES = {
     "none": ("o", "#767676"),
     "learned": ("s", "#0072b2"),
@@ -39,6 +39,8 @@ _LONGEST_NAME = 32
 
 
 class Plot(NamedTuple):
+    """One figure of the report."""
+
     title: str
     svg: str
 
@@ -59,24 +61,28 @@ def coverage_against_bleu(group: Group, test: str, systems: Sequence[System]) ->
     modes = {m: _dot(_MODES[m][0], "black") for m in _MODES if any(s.row == m for s in systems)}
     runs = {_label(i, group.runs[i]): _dot("o", _line(i)["color"]) for i in sorted(set(numbers))}
     _legend(figure, modes | runs)
-    labels: dict[Axes, list[tuple[float, float, str]]] = {}
     for axes, (score, title) in zip(figure.subplots(1, 2), _COVERAGES.items(), strict=True):
         axes.set(xlabel="BLEU", ylabel=title)
+        labels = []
         for index, system in zip(numbers, systems, strict=True):
             if system.scores[score] is not None:
                 x, y = system.scores["bleu"], system.scores[score]
                 axes.plot(x, y, marker=_MODES[system.row][0], color=_line(index)["color"], ms=4)
-                labels.setdefault(axes, []).append((x, y, str(index + 1)))
-    for axes, points in labels.items():
-        _label_apart(axes, points)
+                labels.append((x, y, str(index + 1)))
+        _label_apart(axes, labels)
     return Plot(f"Coverage against BLEU on {test}", _svg(figure))
 
 
 def _label_apart(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
-    """Variants of one model score alike, so their numbers would cover each other."""
-    xs, ys, texts = map(list, zip(*points, strict=True))
-    with _any_glyph():
-        textalloc.allocate(axes, xs, ys, texts, x_scatter=xs, y_scatter=ys, **_LABELS)
+    """Variants of one model score alike, so a label moves up until it covers no other."""
+    axes.autoscale_view()
+    taken: list[tuple[float, float]] = []
+    for x, y, text in sorted(points, key=lambda point: point[1]):
+        across, up = axes.transLimits.transform((x, y)) + _LABEL_SIZE / 2
+        while any((abs(other - np.array([across, up])) < _LABEL_SIZE).all() for other in taken):
+            up += _LABEL_SIZE[1] / 2
+        taken.append((across, up))
+        axes.annotate(text, (x, y), taken[-1], textcoords="axes fraction", **_LABELS)
 
 
 @mpl.rc_context(_STYLE)
@@ -147,17 +153,10 @@ def _legend(figure: Figure, lines: dict[str, Line2D]) -> None:
     figure.legend(lines.values(), lines, loc="outside right upper", frameon=False, fontsize=8)
 
 
-@contextmanager
-def _any_glyph() -> Iterator[None]:
-    """The reader's browser brings the fonts."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        yield
-
-
 def _svg(figure: Figure) -> str:
     """Without a date, so that the same scores give the same file."""
     text, unsaid = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    with _any_glyph():
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # The browser brings its own fonts.
         figure.savefig(text, format="svg", metadata=unsaid)
     return text.getvalue()[text.getvalue().index("<svg") :]
