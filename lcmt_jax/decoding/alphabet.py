@@ -1,4 +1,4 @@
-"""Spells every piece in bytes and word breaks, so that the search can read words, not pieces."""
+"""Spells every piece in bytes and word breaks, so that the search can match whole words."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,15 +11,25 @@ BREAK, NOTHING = 256, 257
 
 
 class Alphabet(NamedTuple):
-    """`▁les` is BREAK, space, BREAK, l, e, s: a space or a mark is a word of its own."""
+    """The spelling of every piece of a vocabulary, in bytes and word breaks.
+
+    A space or a punctuation mark is a word by itself, so `▁les` is BREAK, space, BREAK, l, e, s.
+
+    Attributes:
+        symbols_VxM: Each piece's symbols, padded with NOTHING to the longest spelling, M.
+        lengths_V: How many symbols each piece has. It is 0 for control pieces, which the search
+            never writes.
+    """
 
     symbols_VxM: Any
     lengths_V: Any
-    """Zero for control symbols, which the search never writes."""
 
 
 def spell(piece: bytes) -> list[int]:
-    """A lone byte of a longer character counts as a letter, as most such characters are."""
+    """A piece's bytes, with a BREAK on each side of every space and punctuation mark.
+
+    A lone byte of a multi-byte character counts as a letter, as most such characters are letters.
+    """
     symbols: list[int] = []
     for character in piece.decode(errors="surrogateescape"):
         encoded = list(character.encode(errors="surrogateescape"))

@@ -1,7 +1,11 @@
 """Dynamic beam allocation (Hu et al. 2019) for one sentence, entirely on the device.
 
-Axes: K rows of the beam, C candidates of a row, N all candidates, E edges of the guide that
-are near a row, R its places in the guide.
+Candidates are grouped into banks by their progress with the terms, and the next beam takes from
+each bank in turn. So a hypothesis that has written an unlikely term is not pushed out of the beam
+by likelier ones that have not.
+
+Axes: K rows of the beam, C candidates of a row, N all candidates, T terms, V vocabulary, R nodes of
+the term graph that a row is at, E edges of the term graph that it might take next.
 """
 
 from typing import NamedTuple
@@ -24,41 +28,61 @@ from lcmt_jax.decoding.term_graph import ANYWHERE, NOWHERE, OPENING, Edge
 from lcmt_jax.decoding.top_k import best, take, top_k
 
 PROPOSALS = 4
-"""Each row offers this many pieces that start a term, and as many that continue one."""
+"""Each row proposes this many pieces that start a term, and as many that continue one."""
 NODES_FOLLOWED = 4
-"""A row follows this many terms at once, of those that its latest pieces may be part of."""
-_LAST_RESORT = 1e4
+"""A row's last pieces may be the start of several terms. It keeps track of this many."""
+_TOO_LONG_PENALTY = 1e4
 _MAX_DEPTH = 4096
 
 
 class Policy(NamedTuple):
+    """The settings that decide how candidates and banks are ranked.
+
+    Attributes:
+        repeat_penalty: The log-probability lost by each occurrence of a term beyond those asked
+            for.
+        term_reward: If None, the bank with the most progress comes first, as in Hu et al. When
+            there are more banks than rows, that piles the terms up at the start of the sentence. If
+            a number, banks are ranked by score plus this much for each term.
+    """
+
     repeat_penalty: float
-    """The log-probability lost by each occurrence of a term beyond those asked for."""
     term_reward: float | None
-    """None serves the most advanced bank first, as Hu et al. do. When banks outnumber rows, that
-    heaps terms at the start. A number ranks banks by score plus this much for each term."""
 
 
 class Candidates(NamedTuple):
-    """One value for each candidate."""
+    """The possible one-piece extensions of the beam. Each array has one value for each.
+
+    Attributes:
+        scores: The log-probability of the extended hypothesis, less any repeat penalty.
+        missing: How many terms it still lacks.
+        depth: How many pieces of an unfinished, missing term it has written.
+        at_ban: Whether it ends in a banned phrase, and so breaks the ban unless its last word
+            continues.
+        fits: Whether its missing terms can still be written within the length limit.
+    """
 
     scores: Array
     missing: Array
     depth: Array
-    """Pieces into a missing term."""
     at_ban: Array
-    """It breaks a ban unless its last word goes on."""
     fits: Array
 
 
 class TermState(NamedTuple):
+    """The constraint state of each row of the beam.
+
+    Attributes:
+        matches: The terms and bans that each row's text contains.
+        nodes_KxR: The nodes of the term graph that each row's last pieces lead to.
+    """
+
     matches: MatchState
     nodes_KxR: Array
-    """The guide's nodes that each row's latest pieces lead to."""
 
 
 class Beam(NamedTuple):
-    """The next beam."""
+    """The live hypotheses after a step: each one's log-probability, parent row and new piece."""
 
     scores_K: Array
     parents_K: Array
@@ -66,12 +90,20 @@ class Beam(NamedTuple):
 
 
 class StepScores(NamedTuple):
-    """A row followed by a piece scores its base plus that piece's logit."""
+    """The model's scores for the next piece of each row.
+
+    Row k followed by piece v has the log-probability `base_K[k] + logits_KxV[k, v]`.
+
+    Attributes:
+        logits_KxV: The logits of the next piece.
+        base_K: Each row's log-probability minus the log-sum-exp of its logits.
+        best_KxK: The K best log-probabilities of each row. They include the K best overall.
+        pieces_KxK: The pieces that give `best_KxK`.
+    """
 
     logits_KxV: Array
     base_K: Array
     best_KxK: Array
-    """Each row's best scores (so the best K of all, too), and their pieces."""
     pieces_KxK: Array
 
 
@@ -80,17 +112,20 @@ def start_state(tables: Tables, beam: int) -> TermState:
 
 
 def violations(tables: Tables, state: TermState) -> Array:
-    """For each row, the terms missing and bans broken if it ended now. The end waits for 0."""
+    """For each row, how many terms it would lack if it ended now, plus 1 if it breaks a ban.
+
+    A row may write the end piece only when this is 0.
+    """
     ended = at_word_end(tables, state.matches)
     return missing(tables, ended).sum(axis=-1) + ended.banned
 
 
 def keeps_bans(tables: Tables, state: TermState, alphabet: Alphabet) -> Array:
-    """KxV. A row that has just spelled a banned word must not end that word."""
-    return ~(at_word_end(tables, state.matches).banned[:, None] & _breaks(alphabet))
+    """A KxV mask of allowed pieces: a row that has just spelled a banned word must not end it."""
+    return ~(at_word_end(tables, state.matches).banned[:, None] & _starts_with_break(alphabet))
 
 
-def _breaks(alphabet: Alphabet) -> Array:
+def _starts_with_break(alphabet: Alphabet) -> Array:
     return alphabet.symbols_VxM[:, 0] == BREAK
 
 
@@ -102,22 +137,28 @@ def allocate(
     alphabet: Alphabet,
     policy: Policy,
 ) -> tuple[Beam, TermState]:
-    """Chooses the next beam."""
-    edges, reached_KxE = _near(tables, state.nodes_KxR)
-    rows = at_word_end(tables, state.matches)
+    """Chooses the next beam, and returns it with its constraint state."""
+    edges, reached_KxE = _next_edges(tables, state.nodes_KxR)
+    current = at_word_end(tables, state.matches)
 
-    # Propose: the edges that a row can take next, preferring those that leave room for the rest.
-    missing_KxT = missing(tables, rows)
-    open_KxE = reached_KxE & (take(missing_KxT, edges.term) > 0)
+    # Propose pieces that advance a missing term, preferring those after which all missing terms
+    # still fit within the length limit.
+    missing_KxT = missing(tables, current)
+    useful_KxE = reached_KxE & (take(missing_KxT, edges.term) > 0)
     saved_KxE = tables.shortest_T[edges.term] - edges.left
     fits_KxE = (missing_KxT @ tables.shortest_T)[:, None] - saved_KxE <= steps_left
-    advancing_KxE = take(step_scores.logits_KxV, edges.piece) - jnp.where(fits_KxE, 0, _LAST_RESORT)
-    progress_KxE = jnp.where(open_KxE & (edges.left > 0), _progress(edges.depth, saved_KxE), 0)
+    advancing_KxE = take(step_scores.logits_KxV, edges.piece) - jnp.where(
+        fits_KxE, 0, _TOO_LONG_PENALTY
+    )
+    progress_KxE = jnp.where(useful_KxE & (edges.left > 0), _progress(edges.depth, saved_KxE), 0)
     pieces_KxC, scores_KxC = _candidates(
-        step_scores, jnp.where(open_KxE, advancing_KxE, -jnp.inf), edges, _breaks(alphabet)
+        step_scores,
+        jnp.where(useful_KxE, advancing_KxE, -jnp.inf),
+        edges,
+        _starts_with_break(alphabet),
     )
 
-    # Measure: how far each candidate has come.
+    # Work out each candidate's progress with the terms, which decides its bank.
     before = jax.tree.map(
         lambda row: jnp.repeat(row[:, None], pieces_KxC.shape[1], 1), state.matches
     )
@@ -128,7 +169,9 @@ def allocate(
     missing_KxCxT = missing(tables, ended)
     taken_KxCxE = jnp.where(pieces_KxC[..., None] == edges.piece[:, None], progress_KxE[:, None], 0)
     depth_KxC, saved_KxC = jnp.divmod(taken_KxCxE.max(axis=-1).astype(jnp.int32), _MAX_DEPTH)
-    scores_KxC -= policy.repeat_penalty * (surplus(tables, ended) - surplus(tables, rows)[:, None])
+    scores_KxC -= policy.repeat_penalty * (
+        surplus(tables, ended) - surplus(tables, current)[:, None]
+    )
     candidates_KxC = Candidates(
         scores=jnp.where(after.banned, -jnp.inf, scores_KxC),
         missing=missing_KxCxT.sum(axis=-1),
@@ -150,8 +193,8 @@ def allocate(
     return Beam(scores_K, parents_K, pieces_K), TermState(matches, nodes_KxR)
 
 
-def _near(tables: Tables, nodes_KxR: Array) -> tuple[Edge, Array]:
-    """The starting edges and those after each row's places, and which of them it has reached."""
+def _next_edges(tables: Tables, nodes_KxR: Array) -> tuple[Edge, Array]:
+    """The edges that start a term or lie near a row's nodes, and a mask of those it can take."""
     beam, fan = len(nodes_KxR), len(tables.fan_F)
     edges_after = jax.vmap(lambda node: jax.lax.dynamic_slice_in_dim(tables.onward_Ex6, node, fan))
     onward_KxEx6 = edges_after(jnp.maximum(nodes_KxR, 0).ravel()).reshape(beam, -1, 6)
@@ -166,15 +209,16 @@ def _near(tables: Tables, nodes_KxR: Array) -> tuple[Edge, Array]:
 def _candidates(
     step_scores: StepScores, advancing_KxE: Array, edges: Edge, breaks_V: Array
 ) -> tuple[Array, Array]:
-    """Each row's best pieces, and those that advance a term.
+    """The pieces and scores of each row's candidates: its top K, and those that advance a term.
 
-    Ending the word is one of those: it turns a term that was just written into a whole word.
+    The best piece that ends the current word is a candidate too, because a term that was just
+    written counts only as a whole word. A piece that is proposed twice scores -inf the second time.
     """
-    offers = [top_k(jnp.where(breaks_V, step_scores.logits_KxV, -jnp.inf), 1)]
+    proposals = [top_k(jnp.where(breaks_V, step_scores.logits_KxV, -jnp.inf), 1)]
     for kind_KxE in (edges.start <= OPENING, edges.start > OPENING):
         logits, indices = top_k(jnp.where(kind_KxE, advancing_KxE, -jnp.inf), PROPOSALS)
-        offers.append((logits, take(edges.piece, indices)))
-    logits, pieces = (jnp.concatenate(parts, axis=1) for parts in zip(*offers, strict=True))
+        proposals.append((logits, take(edges.piece, indices)))
+    logits, pieces = (jnp.concatenate(parts, axis=1) for parts in zip(*proposals, strict=True))
     pieces = jnp.where(logits > -jnp.inf, pieces, step_scores.pieces_KxK[:, :1])
     scores = step_scores.base_K[:, None] + take(step_scores.logits_KxV, pieces)
     pieces_KxC = jnp.concatenate([step_scores.pieces_KxK, pieces], axis=1)
@@ -184,30 +228,30 @@ def _candidates(
 
 
 def _progress(depth: Array, saved: Array) -> Array:
-    """Both in one float, as that is what a CPU finds the greatest of quickly."""
+    """Packs both numbers into one float, depth first, because a CPU's top-k is fast on floats."""
     return (depth * _MAX_DEPTH + jnp.maximum(saved, 0)).astype(jnp.float32)
 
 
 def stripe_banks(candidates: Candidates, term_reward: float | None, beam: int) -> Array:
-    """Chooses candidates: the best of each bank, then the second best of each, and so on.
+    """The indices of `beam` candidates: the best of each bank, then the second best, and so on.
 
-    Those whose missing terms no longer fit within the length limit come last.
+    Candidates whose missing terms no longer fit within the length limit come last.
     """
     scores_N, missing_N, depth_N, at_ban_N, fits_N = candidates
-    # The end of a banned word is a bank of its own, or a ban on a likely word would fill the
-    # beam with misspellings of it.
+    # Candidates that end in a banned word get a separate bank. Otherwise a ban on a likely word
+    # would fill the beam with misspellings of it.
     banks_N = 2 * (depth_N - _MAX_DEPTH * missing_N) - at_ban_N
     priority_N = banks_N.astype(jnp.float32)
     if term_reward is not None:
-        # A term that is under way has paid most of its price, so it counts already.
-        promise_N = scores_N + term_reward * ((depth_N > 0) - missing_N - at_ban_N)
-        priority_N = jnp.where(fits_N, promise_N, priority_N)
-    kinds_N = 2 * banks_N + fits_N
+        # A term that has been started is rewarded already: its first piece is the unlikely one.
+        rewarded_N = scores_N + term_reward * ((depth_N > 0) - missing_N - at_ban_N)
+        priority_N = jnp.where(fits_N, rewarded_N, priority_N)
+    groups_N = 2 * banks_N + fits_N
 
     def choose(rounds_N: Array, _: None) -> tuple[Array, Array]:
         chosen = best(-rounds_N, priority_N, scores_N)
-        rounds_N += kinds_N == kinds_N[chosen]
+        rounds_N += groups_N == groups_N[chosen]
         return jnp.where(jnp.arange(len(rounds_N)) == chosen, jnp.inf, rounds_N), chosen
 
-    late_N = len(scores_N) * (~fits_N + 2.0 * jnp.isneginf(scores_N))
-    return jax.lax.scan(choose, late_N, length=beam)[1]
+    first_round_N = len(scores_N) * (~fits_N + 2.0 * jnp.isneginf(scores_N))
+    return jax.lax.scan(choose, first_round_N, length=beam)[1]

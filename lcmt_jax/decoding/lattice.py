@@ -1,4 +1,4 @@
-"""Confines a search to a lattice: a row of slots, each with the spellings that it may take.
+"""Limits a search to a lattice: a sequence of slots, each with the spellings that it may take.
 
     Öffnen Sie │ den Space  │ .          A slot with one spelling is forced, and
                │ das Space  │            the model chooses among the others.
@@ -33,7 +33,10 @@ class Lattice(NamedTuple):
 
 
 def edges_of(slots: Slots) -> list[tuple[int, int, int]]:
-    """(start, end, piece). Spellings of one slot share their beginnings, and so a beam's rows."""
+    """The lattice's edges, as (start node, end node, piece).
+
+    The spellings of a slot form a trie, so a prefix that they share takes only one row of the beam.
+    """
     edges: list[tuple[int, int, int]] = []
     entries, nodes = [START], 2
     for spellings in slots:
@@ -57,14 +60,14 @@ def edges_of(slots: Slots) -> list[tuple[int, int, int]]:
 
 
 def path_of(pieces: Sequence[int], slots: Slots) -> list[int]:
-    """Which spelling of each slot the pieces took; the first of each if they are no path."""
+    """The index of the spelling that `pieces` use in each slot, or all 0 if they match no path."""
     paths: dict[int, list[int]] = {0: []}
     for spellings in slots:
         onward: dict[int, list[int]] = {}
         for done, path in paths.items():
-            for index, own in enumerate(spellings):
-                if list(pieces[done : done + len(own)]) == list(own):
-                    onward.setdefault(done + len(own), [*path, index])
+            for index, spelling in enumerate(spellings):
+                if list(pieces[done : done + len(spelling)]) == list(spelling):
+                    onward.setdefault(done + len(spelling), [*path, index])
         paths = onward
     return paths.get(len(pieces), [0] * len(slots))
 

@@ -1,6 +1,9 @@
-"""Reads hypotheses word by word on the device, counting terms and noticing bans.
+"""Matches hypotheses against terms and bans, word by word, on the device.
 
-These functions see one sentence's tables, and any number of leading axes on the state.
+A trie over bytes recognises single words. Phrases are matched by the shift-and algorithm, with one
+bit for each word of each phrase. `tables.py` builds both and lists the axes.
+
+These functions take one sentence's tables, and a state with any number of leading axes.
 """
 
 from typing import NamedTuple
@@ -14,10 +17,18 @@ from lcmt_jax.decoding.tables import WORD_START, Tables
 
 
 class MatchState(NamedTuple):
+    """What a hypothesis has matched so far.
+
+    Attributes:
+        node: The trie node of the word that is being written.
+        bits_W: A bit is set if its phrase, up to and including its word, matches the text that ends
+            at the last word break.
+        counts_T: How often each term has occurred.
+        banned: Whether a banned phrase has occurred.
+    """
+
     node: Array
-    """The trie node of the word being written."""
     bits_W: Array
-    """The words of phrases that match, with all those before them, up to the last break."""
     counts_T: Array
     banned: Array
 
@@ -32,6 +43,7 @@ def start_matching(tables: Tables, beam: int) -> MatchState:
 
 
 def _end_word(tables: Tables, node: Array, bits_W: Array) -> Array:
+    """The phrase bits after the word at `node` ends: one step of shift-and."""
     # The lowest bit always begins a phrase, so what the roll carries into it does no harm.
     advanced_W = (bits_W << 1) | jnp.roll(bits_W >> 31, 1, axis=-1) | tables.first_bits_W
     return advanced_W & tables.word_bits_QxW[node]
@@ -61,7 +73,7 @@ def advance(tables: Tables, matches: MatchState, symbols_M: Array, longest: Arra
 
 
 def at_word_end(tables: Tables, matches: MatchState) -> MatchState:
-    """The tallies if the current word ends here; `les` may yet turn into `lesní`."""
+    """The state if the current word ended here. It may not: `les` can still become `lesní`."""
     return _tally(tables, matches, _end_word(tables, matches.node, matches.bits_W))
 
 

@@ -7,7 +7,7 @@ MAX_BEAM = 64
 
 
 class OutputLimit(NamedTuple):
-    """At most `factor` pieces for each of the source's, plus `margin`, plus the terms'."""
+    """The length limit of an output: `factor * source pieces + margin + term pieces`."""
 
     factor: int = 2
     margin: int = 8
@@ -15,6 +15,8 @@ class OutputLimit(NamedTuple):
 
 @dataclass(frozen=True)
 class DecodeSettings:
+    """The settings of the search. `config.py` explains each one, under `decode`."""
+
     beam: int
     length_penalty: float
     batch_size: int
@@ -26,4 +28,4 @@ class DecodeSettings:
 DEFAULT_DECODE = DecodeSettings(
     beam=6, length_penalty=0.6, batch_size=32, repeat_penalty=2.0, repair_beam=12, repair_reward=3.0
 )
-"""For a run, and for an imported model whose own files say nothing else."""
+"""The defaults for a training run, and for an imported model whose files do not set them."""

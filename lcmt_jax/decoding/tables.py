@@ -1,11 +1,12 @@
 """Compiles a sentence's terms and bans into the arrays that the search reads.
 
-There are two automata. The *reader* follows the text byte by byte, however it was cut into
-pieces, and knows exactly what has been written: a trie recognises single words, and one bit for
-each word of each phrase tracks phrases. The *guide* of `guide.py` proposes pieces.
+There are two automata. The *matcher* (`matching.py`) follows the text byte by byte, however it was
+cut into pieces, and decides which terms and bans it contains: a trie recognises single words, and
+one bit for each word of each phrase tracks phrases. The *term graph* (`term_graph.py`) proposes the
+pieces that would start or continue a term.
 
-Axes: Q trie nodes, W 32-bit words of phrase bits, T terms, S starting edges of the guide, E its
-onward edges, F those that leave one node.
+Axes: Q trie nodes, W 32-bit words of phrase bits, T distinct terms, S edges of the term graph that
+start a term, E its other edges, F the most edges that leave one node.
 """
 
 import functools
@@ -22,29 +23,49 @@ from lcmt_jax.decoding.alphabet import BREAK, Alphabet
 from lcmt_jax.decoding.term_graph import PADDING, Encode, joined, term_graph
 
 OTHER_WORD, WORD_START = 0, 1
-"""The reader's nodes for a word that no term has, and for no word yet."""
+"""The trie's nodes for a word that is in no term or ban, and for the start of a word."""
 MAX_NODES = 32_767
 
 
 class Tables(NamedTuple):
+    """The terms and bans of a sentence as padded arrays. `stack` adds a batch axis to each.
+
+    Attributes:
+        trie_Qx256: The child of each trie node for each byte.
+        word_bits_QxW: For each node, the bits of the phrase words that it spells.
+        first_bits_W: The bit of the first word of every phrase.
+        banned_bits_W: The bit of the last word of every banned phrase.
+        last_bits_TxW: For each term, the bit of the last word of each of its alternatives.
+        needed_T: How often each term has to occur, counting its occurrences inside other terms.
+        copies_T: How often each term is listed for the sentence.
+        shortest_T: The fewest pieces that spell each term.
+        starts_Sx6: The edges of the term graph that start a term, each as the fields of `Edge`.
+        onward_Ex6: The edges that continue a term.
+        fan_F: The numbers 0 to F - 1. Its length is how many edges to read for each node.
+    """
+
     trie_Qx256: Any
     word_bits_QxW: Any
     first_bits_W: Any
     banned_bits_W: Any
     last_bits_TxW: Any
     needed_T: Any
-    """Occurrences in the text that meet the term."""
     copies_T: Any
-    """How many of the sentence's terms are this one."""
     shortest_T: Any
     starts_Sx6: Any
     onward_Ex6: Any
     fan_F: Any
-    """0, 1, 2 and so on: where the edges of a node may lie, counted from its first."""
 
 
 class Compiled(NamedTuple):
-    """One sentence's tables, before they are padded into a batch."""
+    """One sentence's `Tables` before padding, with Python integers as sets of bits.
+
+    Attributes:
+        trie: Maps (node, byte) to the child node.
+        counts: For each term, its values of `needed_T`, `copies_T` and `shortest_T`.
+        fan: The most edges that leave one node of the term graph.
+        room: The number of pieces that all terms take in their longest forms.
+    """
 
     trie: dict[tuple[int, int], int]
     word_bits: dict[int, int]
@@ -56,11 +77,10 @@ class Compiled(NamedTuple):
     onward_Ex6: np.ndarray
     fan: int
     room: int
-    """Pieces enough for every term in its longest form."""
 
     @property
     def level(self) -> int:
-        """Which of a few table sizes it needs; each size is compiled once."""
+        """The smallest size class that these tables fit. The search compiles once for each."""
         bits = max([self.banned_bits, *self.last_bits]).bit_length()
         edges = (len(self.starts_Sx6), len(self.onward_Ex6), self.fan)
         sizes = (len(self.trie) + 2, bits, len(self.counts), *edges)
@@ -68,9 +88,10 @@ class Compiled(NamedTuple):
 
 
 def _capacity(level: int) -> tuple[int, ...]:
-    """Trie nodes, phrase bits, terms, starting edges, onward edges, and edges from one node.
+    """A level's most trie nodes, phrase bits, terms, starting edges, onward edges and fan-out.
 
-    Level 0 suits a sentence's usual terms as typed, and level 1 the same terms in all their forms.
+    Level 0 suits a typical sentence's terms as typed, and level 1 the same terms in all
+    inflections.
     """
     if level == 0:
         return 256, 32, 16, 32, 128, 4
@@ -86,6 +107,8 @@ def _capacity(level: int) -> tuple[int, ...]:
 
 
 class Compiler:
+    """A compiler of constraints for one vocabulary. It caches the graph of each term."""
+
     def __init__(
         self, encode_word: Encode, alphabet: Alphabet, as_written: Callable[[str], str] = str
     ) -> None:
@@ -105,7 +128,7 @@ class Compiler:
             last_bits.append(0)
             for pattern in alternatives:
                 first_bits |= bit
-                for forms in self._words_as_read(pattern):
+                for forms in self._words_as_matched(pattern):
                     for form in forms:
                         node = WORD_START
                         for byte in self._as_written(form).encode():
@@ -121,17 +144,21 @@ class Compiler:
         graphs = list(map(self._graph, needed))
         copies = list(map(constraints.required.count, needed))
         counts = list(zip(needed.values(), copies, (g.shortest for g in graphs), strict=True))
-        room = sum(own * graph.longest for own, graph in zip(copies, graphs, strict=True))
-        guide = (*joined(graphs), max((graph.fan for graph in graphs), default=0))
+        room = sum(count * graph.longest for count, graph in zip(copies, graphs, strict=True))
+        graph_fields = (*joined(graphs), max((graph.fan for graph in graphs), default=0))
         return Compiled(
-            trie, word_bits, first_bits, last_bits.pop(), last_bits, counts, *guide, room
+            trie, word_bits, first_bits, last_bits.pop(), last_bits, counts, *graph_fields, room
         )
 
     def _is_break(self, mark: str) -> bool:
         return bool(self._alphabet.symbols_VxM[self._encode(mark, False)[0], 0] == BREAK)
 
-    def _words_as_read(self, pattern: Pattern) -> list[Sequence[str]]:
-        """A mark that is spelled in bytes reads as a letter, and so joins its neighbours."""
+    def _words_as_matched(self, pattern: Pattern) -> list[Sequence[str]]:
+        """The forms of each word of the pattern, split into words as the matcher splits them.
+
+        A punctuation mark that the vocabulary spells in single bytes looks like a letter to the
+        matcher, so it is joined to the words beside it.
+        """
         words: list[Sequence[str]] = []
         for word in pattern:
             forms = word.forms + word.capitals
@@ -175,5 +202,5 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
         onward[row, : len(sentence.onward_Ex6)] = sentence.onward_Ex6
     first, banned, last = phrase_bits[:, 0], phrase_bits[:, 1], phrase_bits[:, 2:]
     needed, copies, shortest = np.moveaxis(counts, 2, 0)
-    guide = (starting, onward, np.tile(np.arange(fan, dtype=np.int32), (rows, 1)))
-    return Tables(trie, word_bits, first, banned, last, needed, copies, shortest, *guide)
+    graph_fields = (starting, onward, np.tile(np.arange(fan, dtype=np.int32), (rows, 1)))
+    return Tables(trie, word_bits, first, banned, last, needed, copies, shortest, *graph_fields)

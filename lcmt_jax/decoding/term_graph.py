@@ -1,6 +1,7 @@
-"""The guide: each form of each term in its usual pieces, as a graph of what to write next.
+"""The term graph: which pieces start or continue a term, in any of its forms.
 
-It only proposes pieces and measures progress within a term; the reader judges what was written.
+It holds each form in its usual segmentation. It only proposes pieces and measures progress within a
+term; `matching.py` decides whether a term has been written.
 """
 
 import collections
@@ -12,39 +13,55 @@ import numpy as np
 from data_pipeline.terminology.patterns import Requirement
 
 ANYWHERE, OPENING = -2, -1
-"""The nodes that a term can start from: at any step, or at the first."""
+"""The start nodes of a term that may begin at any step, and of one that opens the sentence."""
 NOWHERE = -3
 
 Encode = Callable[[str, bool], list[int]]
 
 
 class Edge(NamedTuple):
+    """An edge of the term graph, or arrays of them: writing `piece` leads from `start` to `end`.
+
+    Attributes:
+        term: The index of the term that the edge belongs to.
+        depth: How many pieces of the term are written after this edge, or 0 if it completes the
+            term.
+        left: The fewest pieces that complete the term after this edge.
+    """
+
     start: Any
     end: Any
     piece: Any
     term: Any
     depth: Any
-    """Pieces into the term after this edge, or 0 if it completes the term."""
     left: Any
-    """The fewest pieces that complete the term after this edge."""
 
 
 PADDING = Edge(NOWHERE, NOWHERE, 0, 0, 0, 0)
 
 
 class TermGraph(NamedTuple):
-    """Edges are sorted by their start, and a node's number is the index of its first edge."""
+    """The graph of one term's forms. Each row of its arrays is an `Edge`.
+
+    Edges are sorted by their start node, and a node's number is the index of its first edge.
+
+    Attributes:
+        starts_Sx6: The edges that start the term.
+        onward_Ex6: The edges that continue it.
+        fan: The most edges that leave one node of `onward_Ex6`.
+        shortest: The number of pieces in the term's shortest form.
+        longest: The number of pieces in its longest form.
+    """
 
     starts_Sx6: np.ndarray
     onward_Ex6: np.ndarray
     fan: int
-    """The most edges that leave one node of `onward_Ex6`."""
     shortest: int
     longest: int
 
 
 def term_graph(requirement: Requirement, encode: Encode) -> TermGraph:
-    """A tree of pieces for each word; a word's forms all lead on to the next word's tree."""
+    """Builds a trie of pieces for each word. All forms of a word lead to the next word's trie."""
     edges: list[Edge] = []
     extremes = []
     for pattern in requirement:
@@ -72,7 +89,10 @@ def term_graph(requirement: Requirement, encode: Encode) -> TermGraph:
 def _add_word(
     edges: list[Edge], paths: list[tuple[int, list[int]]], before: int, after: int
 ) -> int:
-    """Returns the node that ends the word. `before` and `after` count the other words' pieces."""
+    """Adds one word's forms to `edges`, and returns the node at which they all end.
+
+    `before` and `after` count the pieces of the term's earlier and later words.
+    """
     ends: dict[tuple[int, int, bool], int] = {}
     word_end = None
     for node, pieces in sorted(paths, key=lambda path: len(path[1])):
@@ -92,9 +112,9 @@ def joined(graphs: Sequence[TermGraph]) -> tuple[np.ndarray, np.ndarray]:
     """The starting and the onward edges of all of a sentence's terms."""
     starts, onward, offset = [np.zeros((0, 6), np.int32)], [np.zeros((0, 6), np.int32)], 0
     for term, graph in enumerate(graphs):
-        for parts, own in ((starts, graph.starts_Sx6), (onward, graph.onward_Ex6)):
-            moved = own.copy()
-            moved[:, :2] += offset * (own[:, :2] >= 0)
+        for parts, edges in ((starts, graph.starts_Sx6), (onward, graph.onward_Ex6)):
+            moved = edges.copy()
+            moved[:, :2] += offset * (edges[:, :2] >= 0)
             moved[:, 3] = term
             parts.append(moved)
         offset += len(graph.onward_Ex6)
