@@ -1,1 +1,1 @@
-"""Running JAX on several devices and hosts, and keeping what it has traced."""
+"""Running JAX on several devices and hosts, and caching traced programs on disk."""

@@ -29,13 +29,14 @@ def _code_version() -> str:
 
 
 CODE_VERSION = _code_version()
-"""Changes with any code that a program could hold. It is read on import, as that code is."""
+"""A hash of all code that can be traced. It is taken on import, to match the code that runs."""
 
 
 def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[..., list[Any]]:
-    """`function` for arguments shaped like `examples`, with its result as a flat list.
+    """`function`, traced for arguments shaped like `examples`. It returns a flat list of arrays.
 
-    `name` must tell apart all functions. Nothing is kept unless JAX keeps what it compiles too.
+    `name` is part of the cache key, so it must differ between functions. The trace is saved only on
+    a CPU, and only if JAX's compilation cache is on.
     """
     shapes, tree = jax.tree.flatten(examples)
 
@@ -57,16 +58,19 @@ def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[
 def on_each_device(
     function: Callable[..., Any], name: str, mesh: jax.sharding.Mesh, shared: Any, rows: Any
 ) -> list[Any]:
-    """`function(*shared, *rows)` as a flat list. Each device takes its share of the rows."""
+    """Computes `function(*shared, *rows)` on all devices, and returns it as a flat list of arrays.
 
-    def one_share(x: Any, parts: int) -> jax.ShapeDtypeStruct:
+    Every device gets the whole of `shared`, and an equal part of the first axis of `rows`.
+    """
+
+    def shard_shape(x: Any, parts: int) -> jax.ShapeDtypeStruct:
         return jax.ShapeDtypeStruct((len(x) // parts, *x.shape[1:]), x.dtype)
 
     program = traced(
         function,
         name,
-        *jax.tree.map(lambda x: one_share(x, 1), shared),
-        *jax.tree.map(lambda x: one_share(x, mesh.size), rows),
+        *jax.tree.map(lambda x: shard_shape(x, 1), shared),
+        *jax.tree.map(lambda x: shard_shape(x, mesh.size), rows),
     )
     whole, split = jax.P(), jax.P(DEVICES)
     return jax.shard_map(

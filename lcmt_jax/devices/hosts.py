@@ -1,4 +1,4 @@
-"""The hosts that JAX runs on, and keeping them in step. A single host waits for nothing."""
+"""Starts and synchronises the hosts of a multi-host run. On a single host, nothing waits."""
 
 import functools
 from collections.abc import Callable
@@ -9,7 +9,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 DEVICES = "devices"
-"""The name of their axis."""
+"""The name of the mesh axis that runs over the devices."""
 SECONDS_TO_NOTICE_A_DEATH = 30
 
 
@@ -18,8 +18,8 @@ def on_cpu() -> bool:
 
 
 def join(coordinator: str | None, count: int | None, index: int | None) -> None:
-    """Without a coordinator, JAX asks the cluster that it finds itself on."""
-    # That service would take SIGTERM for itself; training handles it as on one host.
+    """Connects this host to the others. Without a coordinator, JAX detects the cluster."""
+    # JAX's preemption service would catch SIGTERM, which the training loop has to handle.
     jax.config.update("jax_enable_preemption_service", False)
     on_loopback = coordinator and coordinator.startswith(("127.", "localhost:"))
     jax.distributed.initialize(
@@ -30,7 +30,7 @@ def join(coordinator: str | None, count: int | None, index: int | None) -> None:
         coordinator_bind_address=coordinator if on_loopback else None,
         heartbeat_timeout_seconds=SECONDS_TO_NOTICE_A_DEATH,
     )
-    # Connecting times out quickly, so it cannot wait until each host has compiled its step.
+    # The first collective times out quickly, so run one now, before the hosts start compiling.
     wait_for_all()
 
 
@@ -41,7 +41,7 @@ def leave() -> None:
 
 
 def is_first() -> bool:
-    """The host that writes everything."""
+    """Whether this is host 0, which writes all files."""
     return jax.process_index() == 0
 
 
@@ -58,12 +58,12 @@ def gathered(rows: list[list[int]]) -> list[list[int]]:
 
 
 def on_any(flag: bool) -> Any:
-    """True on every host if `flag` is on one. It is an array that has not been waited for."""
+    """Whether `flag` is set on any host. With several, it returns an array without blocking."""
     if jax.process_count() == 1:
         return flag
-    return _most()(np.full(jax.local_device_count(), flag, np.int32))
+    return _max_over_devices()(np.full(jax.local_device_count(), flag, np.int32))
 
 
 @functools.cache
-def _most() -> Callable[[np.ndarray], jax.Array]:
+def _max_over_devices() -> Callable[[np.ndarray], jax.Array]:
     return jax.pmap(lambda flag: jax.lax.pmax(flag, DEVICES), DEVICES, out_axes=None)
