@@ -1,11 +1,11 @@
-"""Translation as a row of stages, one module each. No stage calls an earlier or a later one.
+"""Translation as a sequence of stages, one module each. No stage calls an earlier or a later one.
 
-    documents.py      a file's empty targets, as lines
-    segmentation.py   a line, as sentences with their terms and with their placeholders masked
-    drafting.py       a first translation of each sentence
-    repair/           the terms that the draft missed, put in
-    assembly.py       the sentences joined into a line again, with its placeholders
-    checking.py       what the finished line has and lacks
+    documents.py      turns a file's untranslated units into lines
+    segmentation.py   masks a line's placeholders, finds its terms and splits it into sentences
+    drafting.py       makes a first translation of each sentence
+    repair/           puts in the terms that the draft missed
+    assembly.py       joins the sentences into a line again, and restores its placeholders
+    checking.py       reports the terms that the finished line has, and whatever it lacks
 
 `pipeline.py` runs them in order. They share a `Context`, and run the model through `engine/`.
 """

@@ -10,19 +10,25 @@ from lcmt_jax.inference.segmentation import Line, Sentence
 
 
 class AssembledLine(NamedTuple):
-    """One translation of a whole line, before it is checked."""
+    """One translation of a whole line, before it is checked.
+
+    Attributes:
+        text: The translation, or the source if there are `placeholder_problems`.
+        score: The mean of its sentences' scores.
+        is_cut: Whether one of its sentences reached the length limit.
+        placeholder_problems: What went wrong in restoring the placeholders.
+    """
 
     text: str
     score: float
     is_cut: bool
-    """One of its sentences reached the length limit."""
     placeholder_problems: list[str]
-    """If there are any, `text` is the source."""
 
 
 def assemble(context: Context, line: Line, found: Iterator[list[Candidate]]) -> list[AssembledLine]:
-    """Takes the next n-best list of `found` for each sentence that went through the model.
+    """The line's n-best list, from those of its sentences.
 
+    It takes the next list of `found` for each sentence that went through the model.
     The line's kth translation is made of the kth translation of each sentence.
     """
     by_sentence = [
@@ -41,7 +47,7 @@ def assemble(context: Context, line: Line, found: Iterator[list[Candidate]]) -> 
 
 
 def _recased(context: Context, sentence: Sentence, ranked: list[Candidate]) -> list[Candidate]:
-    """A truecased model writes no opening capital. Adding it may make two candidates equal."""
+    """Adds the opening capital that a truecased model omits, and drops resulting duplicates."""
     if not (context.model.truecase and sentence.is_first_part):
         return ranked
     best: dict[str, Candidate] = {}

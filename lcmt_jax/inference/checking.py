@@ -11,7 +11,7 @@ from lcmt_jax.inference.translation import CUT_OFF, Translation
 
 
 def check(context: Context, line: Line, ranked: Sequence[AssembledLine]) -> Translation:
-    """The first translation whose placeholders came through, with the others as its runners-up."""
+    """Checks a line's translations. The best is the first whose placeholders were all restored."""
     checked = (_checked(context, line, assembled) for assembled in ranked)
     best, *others = sorted(checked, key=lambda result: result.untranslated)
     return dataclasses.replace(best, runners_up=others)
@@ -20,7 +20,7 @@ def check(context: Context, line: Line, ranked: Sequence[AssembledLine]) -> Tran
 def _checked(context: Context, line: Line, assembled: AssembledLine) -> Translation:
     request = dataclasses.replace(line.request, source=line.masked.source)
     text, problems = " ".join(assembled.text.splitlines()), assembled.placeholder_problems
-    # Terms that were forced as typed are first looked for as typed, which spares inflecting them.
+    # In forced mode, look for the terms as typed first. That usually avoids inflecting them.
     for inflected in (False, True) if context.mode.constrains_draft else (True,):
         constraints = context.phrases.constraints(request, inflected=inflected)
         result = Translation.checked(request, constraints, text, assembled.score, line.containers)

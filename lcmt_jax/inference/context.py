@@ -1,4 +1,4 @@
-"""What all stages of one call share."""
+"""The `Context` that all stages of one translation call share."""
 
 import dataclasses
 
@@ -14,7 +14,16 @@ from lcmt_jax.storage.model_folder import TrainedModel
 
 @dataclasses.dataclass(frozen=True)
 class Context:
-    """A model, its target language's word forms, and a call's options with the model's defaults."""
+    """Everything that the stages need for one translation call.
+
+    Attributes:
+        model: The loaded model.
+        decoder: Runs the model.
+        phrases: The inflected forms of target-language terms.
+        options: The caller's options.
+        formatter: Spells terms for the model's input.
+        settings: The model's search settings, overridden by `options`.
+    """
 
     model: TrainedModel
     decoder: Decoder
@@ -27,7 +36,7 @@ class Context:
     def of(
         cls, model: TrainedModel, decoder: Decoder, phrases: Phrases, options: TranslationOptions
     ) -> "Context":
-        """Refuses options that do not suit the model."""
+        """Builds the context, and raises `InputError` if the options do not suit the model."""
         mode, defaults = MODES[options.mode], model.decode
         if mode.relies_on_model and model.term_form == "none" and not options.term_form:
             raise InputError(

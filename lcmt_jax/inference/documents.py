@@ -18,29 +18,36 @@ _LAYOUT = regex.compile(rf"(?P<layout>^\s+|\s+\Z| *(({_BREAK})\s*)+)|{PLACEHOLDE
 
 
 class Filled(NamedTuple):
+    """A document whose empty targets have been translated.
+
+    Attributes:
+        content: The bytes of the new file.
+        targets: How many targets were filled.
+        problems: A message for each unit that misses a term or was left untranslated.
+    """
+
     content: bytes
     targets: int
     problems: list[str]
-    """A line for each unit that misses a term or was left untranslated."""
 
 
 def _lines_and_layout(text: str) -> list[str]:
-    """In turns, starting and ending with a line. No placeholder or ICU message is cut."""
+    """Splits text into [line, layout, ..., line], never inside a placeholder or ICU message."""
     matches = () if BRANCHING_MESSAGE.search(text) else _LAYOUT.finditer(text)
     cuts = [cut for match in matches if match["layout"] for cut in match.span()]
     return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
 
 
-def _cut(empty_target: EmptyTarget) -> list[list[str]]:
+def _split_sources(empty_target: EmptyTarget) -> list[list[str]]:
     return [_lines_and_layout(take_access_key(text)[0]) for text in empty_target.sources]
 
 
 def requests_of(document: Document) -> Iterator[Request]:
-    """What the model is asked to translate."""
+    """One request for each line of each unit that has an empty target."""
     for empty_target in document.empty_targets:
         yield from (
             Request(line, place=empty_target.place)
-            for parts in _cut(empty_target)
+            for parts in _split_sources(empty_target)
             for line in parts[::2]
         )
 
@@ -48,15 +55,15 @@ def requests_of(document: Document) -> Iterator[Request]:
 def fill(
     document: Document, translate: Callable[[Iterable[Request]], Iterator[Translation]]
 ) -> Filled:
-    """`translate` is `Translator.stream`, with its options."""
+    """Translates the document's empty targets. `translate` is `Translator.stream` with options."""
     results = translate(requests_of(document))
     edits, count, problems = list[Edit](), 0, []
     for empty_target in document.empty_targets:
-        sources, lines = _cut(empty_target), list[Translation]()
+        sources, lines = _split_sources(empty_target), list[Translation]()
         for parts in sources:
-            own = list(itertools.islice(results, len(parts[::2])))
-            parts[::2] = [line.text for line in own]
-            lines += own
+            translated = list(itertools.islice(results, len(parts[::2])))
+            parts[::2] = [line.text for line in translated]
+            lines += translated
         keys = [take_access_key(source)[1] for source in empty_target.sources]
         texts = ["".join(parts) for parts in sources]
         texts = [key.put_into(text) if key else text for key, text in zip(keys, texts, strict=True)]

@@ -12,25 +12,32 @@ from lcmt_jax.inference.translation import Translation
 
 
 class Draft(NamedTuple):
-    """The first translations of a sentence, and what the repair has to make sure of."""
+    """The first translations of a sentence, and what the repair has to make sure of.
+
+    Attributes:
+        guaranteed: The terms and bans that the repair enforces. In hybrid mode these are all of
+            them; otherwise they are the placeholders and symbols to copy, and in forced mode any
+            terms that repairing those must keep.
+        query: What the model was given.
+        n_best: The translations, the best first.
+        repair_from: The best translation, and any runners-up, which may have a missed term by
+            chance.
+    """
 
     guaranteed: Request
-    """The terms and bans that the repair enforces: all in hybrid, and otherwise only the copies."""
     query: Query
-    """What the model was given."""
     n_best: list[Candidate]
     repair_from: list[Candidate]
-    """The best translation, and any runners-up that may have a term by chance."""
 
 
 def draft(context: Context, requests: Sequence[Request]) -> list[Draft]:
-    copies = [_copies(context, request) for request in requests]
+    copies = [_terms_to_copy(context, request) for request in requests]
     requests = [_with_preferred_targets(context, request) for request in requests]
-    search = _constrained_drafts if context.mode.constrains_draft else _free_drafts
+    search = _constrained_drafts if context.mode.constrains_draft else _unconstrained_drafts
     return search(context, requests, copies)
 
 
-def _free_drafts(
+def _unconstrained_drafts(
     context: Context, requests: Sequence[Request], copies: Sequence[tuple[Term, ...]]
 ) -> list[Draft]:
     def search(queries: Sequence[Query], n_best: int) -> list[list[Candidate]]:
@@ -64,8 +71,8 @@ def _constrained_drafts(
         stand_ins = terms[: len(request.stand_ins)]
         constraints = context.phrases.constraints(_with_terms(request, stand_ins), inflected=False)
         queries.append(_query(request)._replace(constraints=constraints))
-        # The search cannot tell apart the symbols that the model cannot read, as all are the
-        # unknown piece. They are left to the repair, which must then keep the terms as typed.
+        # Symbols outside the vocabulary all become the unknown piece, so the search cannot enforce
+        # them. They are left to the repair, which must then keep the terms as typed.
         as_typed = tuple(dataclasses.replace(term, inflect=False) for term in request.terms)
         repaired = dataclasses.replace(request, terms=as_typed + terms)
         guaranteed.append(repaired if terms != stand_ins else Request(request.source))
@@ -76,15 +83,15 @@ def _constrained_drafts(
     ]
 
 
-def _copies(context: Context, request: Request) -> tuple[Term, ...]:
-    """What every mode has to bring through unchanged: stand-ins, then unreadable symbols."""
+def _terms_to_copy(context: Context, request: Request) -> tuple[Term, ...]:
+    """Terms for what every mode must copy: placeholders' stand-ins, then unknown symbols."""
     room = max(0, MAX_TERMS - len(request.terms) - len(request.stand_ins))
     symbols = [text for text in unreadable(context, request) if len(text) <= MAX_TERM_CHARACTERS]
     return tuple(Term((text,), text, False, text) for text in (*request.stand_ins, *symbols[:room]))
 
 
 def _with_preferred_targets(context: Context, request: Request) -> Request:
-    """An admitted target is used only where every preferred one is banned."""
+    """Limits each term to its preferred targets, unless all of those are banned."""
     terms = []
     for term in request.terms:
         usable = tuple(t for t in term.preferred if not context.phrases.is_banned(t, request.avoid))
@@ -95,7 +102,7 @@ def _with_preferred_targets(context: Context, request: Request) -> Request:
 def _with_alternatives_chosen(context: Context, requests: Sequence[Request]) -> list[Request]:
     """Picks one target of each term that has more alternatives than the model can read.
 
-    A constrained search in which any of them counts shows which one the model likes.
+    It runs a constrained search that accepts any alternative, and keeps the one that was written.
     """
     formatter, chosen = context.formatter, list(requests)
     queries = {
@@ -116,8 +123,8 @@ def _with_alternatives_chosen(context: Context, requests: Sequence[Request]) -> 
         ]
         for term in request.terms:
             target = next((target for target in used if target in term.targets), term.targets[0])
-            is_open = formatter.needs_choosing(term)
-            terms.append(dataclasses.replace(term, targets=(target,)) if is_open else term)
+            needs_choice = formatter.needs_choosing(term)
+            terms.append(dataclasses.replace(term, targets=(target,)) if needs_choice else term)
         chosen[index] = dataclasses.replace(request, terms=tuple(terms))
     return chosen
 

@@ -1,4 +1,4 @@
-"""Spells a sentence's terms as the model is to read them."""
+"""Spells a sentence's terms for the model's input: as lemmas, as stems, or as typed."""
 
 import functools
 from dataclasses import dataclass
@@ -23,6 +23,12 @@ FORM_AS_TRAINED = {
 
 @dataclass(frozen=True)
 class TermFormatter:
+    """A converter from a request's terms to the terms in the encoder's input.
+
+    `form` is one of `options.TERM_FORMS`. With "lemma", the term `loveckého psa` is given to the
+    model as its lemmas; with "canonical" it is given as typed; with "none" it is not given.
+    """
+
     form: str
     layout: Layout
     phrases: Phrases
@@ -30,13 +36,18 @@ class TermFormatter:
     target_lang: str
 
     def of(self, request: Request) -> list[InputTerm]:
-        """Leaves out a term with alternatives that the model cannot read, or with no place."""
+        """The terms for the model's input.
+
+        It leaves out a term with more alternatives than the model can read. If the model reads each
+        term with its source words, it also leaves out a term whose source is not in the sentence.
+        """
         if self.form == "none":
             return []
         return [
-            InputTerm(self._spellings(term), place)
-            for term, place in zip(request.terms, self._places(request), strict=True)
-            if not self.needs_choosing(term) and (place or not self.layout.templates.needs_sources)
+            InputTerm(self._spellings(term), positions)
+            for term, positions in zip(request.terms, self._source_positions(request), strict=True)
+            if not self.needs_choosing(term)
+            and (positions or not self.layout.templates.needs_sources)
         ]
 
     def needs_choosing(self, term: Term) -> bool:
@@ -49,19 +60,19 @@ class TermFormatter:
         for term in request.terms:
             if self.form == "reference" and not clean(term.reference_form or ""):
                 raise InputError(
-                    f"{request.place}: '{term.label}' has no \"form\"; give the reference's, "
-                    "or choose another term form"
+                    f"{request.place}: '{term.label}' has no \"form\"; give the form that it has "
+                    "in the reference translation, or choose another term form"
                 )
         if self.layout.templates.needs_sources and self.form != "none" and not enforced:
-            for term, place in zip(request.terms, self._places(request), strict=True):
-                if not place:
+            for term, positions in zip(request.terms, self._source_positions(request), strict=True):
+                if not positions:
                     raise InputError(
                         f"{request.place}: '{term.label}' has no source in the sentence, and this "
                         'model reads a term with its source; give its "source", or use mode hybrid'
                     )
         return request
 
-    def _places(self, request: Request) -> list[range | None]:
+    def _source_positions(self, request: Request) -> list[range | None]:
         if not self.layout.templates.needs_sources:
             return [None] * len(request.terms)
         return source_positions(request.terms, clean(request.source), self.source_lemmatizer)

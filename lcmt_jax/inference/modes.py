@@ -1,18 +1,24 @@
-"""The ways to use terms. The stages ask a mode what to do, and never for its name."""
+"""The modes of translation, which differ in how they get terms into the output.
+
+The stages test a mode's fields, and never its name.
+"""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Mode:
-    """Which of the three means of getting terms into a translation are used."""
+    """A combination of the three ways to get terms into a translation.
+
+    Attributes:
+        gives_terms: The terms are written into the model's input, if it has learned to read them.
+        constrains_draft: The first search is constrained to write every term exactly as typed.
+        repairs: Terms that the draft misses are put in afterwards, in whichever form fits.
+    """
 
     gives_terms: bool = False
-    """The terms are written into the model's input, if it has learned to read them."""
     constrains_draft: bool = False
-    """The first search is constrained to write every term exactly as it was typed."""
     repairs: bool = False
-    """Terms that the draft misses are put in afterwards, in whichever form fits."""
 
     @property
     def uses_terms(self) -> bool:

@@ -22,7 +22,7 @@ class TranslationOptions:
     mode: str = "hybrid"
     """The name of one of the `MODES`."""
     beam: int | None = None
-    """By default, the model's."""
+    """The beam size; by default, the model's."""
     batch_size: int | None = None
     """Short sentences that each device searches at once; by default, the model's."""
     n_best: int = 1
@@ -30,7 +30,7 @@ class TranslationOptions:
     term_form: str | None = None
     """The form in which the model reads the terms; by default, the one that it was trained on."""
     verbatim: bool = False
-    """Leaves each line whole, and its placeholders unprotected."""
+    """Whether to skip sentence splitting and the masking of placeholders."""
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
@@ -42,5 +42,5 @@ class TranslationOptions:
         if self.term_form not in (None, "none") and not MODES[self.mode].gives_terms:
             raise InputError(
                 f"the model reads no terms in mode {self.mode}; "
-                "give a term form with learned or hybrid"
+                "a term form needs mode learned or hybrid"
             )

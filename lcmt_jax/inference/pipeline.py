@@ -33,7 +33,7 @@ def translate_lines(context: Context, lines: Sequence[Line]) -> list[Translation
 
 
 def _windows(lines: Iterable[Line], size: int) -> Iterator[list[Line]]:
-    """Lists of `size` lines. After a bad line, those before it are still translated."""
+    """Groups lines into lists of `size`. If a line is invalid, it yields the earlier ones first."""
     window: list[Line] = []
     try:
         for line in lines:

@@ -20,19 +20,30 @@ from lcmt_jax.inference.engine.searcher import Query
 
 
 class Sentence(NamedTuple):
-    """A sentence, or a part of one that is too long for the model."""
+    """A sentence, or a part of a sentence that is too long for the model.
+
+    Attributes:
+        request: Its text, with the terms that belong to it.
+        is_first_part: Whether it starts a sentence.
+        is_copied: Whether it has no word to translate, and so is copied without running the model.
+    """
 
     request: Request
     is_first_part: bool
     is_copied: bool
-    """It has no word to translate, so it goes past the model."""
 
 
 class Line(NamedTuple):
-    """One line of input, and all that the later stages need to put it together again."""
+    """One line of input, and all that the later stages need to put it together again.
+
+    Attributes:
+        request: The line with the glossary's terms added, and its placeholders masked.
+        masked: The placeholders and their stand-ins.
+        containers: For each term, the index of a longer term that contains it, or None.
+        sentences: The sentences that the line was split into.
+    """
 
     request: Request
-    """With the glossary's terms, and with stand-ins for the placeholders in its source."""
     masked: Masked
     containers: Containers
     sentences: list[Sentence]
@@ -70,7 +81,7 @@ def validate(context: Context, request: Request) -> None:
 def unreadable(context: Context, request: Request) -> list[str]:
     """The names and symbols that the model's vocabulary lacks, and that no term translates."""
     vocabulary, uses_terms = context.decoder.searcher.vocabulary, context.mode.uses_terms
-    # Without terms, a Marian model must write just what Marian would.
+    # Without terms, an imported Marian model must give exactly the output that Marian gives.
     if not (uses_terms or vocabulary.writes_unknown):
         return []
     translated = " ".join(term.source or "" for term in request.terms) if uses_terms else ""

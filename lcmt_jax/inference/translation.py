@@ -1,4 +1,4 @@
-"""A finished translation, and what became of each term in it."""
+"""The result of translating a line: its text, where its terms are, and what is unmet."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,25 +13,45 @@ CUT_OFF = "cut off at the length limit"
 
 @dataclass(frozen=True)
 class PlacedTerm:
+    """An occurrence of a term in a translation.
+
+    The term `Debitor` in "Alle Debitoren sind aufgeführt." is `PlacedTerm("Debitor", "Debitoren",
+    (5, 14))`.
+
+    Attributes:
+        target: The term as the user gave it; if it has alternatives, the one that was used.
+        form: The term as the translation spells it.
+        span: The start and end of `form` in the translation, in characters.
+    """
+
     target: str
-    """As the user gave it; of alternatives, the one that was used."""
     form: str
     span: Span
 
 
 @dataclass(frozen=True)
 class Translation:
+    """The translation of one line, and the result of checking it against its terms and bans.
+
+    Attributes:
+        source: The line that was translated.
+        text: Its translation.
+        terms: The terms that were found in `text`.
+        unmet: What is wrong with `text`; empty if all is well. It lists each missing term, broken
+            ban (`avoid: word`), lost placeholder (`placeholder: %s`), and lost name or symbol that
+            the model could not read (`lost: ™`), and `CUT_OFF` if the length limit was reached.
+        score: The length-normalised log-probability.
+        runners_up: The rest of the n-best list.
+        untranslated: Whether `text` is just the source, because a placeholder was lost.
+    """
+
     source: str
     text: str
     terms: list[PlacedTerm]
     unmet: list[str]
-    """Each missing term, broken ban (`avoid: word`) and lost `placeholder: %s`, each name or
-    symbol that the model could not read and that is `lost: ™`, and `CUT_OFF`."""
     score: float
-    """The length-normalised log-probability."""
     runners_up: list["Translation"] = field(default_factory=list)
     untranslated: bool = False
-    """A placeholder did not come through, so `text` is the source."""
 
     @classmethod
     def checked(
@@ -42,10 +62,10 @@ class Translation:
         score: float,
         containers: Containers = (),
     ) -> "Translation":
-        """Judges the text itself, whatever the search believed about its pieces."""
+        """Builds a `Translation` by looking for the request's terms and bans in `text`."""
         terms, unmet = [], []
-        places = locate_nested(request.terms, constraints.required, containers, text)
-        for term, found in zip(request.terms, places, strict=True):
+        occurrences = locate_nested(request.terms, constraints.required, containers, text)
+        for term, found in zip(request.terms, occurrences, strict=True):
             if found:
                 terms.append(
                     PlacedTerm(
@@ -60,7 +80,7 @@ class Translation:
         return cls(request.source, text, terms, unmet, score)
 
     def as_json(self, *, n_best: bool = False) -> dict[str, Any]:
-        """`n_best` asks for that list even if there is no runner-up."""
+        """A row of JSONL output. If `n_best` is set, it has that list even with no runner-up."""
         terms = [{"target": t.target, "form": t.form, "span": list(t.span)} for t in self.terms]
         fields = {
             "source": self.source,

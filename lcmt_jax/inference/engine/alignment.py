@@ -1,8 +1,9 @@
-"""Which words of a translation stand for which words of its source, by cross-attention.
+"""Word alignment between a translation and its source, from cross-attention.
 
-Few attention heads align words, and which ones differs between models. Some look at a word's
-source while predicting the word, and some one step later, when the word is the decoder's input.
-`choose_heads` finds them with no labelled data, on probes whose translation is a copy.
+Only a few attention heads align words, and which ones differs between models. Some attend to a
+word's source while predicting the word, and some one step later, when the word is the decoder's
+input. `choose_heads` finds them without labelled data, on probe sentences of names and numbers,
+whose translation is a copy and whose alignment is therefore known.
 """
 
 from collections.abc import Sequence
@@ -23,15 +24,20 @@ _LEAST_ATTENTION = 0.2
 
 
 class Heads(NamedTuple):
-    """The `readings` that are averaged into an alignment."""
+    """The attention heads whose average is used as the alignment.
+
+    Attributes:
+        indices: Indices into the first axis of `readings`.
+        read_input: Whether most of them align a piece when it is the decoder's input, rather than
+            when it is predicted.
+    """
 
     indices: list[int]
     read_input: bool
-    """Most of them read a piece when it is the decoder's input."""
 
 
 class Pieces(NamedTuple):
-    """A text that is cut word by word, and the characters that each piece spells."""
+    """A text encoded word by word: the id of each piece, and its span of characters."""
 
     ids: list[int]
     spans: list[Span]
@@ -41,17 +47,21 @@ class Pieces(NamedTuple):
         words = split_words(text)
         encode = vocabulary.encode_source_words if is_source else vocabulary.encode_words
         ids, spans = list[int](), list[Span]()
-        for word, own in zip(words, encode((w.text, w.spaced) for w in words), strict=True):
-            lengths = [len(vocabulary.decode([id_])) for id_ in own]
-            # An unknown piece or a byte does not tell its length, so the ends are kept in the word.
+        for word, word_ids in zip(words, encode((w.text, w.spaced) for w in words), strict=True):
+            lengths = [len(vocabulary.decode([id_])) for id_ in word_ids]
+            # Unknown and byte pieces decode to the wrong length, so clip the spans to the word.
             ends = np.minimum(word.start + np.cumsum(lengths, dtype=int), word.end).tolist()
-            ends[-1:] = [word.end] * bool(own)
-            ids, spans = ids + own, spans + list(zip([word.start, *ends], ends, strict=False))
+            ends[-1:] = [word.end] * bool(word_ids)
+            ids, spans = ids + word_ids, spans + list(zip([word.start, *ends], ends, strict=False))
         return cls(ids, spans)
 
 
 class Alignment:
-    """For each character of a translation, its shares of attention on the source's words."""
+    """A soft alignment: the share of each target character's attention on each source word.
+
+    For "All customers" and "Alle Kunden", `share((5, 11), (4, 13))` is near 1, because `Kunden`
+    attends mostly to `customers`.
+    """
 
     def __init__(
         self,
@@ -79,6 +89,7 @@ class Alignment:
         return total_W / (total_W.sum() + 1e-9)
 
     def share(self, span: Span, source_span: Span) -> float:
+        """The fraction of a translation span's attention that is on the words of `source_span`."""
         return float(self.shares(span)[_within(self.source_words, source_span)].sum())
 
     def omitted(self) -> int:
@@ -93,18 +104,23 @@ def _within(words: Sequence[Word], span: Span) -> list[int]:
 
 
 def readings(attention_HxTxS: np.ndarray, opening: int, length: int) -> np.ndarray:
-    """Each head's attention on the source's own pieces for each piece of the target: first with
-    that piece as the input, and then as it is predicted. So there are twice as many."""
+    """The attention of each target piece on the source text, twice for each head: 2HxTxS.
+
+    The first H are from the step at which the piece is the decoder's input, and the last H from the
+    step that predicts it. The source text is the `length` pieces after the first `opening`.
+    """
     text_HxTxS = attention_HxTxS[:, :, opening : opening + length]
     return np.concatenate([text_HxTxS[:, 1:], text_HxTxS[:, :-1]])
 
 
 def choose_heads(probes: Sequence[tuple[str, Pieces, Pieces, np.ndarray]]) -> Heads:
-    """The `readings` in which the words of the probes attend to themselves most."""
+    """The heads in which the probes' words attend most to their copies in the source."""
     totals = []
     for probe, source, target, readings_HxTxS in probes:
         spans = [(word.start, word.end) for word in split_words(probe) if word.text.isalnum()]
-        alignments = (Alignment(probe, source, probe, target, own) for own in readings_HxTxS)
-        totals.append([sum(own.share(span, span) for span in spans) for own in alignments])
+        alignments = (Alignment(probe, source, probe, target, head) for head in readings_HxTxS)
+        totals.append(
+            [sum(alignment.share(span, span) for span in spans) for alignment in alignments]
+        )
     best = np.argsort(-np.sum(totals, axis=0), kind="stable")[:HEADS]
     return Heads(best.tolist(), bool(np.mean(best < len(totals[0]) // 2) > 0.5))

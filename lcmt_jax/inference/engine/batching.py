@@ -8,40 +8,55 @@ from typing import NamedTuple
 from lcmt_jax.decoding.settings import OutputLimit
 
 SHORT_INPUT = 24
-"""Longer inputs come fewer at a time: memory stays the same, and fewer wait for the slowest."""
+"""The batch size is for inputs of this many pieces. Longer ones come in smaller batches."""
 SPARE_STEPS = 32
-"""For enforced terms, beyond those that the longest input of a size needs without any."""
+"""Extra decoding steps for a bucket whose sentences have terms to enforce."""
 FEW_SENTENCES = 32
-"""Padding fewer than this to a size that is needed anyway is quicker than a size for them."""
+"""A bucket with fewer sentences joins the next size up: padding costs less than compiling."""
 MANY_HYPOTHESES = 512
 WIDE_MODEL = 512
 
 
 class SearchSize(NamedTuple):
+    """The size of one sentence's search, by which it is bucketed and sorted.
+
+    Attributes:
+        level: The size class of its term tables, or -1 if it has none.
+        effort: An estimate of the steps that it will take, used only for sorting.
+        steps: The length limit of its output.
+        length: The number of pieces in its input.
+    """
+
     level: int
-    """Of the term tables, or -1 without any."""
     effort: int
-    """Grows with the steps that its search is likely to take."""
     steps: int
     length: int
 
 
 class Bucket(NamedTuple):
+    """A group of sentences that are searched with the same array shapes.
+
+    Attributes:
+        size: The length that inputs are padded to.
+        steps: The length that outputs are padded to.
+        rows: The sentences in a batch, on each device.
+        indices: The sentences, from the quickest to the slowest, so that those of one batch finish
+            at about the same time.
+        stragglers: As in `SearchSpec`.
+    """
+
     size: int
-    """Inputs are padded to this."""
     steps: int
     rows: int
-    """On each device."""
     indices: list[int]
-    """From the quickest sentence to the slowest, so that those of a batch end together."""
     stragglers: int = 0
 
     def for_cpu(self, beam: int, width: int = 0) -> "Bucket":
-        """A CPU pays for every finished sentence that waits in a batch.
+        """The bucket tuned for a CPU, where finished sentences in a batch still cost time.
 
-        Finishing the slowest apart saves most of that, if there is work enough to repay the
-        compiling. Smaller batches do otherwise, except for a model of great `width`, whose
-        step spends more on reading its weights than on a few rows.
+        With enough work to repay a second compilation, the slowest sentences finish in a smaller
+        batch. Otherwise all batches are made smaller, unless the model is so wide that a step
+        spends more time on reading the weights than on a few extra rows.
         """
         if len(self.indices) * beam >= MANY_HYPOTHESES:
             return self._replace(stragglers=self.rows // 4)
@@ -68,12 +83,12 @@ def bucket_sentences(
         )
         members[enforced, size].append(index)
     smallest = {key: key[1] for key in members}
-    for own, larger in itertools.pairwise(sorted(members)):
-        is_near = own[0] == larger[0] and larger[1] <= 2 * smallest[own]
-        if is_near and len(members[own]) < FEW_SENTENCES:
-            smallest[larger] = smallest[own]
-            members[larger] = sorted(members.pop(own) + members[larger], key=needs.__getitem__)
+    for smaller, larger in itertools.pairwise(sorted(members)):
+        is_near = smaller[0] == larger[0] and larger[1] <= 2 * smallest[smaller]
+        if is_near and len(members[smaller]) < FEW_SENTENCES:
+            smallest[larger] = smallest[smaller]
+            members[larger] = sorted(members.pop(smaller) + members[larger], key=needs.__getitem__)
     return [
-        Bucket(size, steps(enforced, size), -(-batch_size * SHORT_INPUT // size), own)
-        for (enforced, size), own in members.items()
+        Bucket(size, steps(enforced, size), -(-batch_size * SHORT_INPUT // size), indices)
+        for (enforced, size), indices in members.items()
     ]

@@ -1,4 +1,4 @@
-"""What the modes ask of a model, in text: search, choose in a lattice, score and align."""
+"""The model's operations on text: search, choose a path in a lattice, rescore and align."""
 
 import dataclasses
 import functools
@@ -24,22 +24,26 @@ from lcmt_jax.inference.engine.rescoring import Pair, force
 from lcmt_jax.inference.engine.searcher import Candidate, Query, Searcher, Slots
 
 LATTICE_BEAM = 4
-"""The least: an article has to stay in the beam until its noun has shown whether it fits."""
+"""The smallest beam for a lattice. Each article must stay in the beam until its noun is scored."""
 _SHORTEST_GUESS = 4
 
 
 class Scored(NamedTuple):
-    """A translation as the model sees it, given its source."""
+    """A given translation, scored and aligned by the model.
+
+    Attributes:
+        log_probs: The log-probability of each piece, and then of the end piece.
+        spans: The characters that each piece spells.
+        alignment: The alignment with the source.
+    """
 
     log_probs: list[float]
-    """Of each piece, and of the end."""
     spans: list[Span]
-    """The characters of each piece."""
     alignment: Alignment
 
 
 class Decoder:
-    """A `Searcher` whose output has no unknown pieces, and which can also rescore and align."""
+    """A wrapper of `Searcher` that replaces unknown pieces, and can also rescore and align."""
 
     def __init__(self, searcher: Searcher, target: Lemmatizer) -> None:
         self.searcher, self._target = searcher, target
@@ -70,9 +74,9 @@ class Decoder:
         return [" ".join(filter(None, path)) for path in paths]
 
     def rescore(self, pairs: Sequence[tuple[str, str]]) -> list[Scored]:
-        """For each source and translation. Neither may be empty."""
+        """Scores and aligns each (source, translation) pair. Neither text may be empty."""
         scored: dict[int, Scored] = {}
-        for index, source, target, log_probs_T, readings_HxTxS in self._read(pairs):
+        for index, source, target, log_probs_T, readings_HxTxS in self._teacher_force(pairs):
             attention_TxS = readings_HxTxS[self._heads.indices].mean(axis=0)
             alignment = Alignment(pairs[index][0], source, pairs[index][1], target, attention_TxS)
             scored[index] = Scored(log_probs_T.tolist(), target.spans, alignment)
@@ -80,19 +84,20 @@ class Decoder:
 
     @property
     def aligns_by_word(self) -> bool:
-        """Whether the alignment follows from a word itself, and not from the words before it."""
+        """Whether a word's alignment depends on the word itself, not only on earlier words."""
         return self._heads.read_input
 
     @functools.cached_property
     def _heads(self) -> Heads:
-        found = self._read([(probe, probe) for probe in PROBES])
+        found = self._teacher_force([(probe, probe) for probe in PROBES])
         return choose_heads(
-            [(PROBES[i], source, target, own) for i, source, target, _, own in found]
+            [(PROBES[i], source, target, attention) for i, source, target, _, attention in found]
         )
 
-    def _read(
+    def _teacher_force(
         self, pairs: Sequence[tuple[str, str]]
     ) -> Iterator[tuple[int, Pieces, Pieces, np.ndarray, np.ndarray]]:
+        """Yields each pair's index, source and target pieces, log-probabilities and `readings`."""
         vocabulary = self.searcher.vocabulary
         sources = [Pieces.of(source, vocabulary, is_source=True) for source, _ in pairs]
         targets = [Pieces.of(text, vocabulary, is_source=False) for _, text in pairs]
@@ -103,23 +108,24 @@ class Decoder:
             encoded.append(Pair(laid_out, [vocabulary.start_id, *target.ids, vocabulary.end_id]))
         opening = len(vocabulary.opening_ids)
         for index, forced in force(self.searcher.model, self.searcher.params, encoded):
-            own = readings(forced.attention_HxTxS, opening, len(sources[index].ids))
-            yield index, sources[index], targets[index], forced.log_probs_T, own
+            attention = readings(forced.attention_HxTxS, opening, len(sources[index].ids))
+            yield index, sources[index], targets[index], forced.log_probs_T, attention
 
     def _restored(
         self, queries: Sequence[Query], found: list[list[Candidate]]
     ) -> list[list[Candidate]]:
+        """The candidates with their unknown pieces replaced by text, and without duplicates."""
         vocabulary, letters = self.searcher.vocabulary, self._target.rules.letters
         if not vocabulary.writes_unknown:
             return found
         restored = []
         for query, candidates in zip(queries, found, strict=True):
             best: dict[str, Candidate] = {}
-            for own in candidates:
+            for candidate in candidates:
                 text = restore(
-                    own.text, query.source, query.words, vocabulary, self._guess, letters
+                    candidate.text, query.source, query.words, vocabulary, self._guess, letters
                 )
-                best.setdefault(text, own._replace(text=text))
+                best.setdefault(text, candidate._replace(text=text))
             restored.append(list(best.values()))
         return restored
 
@@ -128,12 +134,12 @@ class Decoder:
         length = len(spellings[0]) if spellings else 0
         ends = range(length, min(length, _SHORTEST_GUESS) - 1, -1)
         return next(
-            (own for end in ends for own in spellings if self._target.knows(own[:end])), None
+            (word for end in ends for word in spellings if self._target.knows(word[:end])), None
         )
 
 
 def widened(settings: DecodeSettings) -> DecodeSettings:
-    """With the beam of a repair. It takes fewer sentences at a time, for about the same memory."""
+    """The settings with the repair's wider beam, and a smaller batch to keep memory the same."""
     beam = max(settings.beam, settings.repair_beam)
     batch_size = max(1, settings.batch_size * settings.beam // beam)
     return dataclasses.replace(settings, beam=beam, batch_size=batch_size)

@@ -1,4 +1,4 @@
-"""Gives a model a finished translation to read, for its probability and its cross-attention."""
+"""Teacher forcing: the log-probabilities and cross-attention of given translations."""
 
 import collections
 import functools
@@ -19,7 +19,7 @@ from lcmt_jax.model.kv_cache import logits_with_copies
 
 SHORTEST = 32
 PIECES_A_BATCH = 256
-"""On each device, and on each side. The logits of so many take 33 MB with T5's vocabulary."""
+"""Source or target pieces for each device. Their logits take 33 MB with T5's vocabulary."""
 
 _NAMES = (
     *("source", "source_positions", "source_roles", "source_examples"),
@@ -35,7 +35,7 @@ class Pair(NamedTuple):
 
 
 class Forced(NamedTuple):
-    """What the model made of a pair. Step t reads piece t of the target and predicts the next."""
+    """The result of teacher forcing one pair. Step t reads target piece t and predicts the next."""
 
     log_probs_T: Any
     attention_HxTxS: Any
@@ -44,8 +44,8 @@ class Forced(NamedTuple):
 def _force(model: EncoderDecoder, params: Params, batch: Batch) -> Forced:
     prediction, attention_BxHxTxS = model.bind({"params": params}).with_cross_attention(batch)
     logits_BxTxV = logits_with_copies(params, prediction, batch["source"])
-    right_BxT = jnp.take_along_axis(logits_BxTxV, batch["target"][..., None], -1)[..., 0]
-    return Forced(right_BxT - jax.nn.logsumexp(logits_BxTxV, axis=-1), attention_BxHxTxS)
+    target_logit_BxT = jnp.take_along_axis(logits_BxTxV, batch["target"][..., None], -1)[..., 0]
+    return Forced(target_logit_BxT - jax.nn.logsumexp(logits_BxTxV, axis=-1), attention_BxHxTxS)
 
 
 @functools.partial(jax.jit, static_argnames=("model", "mesh"))

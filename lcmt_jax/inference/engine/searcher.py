@@ -27,39 +27,50 @@ from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
 from lcmt_jax.model.kv_cache import decode_step, start_cache
 
 BATCHES_IN_FLIGHT = 3
-"""The devices work on these while the host lays out the next and reads the last."""
+"""Batches queued on the devices while the host prepares the next and reads finished ones."""
 
 Slots = Sequence[Sequence[str]]
 """A lattice: for each slot, the runs of words that may fill it."""
 
 
 class Query(NamedTuple):
+    """A sentence to search a translation for.
+
+    Attributes:
+        source: The source text.
+        place: Where it came from, such as a file and line, for error messages.
+        input_terms: Terms for the encoder's input.
+        constraints: The terms and bans that the search enforces.
+        draft: An earlier translation, if any. Its length predicts this one's, for batching.
+        words: Words that the translation is likely to have, for replacing unknown pieces.
+    """
+
     source: str
     place: str
-    """Where it came from, for messages."""
     input_terms: Sequence[InputTerm] = ()
-    """Terms for the encoder's input."""
     constraints: Constraints = Constraints()
-    """What the search enforces."""
     draft: str = ""
-    """An earlier translation, which tells the length of this one better than the source does."""
     words: Sequence[str] = ()
-    """Words that the translation is likely to have, to spell what the vocabulary cannot."""
 
 
 class Candidate(NamedTuple):
+    """One translation of a sentence, with its length-normalised log-probability.
+
+    `is_cut` is set if it reached the length limit before it ended.
+    """
+
     text: str
     score: float
     is_cut: bool = False
-    """It reached the length limit before its end."""
 
 
 class _Encoded(NamedTuple):
+    """A query in pieces, with its term tables or the `edges` of its lattice if it has either."""
+
     input: EncoderInput
     tables: Compiled | None
     size: SearchSize
     edges: Sequence[tuple[int, int, int]] = ()
-    """Those of its lattice, if it has one."""
 
 
 def _search(
@@ -99,7 +110,7 @@ def _arrays(items: Sequence[_Encoded], rows: int, size: int) -> tuple[Batch, Any
 
 
 class Searcher:
-    """Searches for the translations of any number of sentences, in batches of a few shapes."""
+    """A model with its weights, which searches any number of sentences in batches of few shapes."""
 
     def __init__(
         self,
@@ -117,12 +128,12 @@ class Searcher:
             vocabulary.as_written,
         )
         self._weights = (params, alphabet)
-        self._placed: dict[int, Any] = {}
+        self._device_weights: dict[int, Any] = {}
 
     @property
     def params(self) -> Params:
         """The weights, on all of this host's devices."""
-        return self._on(jax.local_devices())[1][0]
+        return self._mesh_and_weights(jax.local_devices())[1][0]
 
     def search(
         self,
@@ -135,13 +146,14 @@ class Searcher:
     ) -> list[list[Candidate]]:
         """For each query, up to `n_best` distinct translations, the best first.
 
-        Up to `spare` more follow if they ended by then. They never change the best ones.
+        Up to `spare` more are added if they happen to finish before the search stops. The search
+        does not wait for them, so they never change the best ones.
         """
         encoded = [self._encode(query) for query in queries]
         # Several hypotheses may spell the same text.
         wanted = 1 if n_best == 1 else 2 * n_best
         found = self._run(encoded, settings, wanted, spare, term_reward)
-        return [self._distinct(own)[: n_best + spare] for own in found]
+        return [self._distinct(hypotheses)[: n_best + spare] for hypotheses in found]
 
     def search_lattices(
         self, queries: Sequence[Query], lattices: Sequence[Slots], settings: DecodeSettings
@@ -150,17 +162,19 @@ class Searcher:
         encode = functools.cache(self.vocabulary.encode_phrase)
         pieces = [[list(map(encode, slot)) for slot in slots] for slots in lattices]
         encoded = []
-        for query, own in zip(queries, pieces, strict=True):
+        for query, slot_pieces in zip(queries, pieces, strict=True):
             laid_out = lay_out(self.vocabulary, query.source, query.input_terms, self.layout)
-            steps = sum(max(map(len, slot)) for slot in own) + 1
+            steps = sum(max(map(len, slot)) for slot in slot_pieces) + 1
             size = SearchSize(-1, steps, steps, len(laid_out.pieces))
-            encoded.append(_Encoded(laid_out, None, size, lattice.edges_of(own)))
-        # Every path says the same, so none needs making up for its length.
+            encoded.append(_Encoded(laid_out, None, size, lattice.edges_of(slot_pieces)))
+        # All paths have the same content, so their scores need no length normalisation.
         settings = dataclasses.replace(settings, length_penalty=0.0)
         chosen = []
-        for slots, own, found in zip(lattices, pieces, self._run(encoded, settings), strict=True):
+        for slots, slot_pieces, found in zip(
+            lattices, pieces, self._run(encoded, settings), strict=True
+        ):
             written = [id_ for id_ in found.pieces[0].tolist() if id_ != self.vocabulary.end_id]
-            path = lattice.path_of(written, own)
+            path = lattice.path_of(written, slot_pieces)
             chosen.append([slot[index] for slot, index in zip(slots, path, strict=True)])
         return chosen
 
@@ -177,7 +191,9 @@ class Searcher:
         buckets = bucket_sentences(
             [item.size for item in encoded], settings.batch_size, self._limit
         )
-        buckets = [own.for_cpu(settings.beam, width) if on_cpu() else own for own in buckets]
+        buckets = [
+            bucket.for_cpu(settings.beam, width) if on_cpu() else bucket for bucket in buckets
+        ]
         devices = jax.local_devices()
         if len(encoded) == 1:
             buckets, devices = [buckets[0]._replace(rows=1)], devices[:1]
@@ -190,25 +206,30 @@ class Searcher:
                 for index, *row in zip(indices, *jax.device_get(found), strict=False):
                     results[index] = FinishedHypotheses(*row)
 
-        for own in buckets:
+        for bucket in buckets:
             spec = SearchSpec(
                 beam=settings.beam,
                 n_best=wanted + spare,
-                steps=own.steps,
+                steps=bucket.steps,
                 length_penalty=settings.length_penalty,
                 start_id=self.vocabulary.start_id,
                 end_id=self.vocabulary.end_id,
                 policy=Policy(settings.repeat_penalty, term_reward),
-                stragglers=own.stragglers,
+                stragglers=bucket.stragglers,
                 wait_for=wanted,
             )
-            rows = own.rows * len(devices)
+            rows = bucket.rows * len(devices)
             # The batch that is not full gets the quickest sentences.
-            for end in range(len(own.indices), 0, -rows):
-                chunk = own.indices[max(0, end - rows) : end]
-                arrays = _arrays([encoded[index] for index in chunk], rows, own.size)
+            for end in range(len(bucket.indices), 0, -rows):
+                chunk = bucket.indices[max(0, end - rows) : end]
+                arrays = _arrays([encoded[index] for index in chunk], rows, bucket.size)
                 running.append(
-                    (chunk, search_on_devices(self.model, spec, *self._on(devices), arrays))
+                    (
+                        chunk,
+                        search_on_devices(
+                            self.model, spec, *self._mesh_and_weights(devices), arrays
+                        ),
+                    )
                 )
                 # Each batch under way holds its cache, which for a wide model is hundreds of MB.
                 collect(0 if is_large else BATCHES_IN_FLIGHT)
@@ -217,13 +238,13 @@ class Searcher:
         collect(0)
         return [results[index] for index in range(len(encoded))]
 
-    def _on(self, devices: Sequence[Any]) -> tuple[jax.sharding.Mesh, Any]:
+    def _mesh_and_weights(self, devices: Sequence[Any]) -> tuple[jax.sharding.Mesh, Any]:
         mesh = jax.sharding.Mesh(devices, (DEVICES,))
-        if mesh.size not in self._placed:
-            self._placed[mesh.size] = jax.device_put(
+        if mesh.size not in self._device_weights:
+            self._device_weights[mesh.size] = jax.device_put(
                 self._weights, jax.NamedSharding(mesh, jax.P())
             )
-        return mesh, self._placed[mesh.size]
+        return mesh, self._device_weights[mesh.size]
 
     def _encode(self, query: Query) -> _Encoded:
         try:

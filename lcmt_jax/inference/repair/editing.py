@@ -18,12 +18,21 @@ from lcmt_jax.inference.repair.placement import (
 )
 
 STRAY_SHARE = 0.15
-"""A term with less of its attention on its own source stands for some other word."""
+"""A term with less of its attention on its source words translates some other word."""
+RIVAL_SHARE = 0.5
+"""Other words with this much of their attention on a term's source words translate those words."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Editor:
-    """Knows one sentence's terms, and where their sources stand."""
+    """A planner of the edits that put one sentence's terms into a translation of it.
+
+    Attributes:
+        request: The source and its terms.
+        required: For each term, the forms that count as an occurrence of it.
+        anchors: For each term, where its source words are in the source.
+        phrases: The target language's word forms and grammar.
+    """
 
     request: Request
     required: Sequence[Requirement]
@@ -31,22 +40,23 @@ class Editor:
     phrases: Phrases
 
     def lattice(self, text: str, alignment: Alignment) -> list[tuple[str, ...]] | None:
-        """The text with every term in its place and form; None if there is nothing to change.
+        """A lattice of the text with each term put in, or None if there is nothing to change.
 
-        Of two edits that overlap, the second has to wait for another round.
+        Its slots offer the forms of each term and of the words that agree with it, for the model to
+        choose from. If two edits overlap, the second is left for a later round.
         """
         found = self._matched(locate(self.required, text), alignment)
-        taken = [own.span for own in found if own]
+        taken = [match.span for match in found if match]
         plans = []
-        for term, anchor, own in zip(self.request.terms, self.anchors, found, strict=True):
-            if anchor.span and not own:
-                plans.append(self._placed(text, alignment, term, anchor, taken))
-        for term, anchor, own in zip(self.request.terms, self.anchors, found, strict=True):
-            if anchor.span and own and not anchor.is_shared:
-                plans.append(self._mended(text, alignment, term, anchor, own))
+        for term, anchor, match in zip(self.request.terms, self.anchors, found, strict=True):
+            if anchor.span and not match:
+                plans.append(self._edits_to_add(text, alignment, term, anchor, taken))
+        for term, anchor, match in zip(self.request.terms, self.anchors, found, strict=True):
+            if anchor.span and match and not anchor.is_shared:
+                plans.append(self._edits_to_inflect(text, alignment, term, anchor, match))
 
         for term, anchor in zip(self.request.terms, self.anchors, strict=True):
-            plans += self._repeated(text, alignment, term, anchor, taken)
+            plans += self._edits_for_repeats(text, alignment, term, anchor, taken)
 
         edits: list[Edit] = []
         for main, *_ in filter(None, plans):
@@ -67,108 +77,118 @@ class Editor:
         return any(anchor.span and term.source not in term.targets for term, anchor in pairs)
 
     def misplaced(self, text: str, alignment: Alignment) -> int:
-        """How many terms stand for other words, while their own source is translated otherwise."""
+        """How many terms stand for the wrong word, while other words translate their source."""
         found = self._matched(locate(self.required, text), alignment)
-        taken = [own.span for own in found if own]
+        taken = [match.span for match in found if match]
         count = 0
-        for anchor, own in zip(self.anchors, found, strict=True):
-            if not (own and anchor.span) or anchor.is_shared:
+        for anchor, match in zip(self.anchors, found, strict=True):
+            if not (match and anchor.span) or anchor.is_shared:
                 continue
             sources = (anchor.span, *anchor.repeats)
-            if all(alignment.share(own.span, source) < STRAY_SHARE for source in sources):
+            if all(alignment.share(match.span, source) < STRAY_SHARE for source in sources):
                 leftover = replaced_span(alignment, anchor.span, taken, self.phrases.grammar)
-                count += bool(leftover and alignment.share(leftover, anchor.span) >= 0.5)
+                count += bool(leftover and alignment.share(leftover, anchor.span) >= RIVAL_SHARE)
         return count
 
     def dictated(self, text: str) -> list[Span]:
-        """The terms, with the articles and adjectives whose form the terms decide."""
+        """The spans of the terms, with the articles and adjectives that have to agree with them."""
         spans, found = [], locate(self.required, text)
-        for term, anchor, own in zip(self.request.terms, self.anchors, found, strict=True):
-            if not own:
+        for term, anchor, match in zip(self.request.terms, self.anchors, found, strict=True):
+            if not match:
                 continue
-            start = self.phrases.grammar.phrase_start(text, own.span, term.targets[own.alternative])
-            # The model has to judge the article there, or "our" could become "the" unnoticed.
+            start = self.phrases.grammar.phrase_start(
+                text, match.span, term.targets[match.alternative]
+            )
+            # After a possessive, leave the article out of the span so that it is scored. Otherwise
+            # "our" could become "the" at no cost.
             if start is not None:
-                spans.append(own.span if anchor.has_possessive else (start, own.span[1]))
+                spans.append(match.span if anchor.has_possessive else (start, match.span[1]))
         return spans
 
     def _matched(
         self, found: Sequence[Occurrence | None], alignment: Alignment
     ) -> list[Occurrence | None]:
-        """Of several terms with one target, each occurrence goes to the one that it translates."""
+        """Where terms share a target, gives each occurrence to the term it aligns with best."""
         matched = list(found)
         for requirement in dict.fromkeys(self.required):
-            own = [i for i, other in enumerate(self.required) if other == requirement]
-            places = [place for i in own if (place := found[i])]
-            fits = sorted(
-                (-alignment.share(place.span, self.anchors[i].span or (0, 0)), i, number)
-                for i in own
-                for number, place in enumerate(places)
+            same_target = [i for i, other in enumerate(self.required) if other == requirement]
+            occurrences = [match for i in same_target if (match := found[i])]
+            by_share = sorted(
+                (-alignment.share(match.span, self.anchors[i].span or (0, 0)), i, number)
+                for i in same_target
+                for number, match in enumerate(occurrences)
             )
             chosen: dict[int, int] = {}
-            for _, index, number in fits:
+            for _, index, number in by_share:
                 if index not in chosen and number not in chosen.values():
                     chosen[index] = number
-            for index in own:
-                matched[index] = places[chosen[index]] if index in chosen else None
+            for index in same_target:
+                matched[index] = occurrences[chosen[index]] if index in chosen else None
         return matched
 
-    def _placed(
+    def _edits_to_add(
         self, text: str, alignment: Alignment, term: Term, anchor: Anchor, taken: list[Span]
     ) -> list[Edit]:
-        """`taken` gains the words that the term replaces."""
+        """Edits that add a missing term. The span that it replaces is appended to `taken`."""
         assert anchor.span
         grammar = self.phrases.grammar
         span = None if anchor.is_shared else replaced_span(alignment, anchor.span, taken, grammar)
         targets = [t for t in term.targets if not self.phrases.is_banned(t, self.request.avoid)]
         targets = targets or list(term.targets)
         if span is None:
-            return self._inserted(
+            return self._edits_to_insert(
                 text, insertion_point(alignment, anchor.span, taken), term, anchor, targets
             )
         taken.append(span)
         site = self._site(text, alignment, span, term, anchor)
-        plans = [self._replaced(text, site, term, target) for target in targets]
-        # Where the alternatives need different changes elsewhere, only those like the first can go.
+        plans = [self._edits_to_replace(text, site, term, target) for target in targets]
+        # Offer only the alternatives that need the same edits to other words as the first one.
         alike = [plan[0] for plan in plans if plan[1:] == plans[0][1:]]
         return [either(alike, text), *plans[0][1:]]
 
-    def _repeated(
+    def _edits_for_repeats(
         self, text: str, alignment: Alignment, term: Term, anchor: Anchor, taken: list[Span]
     ) -> Iterator[list[Edit]]:
-        """A term that is listed once translates its source word wherever that recurs."""
+        """Edits that use a term for every occurrence of its source, though it is listed once."""
         for source in (anchor.span, *anchor.repeats) if anchor.span and anchor.repeats else ():
-            is_served = any(alignment.share(own, source) >= LEAST_SHARE for own in taken)
-            if not is_served and replaced_span(alignment, source, taken, self.phrases.grammar):
-                yield self._placed(text, alignment, term, anchor._replace(span=source), taken)
+            has_term = any(alignment.share(span, source) >= LEAST_SHARE for span in taken)
+            if not has_term and replaced_span(alignment, source, taken, self.phrases.grammar):
+                yield self._edits_to_add(text, alignment, term, anchor._replace(span=source), taken)
 
-    def _replaced(self, text: str, site: Site, term: Term, target: str) -> list[Edit]:
-        """Only options that meet the term stay, as a check cannot divide every compound."""
+    def _edits_to_replace(self, text: str, site: Site, term: Term, target: str) -> list[Edit]:
+        """Edits that write `target` over the site.
+
+        The final check cannot split every compound, so options in which it would not find the term
+        are dropped. If none is left, the term is joined to the rest of its word with a hyphen.
+        """
         forms = self._forms(term, target)
         main, *others = self.phrases.grammar.replace(text, site, target, forms)
         pattern = self.phrases.pattern(target, term.inflect)
         particles = "".join(edit.options[0] for edit in others if not edit.options[1:])
-        options = [own for own in main.options if any(find(pattern, split_words(own + particles)))]
+        options = [
+            option for option in main.options if any(find(pattern, split_words(option + particles)))
+        ]
         if options:
             return [main._replace(options=tuple(options)), *others]
         start, end = site.span
         before, after = ("-" * text[at : at + 1].isalnum() for at in (start - 1, end))
         return [Edit(site.span, tuple(before + form + after for form in forms))]
 
-    def _inserted(
+    def _edits_to_insert(
         self, text: str, at: int, term: Term, anchor: Anchor, targets: Sequence[str]
     ) -> list[Edit]:
         assert anchor.span
         forms = [form for target in targets for form in self._forms(term, target)]
-        # A symbol that clings to its neighbour in the source, as ™ does, clings here too.
+        # A symbol with no space before it in the source, such as ™, gets none here either.
         source = self.request.source
-        clings = not forms[0][0].isalnum() and source[: anchor.span[0]][-1:].strip()
-        spaced = (f"{form} " if not at else form if clings else f" {form}" for form in forms)
+        is_attached = not forms[0][0].isalnum() and source[: anchor.span[0]][-1:].strip()
+        spaced = (f"{form} " if not at else form if is_attached else f" {form}" for form in forms)
         return [Edit((at, at), distinct(spaced))]
 
-    def _mended(
+    def _edits_to_inflect(
         self, text: str, alignment: Alignment, term: Term, anchor: Anchor, found: Occurrence
     ) -> list[Edit]:
+        """Edits that correct the form of a term that is present, and of the words around it."""
         target = term.targets[found.alternative]
         site = self._site(text, alignment, found.span, term, anchor)
         return self.phrases.grammar.mend(text, site, target, self._forms(term, target))
@@ -177,8 +197,8 @@ class Editor:
         self, text: str, alignment: Alignment, span: Span, term: Term, anchor: Anchor
     ) -> Site:
         assert anchor.span
-        # The same word may stand for another occurrence of the source.
-        source = max((anchor.span, *anchor.repeats), key=lambda own: alignment.share(span, own))
+        # If the source term occurs several times, use the occurrence that aligns best with `span`.
+        source = max((anchor.span, *anchor.repeats), key=lambda other: alignment.share(span, other))
         grammar = self.phrases.grammar
         compound = compound_span(alignment, span, source, grammar) if term.inflect else span
         is_plural = anchor.is_plural and alignment.share(span, source) >= STRAY_SHARE
@@ -194,14 +214,14 @@ class Editor:
         )
 
     def _forms(self, term: Term, target: str) -> list[str]:
-        """A model takes whichever form is cheapest, real or not, so it is offered no guesses."""
+        """The target's known forms. Guessed ones are left out: a model may prefer a non-word."""
         forms = self.phrases.spellings(target, term.inflect, sure=True)
         return [form for form in forms if not self.phrases.is_banned(form, self.request.avoid)] or [
             target
         ]
 
     def _cased(self, text: str, edits: Sequence[Edit]) -> list[Edit]:
-        """An edit that opens the sentence takes over its capital."""
+        """Moves the sentence's opening capital to an edit at the start of the text."""
         if not text[:1].isupper():
             return list(edits)
         cased = []
@@ -210,7 +230,7 @@ class Editor:
                 options = (with_capital(option) for option in edit.options)
                 edit = edit._replace(options=distinct(options))
             cased.append(edit)
-        is_free = not any(edit.span[0] == 0 < edit.span[1] for edit in edits)
-        if is_free and any(edit.span == (0, 0) for edit in edits):
+        keeps_first_word = not any(edit.span[0] == 0 < edit.span[1] for edit in edits)
+        if keeps_first_word and any(edit.span == (0, 0) for edit in edits):
             cased.append(Edit((0, 1), (text[0], text[0].lower())))
         return cased

@@ -13,22 +13,25 @@ from lcmt_jax.inference.engine.alignment import Alignment
 LEAST_SHARE = 0.25
 """A word with less of its attention on the term's source is not its translation."""
 CLEAR_SHARE = 0.6
-"""A neighbour with this much translates the same source, and is replaced with it."""
+"""A neighbouring word with this much translates the same source words, and is replaced too."""
 SURE_SHARE = 0.8
-"""It takes this much if the source is one word, whose translation is seldom several."""
+"""Replaces `CLEAR_SHARE` for a one-word source, which seldom translates as several words."""
 
 
 def source_span(alignment: Alignment, span: Span, taken: Sequence[Span], times: int) -> Span | None:
-    """The source word that a stretch of a translation stands for, among those that occur at least
-    so many `times` and that no term has yet. Short words, such as articles, are passed over."""
-    places = collections.defaultdict(list)
+    """The span of the source word that `span` of the translation aligns with, if there is one.
+
+    The word must occur at least `times` times outside `taken`. Words of one or two letters, such as
+    many articles, are skipped.
+    """
+    occurrences = collections.defaultdict(list)
     for word in alignment.source_words:
         if word.text.isalpha() and word.text[2:] and not overlaps((word.start, word.end), taken):
-            places[word.text.lower()].append((word.start, word.end))
+            occurrences[word.text.lower()].append((word.start, word.end))
     shares = {
-        own[0]: sum(alignment.share(span, place) for place in own)
-        for own in places.values()
-        if len(own) >= times
+        spans[0]: sum(alignment.share(span, source) for source in spans)
+        for spans in occurrences.values()
+        if len(spans) >= times
     }
     best = max(shares, key=shares.__getitem__, default=None)
     return best if best and shares[best] >= (LEAST_SHARE if times > 1 else CLEAR_SHARE) else None
@@ -45,18 +48,21 @@ def replaced_span(
         for part in _parts(word, alignment, source, taken, grammar)
     ]
     shares = [0.0 if overlaps(part, taken) else alignment.share(part, source) for part in parts]
-    # Articles attend to their noun too, so a longer word has the better claim.
-    claims = [
+    # Articles attend to their noun's source too, so prefer longer words.
+    weighted = [
         share * min(end - start, 6) for share, (start, end) in zip(shares, parts, strict=True)
     ]
-    first = last = int(np.argmax(claims)) if claims else 0
-    if not claims or shares[first] < LEAST_SHARE:
+    first = last = int(np.argmax(weighted)) if weighted else 0
+    if not weighted or shares[first] < LEAST_SHARE:
         return None
-    wanted = sum(source[0] <= word.start < source[1] for word in alignment.source_words)
-    least = CLEAR_SHARE if wanted > 1 else SURE_SHARE
+    source_length = sum(source[0] <= word.start < source[1] for word in alignment.source_words)
+    threshold = CLEAR_SHARE if source_length > 1 else SURE_SHARE
 
     def reach(index: int, step: int) -> int:
-        """The last part on one side. It may pass over one word such as the de of mot de passe."""
+        """Extends the span from part `index` in one direction, and returns its last part.
+
+        It may skip one function word, such as the `de` of `mot de passe`.
+        """
         for other in (index + step, index + 2 * step):
             if not 0 <= other < len(parts) or overlaps(parts[other], taken):
                 break
@@ -66,7 +72,9 @@ def replaced_span(
                 break
             is_link = grammar.is_function_word(alignment.text[slice(*parts[other])])
             touches = right[0] - left[1] == between.count("-")
-            if shares[other] >= (CLEAR_SHARE if touches else least) and (touches or not is_link):
+            if shares[other] >= (CLEAR_SHARE if touches else threshold) and (
+                touches or not is_link
+            ):
                 return reach(other, step)
             if not is_link:
                 break
@@ -79,7 +87,10 @@ def replaced_span(
 def _parts(
     word: Word, alignment: Alignment, source: Span, taken: Sequence[Span], grammar: Grammar
 ) -> list[Span]:
-    """A compound is divided where its attention moves to or from the source span, if it does."""
+    """The word's span, or those of its parts if it is a compound that only partly aligns.
+
+    It is also split if a span of `taken` starts or ends inside it.
+    """
     whole = (word.start, word.end)
     edges = {edge for span in taken for edge in span if word.start < edge < word.end}
     if not edges and not LEAST_SHARE / 2 < alignment.share(whole, source) < 0.9:
@@ -94,31 +105,34 @@ def _parts(
 
 
 def insertion_point(alignment: Alignment, source: Span, taken: Sequence[Span]) -> int:
-    """Where to insert a term that nothing translates: between the words for its neighbours."""
+    """Where to insert a term that has no words to replace: between its neighbours' translations."""
     order = np.array([np.sign(word.start - source[0]) for word in alignment.source_words])
-    leanings = [alignment.shares((word.start, word.end)) @ order for word in alignment.words]
-    # Each word before the gap should come from earlier in the source.
-    gaps = [(0, 0.0)] + [
+    sides = [alignment.shares((word.start, word.end)) @ order for word in alignment.words]
+    # An offset scores well if the words before it translate source words before the term.
+    offsets = [(0, 0.0)] + [
         (word.end, -float(total))
-        for word, total in zip(alignment.words, np.cumsum(leanings), strict=True)
+        for word, total in zip(alignment.words, np.cumsum(sides), strict=True)
     ]
     following = [*alignment.words, None]
-    open_gaps = [
-        (fit, at)
-        for (at, fit), word in zip(gaps, following, strict=True)
+    allowed = [
+        (score, at)
+        for (at, score), word in zip(offsets, following, strict=True)
         if (not word or word.spaced or (not word.text.isalnum() and word.text not in "-'’"))
         and not any(start < at < end for start, end in taken)
         and not (not word and at and alignment.words[-1].text in ".!?:")
     ]
-    return max(open_gaps, default=(0.0, 0))[1]
+    return max(allowed, default=(0.0, 0))[1]
 
 
 def compound_span(alignment: Alignment, span: Span, source: Span, grammar: Grammar) -> Span:
-    """The span with the nouns beside it whose sources stand beside its own source in
-    the same order. English leaves such a compound open, and a model may copy that."""
+    """`span`, extended over the neighbouring nouns that belong in one compound with it.
+
+    Those are the nouns whose source words stand beside `source` in the same order. English writes
+    such a compound with spaces, and a model may copy that.
+    """
     words, sources = alignment.words, alignment.source_words
     inside = [i for i, word in enumerate(words) if word.start < span[1] and span[0] < word.end]
-    own = [i for i, word in enumerate(sources) if source[0] <= word.start < source[1]]
+    source_inside = [i for i, word in enumerate(sources) if source[0] <= word.start < source[1]]
 
     def reach(index: int, source_index: int, step: int) -> int:
         other, source_other = index + step, source_index + step
@@ -134,7 +148,7 @@ def compound_span(alignment: Alignment, span: Span, source: Span, grammar: Gramm
                 return reach(other, source_other - step, step)
         return index
 
-    first, last = reach(inside[0], own[0], -1), reach(inside[-1], own[-1], 1)
+    first, last = reach(inside[0], source_inside[0], -1), reach(inside[-1], source_inside[-1], 1)
     return (
         span[0] if first == inside[0] else words[first].start,
         span[1] if last == inside[-1] else words[last].end,

@@ -12,10 +12,10 @@ finds both very likely: T5 leaves whole titles in English."""
 
 
 def merit(scored: Scored, terms: Sequence[Span], source: Lemmatizer, target: Lemmatizer) -> float:
-    """The mean log-probability of a candidate's pieces, less the penalties.
+    """The score by which candidates are ranked: mean log-probability, less the penalties.
 
-    The spans of its `terms` do not count. A term is unlikely in every candidate, and the original
-    source would favour the article of the word that it replaced.
+    The pieces within the spans of `terms` are not counted. A term is unlikely in every candidate,
+    and given the original source the model would favour the article of the word that it replaced.
     """
     pieces = zip(scored.log_probs, [*scored.spans, (0, 0)], strict=True)
     log_probs = [log_prob for log_prob, span in pieces if not overlaps(span, terms)]

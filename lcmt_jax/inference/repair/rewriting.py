@@ -1,4 +1,4 @@
-"""Writes target terms into a source, where a model that never learned to read terms copies them."""
+"""Writes target terms into the source, so that a model not trained on terms can copy them."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,11 @@ MOST_ALTERNATIVES = 3
 def rewritings(
     source: str, terms: Sequence[tuple[Term, Anchor]], grammar: Grammar, lemmatizer: Lemmatizer
 ) -> list[str]:
-    """The source with the terms in place of their words, each in the number that those have."""
+    """Versions of the source in which target terms replace their source words.
+
+    With customer → Debitor, "All customers are listed." becomes "All Debitoren are listed.": a term
+    is put in the plural if its source is.
+    """
 
     def replacements(rank: int) -> list[tuple[Span, str]]:
         pairs = []
@@ -31,7 +35,7 @@ def rewritings(
     sources = [_written_in(source, replacements(rank)) for rank in range(MOST_ALTERNATIVES)]
     # Title case tempts a model to copy the whole title, and not only the term.
     sources.append(_written_in(_in_sentence_case(source, lemmatizer), replacements(0)))
-    return [own for own in dict.fromkeys(sources) if own != source]
+    return [rewritten for rewritten in dict.fromkeys(sources) if rewritten != source]
 
 
 def _written_in(source: str, replacements: Sequence[tuple[Span, str]]) -> str:
@@ -42,7 +46,7 @@ def _written_in(source: str, replacements: Sequence[tuple[Span, str]]) -> str:
 
 
 def _in_sentence_case(source: str, lemmatizer: Lemmatizer) -> str:
-    """With no capitals but the first, those of names and those of codes. It keeps its length."""
+    """Lower-cases all but the first word, names and codes. Character offsets do not change."""
     letters = list(source)
     for word in [word for word in split_words(source) if word.text.isalpha()][1:]:
         if word.text.istitle() and word.text[1:] and len(lower := word.text[0].lower()) == 1:

@@ -16,9 +16,9 @@ def repair(context: Context, drafts: Sequence[Draft]) -> list[list[Candidate]]:
     failed = {index for index, state in enumerate(states) if state.unmet(results[index][0].text)}
     # A model that reads terms may have written all of them, but one over the wrong word.
     has_terms = {index for index, draft in enumerate(drafts) if draft.guaranteed.terms}
-    doubtful = sorted(failed | has_terms if context.reads_terms else failed)
-    steps.run([states[index] for index in doubtful])
-    for index in doubtful:
+    to_repair = sorted(failed | has_terms if context.reads_terms else failed)
+    steps.run([states[index] for index in to_repair])
+    for index in to_repair:
         results[index] = _headed_by(states[index].best, results[index][1:])
 
     # Runners-up must have the terms too, so they come from a constrained search. The best stays

@@ -28,9 +28,9 @@ from lcmt_jax.inference.repair.rewriting import rewritings
 from lcmt_jax.inference.translation import Translation
 
 MOST_ROUNDS = 4
-"""Of editing. Terms whose edits overlap take turns."""
+"""The most rounds of editing. Edits that overlap are made in separate rounds."""
 DRAFT_BONUS = 0.03
-"""Merit is blind to a term's article. The draft's was declined by rule, so it wins a near tie."""
+"""Favours the edited draft in a near tie. Rules inflected its articles, which `merit` ignores."""
 
 
 class RepairState:
@@ -62,9 +62,9 @@ class RepairState:
         return Editor(request, self.constraints.required, anchors, self._context.phrases)
 
     def missing(self) -> list[int]:
-        """The indices of the terms that the best candidate lacks and that have a place."""
+        """The indices of the anchored terms that the best candidate lacks."""
         found = locate(self.constraints.required, self.best.text)
-        return [i for i, own in enumerate(found) if not own and self.editor.anchors[i].span]
+        return [i for i, match in enumerate(found) if not match and self.editor.anchors[i].span]
 
     @property
     def can_capitalise(self) -> bool:
@@ -72,23 +72,25 @@ class RepairState:
 
     def rivals(self) -> list[Candidate]:
         """The other candidates with the fewest unmet terms, if that is fewer than the best has."""
-        whole = {own.text: own for own in self.others if own.text and not own.is_cut}
+        uncut = {other.text: other for other in self.others if other.text and not other.is_cut}
         if self.best.text[:1].isupper():  # A copied term may open a sentence in lower case.
-            capitals = [own._replace(text=with_capital(text)) for text, own in whole.items()]
-            whole = {own.text: own for own in capitals} if self.can_capitalise else whole
-        fewest = min([self.unmet(self.best.text) - 1, *map(self.unmet, whole)])
-        return [own for own in whole.values() if self.unmet(own.text) == fewest]
+            capitals = [other._replace(text=with_capital(text)) for text, other in uncut.items()]
+            uncut = {other.text: other for other in capitals} if self.can_capitalise else uncut
+        fewest = min([self.unmet(self.best.text) - 1, *map(self.unmet, uncut)])
+        return [other for other in uncut.values() if self.unmet(other.text) == fewest]
 
 
-class _Version(NamedTuple):
-    """A candidate of a sentence, as the model sees it given the original source."""
+class _Rescored(NamedTuple):
+    """A candidate that has been scored and aligned against the original source.
+
+    `is_draft` is set if it is the draft, or was edited from the draft.
+    """
 
     sentence: RepairState
     candidate: Candidate
     alignment: Alignment
     merit: float
     is_draft: bool = False
-    """It is the draft, or was edited from it."""
 
     @property
     def misplaced(self) -> int:
@@ -96,7 +98,7 @@ class _Version(NamedTuple):
 
 
 class Repair:
-    """The steps of the repair. Each works on many sentences at once, to fill the model's batches."""
+    """The steps of the repair. Each takes many sentences at once, to fill the model's batches."""
 
     def __init__(self, context: Context) -> None:
         self.decoder, self.phrases, self.settings = (
@@ -108,8 +110,8 @@ class Repair:
         self.reads_terms = context.reads_terms
 
     def run(self, sentences: Sequence[RepairState]) -> None:
-        """Updates each sentence's `best` translation, and the `query` that leads the model to it."""
-        self._anchor(sentences)
+        """Repairs the sentences in place: it updates each one's `best` translation and `query`."""
+        self._find_sources(sentences)
         if not self.reads_terms:
             self._rewrite(sentences)
         self._edit(sentences)
@@ -121,58 +123,65 @@ class Repair:
         self._enforce(sentences, with_anchored=True)
 
     def constrained_query(self, query: Query, constraints: Constraints, draft: str) -> Query:
-        """A model that does not read terms would take any cheap form, so it gets no guessed ones."""
+        """The query with the constraints to enforce.
+
+        A model that does not read terms would write whichever form is likeliest, even a non-word,
+        so it is not offered guessed forms.
+        """
         constraints = constraints if self.reads_terms else without_guesses(constraints, draft)
         return query._replace(constraints=constraints, draft=draft)
 
-    def _anchor(self, sentences: Sequence[RepairState]) -> None:
-        """Asks the model for the source of a missed term whose own is not given or not found.
+    def _find_sources(self, sentences: Sequence[RepairState]) -> None:
+        """Finds the source word of each missed term whose source was not given or not found.
 
-        If the draft has the term too few times, the attention there shows it. Otherwise the term
-        is read as the whole translation, and may attend to the word that it translates.
+        If the draft has the term, but too few times, the attention of that occurrence is used.
+        Otherwise the term alone is scored as the translation, and may attend to its source word.
         """
         jobs = []
         for sentence in sentences:
             editor, draft = sentence.editor, sentence.best.text
             found = locate(editor.required, draft)
             for required in dict.fromkeys(editor.required):
-                alike = [i for i, other in enumerate(editor.required) if other == required]
-                spans = [own.span for i in alike if (own := found[i])]
-                if len(spans) == len(alike) or any(editor.anchors[i].span for i in alike):
+                indices = [i for i, other in enumerate(editor.required) if other == required]
+                spans = [match.span for i in indices if (match := found[i])]
+                if len(spans) == len(indices) or any(editor.anchors[i].span for i in indices):
                     continue
                 if spans:
-                    jobs.append((sentence, alike, draft, spans[0]))
+                    jobs.append((sentence, indices, draft, spans[0]))
                 elif self.decoder.aligns_by_word:
-                    target = editor.request.terms[alike[0]].targets[0]
-                    jobs.append((sentence, alike, target, (0, len(target))))
+                    target = editor.request.terms[indices[0]].targets[0]
+                    jobs.append((sentence, indices, target, (0, len(target))))
         pairs = [(sentence.editor.request.source, text) for sentence, _, text, _ in jobs]
-        for (sentence, alike, _, span), scored in zip(
+        for (sentence, indices, _, span), scored in zip(
             jobs, self.decoder.rescore(pairs), strict=True
         ):
             request = sentence.editor.request
             taken = [anchor.span for anchor in sentence.editor.anchors if anchor.span]
-            if place := source_span(scored.alignment, span, taken, len(alike)):
-                source = request.source[slice(*place)]
+            if source_word := source_span(scored.alignment, span, taken, len(indices)):
+                source = request.source[slice(*source_word)]
                 terms = tuple(
-                    dataclasses.replace(term, source=source) if index in alike else term
+                    dataclasses.replace(term, source=source) if index in indices else term
                     for index, term in enumerate(request.terms)
                 )
                 sentence.editor = sentence.editor_for(dataclasses.replace(request, terms=terms))
 
     def _move_misplaced(self, sentences: Sequence[RepairState]) -> None:
-        """A model that reads terms may write one over the wrong word: `Brašna nese tašku` for
-        "A girl carries a bag". Its translation without terms is edited instead."""
-        anchored = [own for own in sentences if own.best.text and own.editor.can_misplace]
-        before = [own for own in self._versions([(s, s.best) for s in anchored]) if own.misplaced]
-        queries = [own.sentence.query._replace(input_terms=()) for own in before]
+        """Repairs sentences in which a model that reads terms wrote one for the wrong word.
+
+        An example is `Brašna nese tašku` ("A bag carries a bag") for "A girl carries a bag". The
+        sentence is translated again without terms, and that translation is edited instead.
+        """
+        anchored = [s for s in sentences if s.best.text and s.editor.can_misplace]
+        before = [old for old in self._rescore([(s, s.best) for s in anchored]) if old.misplaced]
+        queries = [scored.sentence.query._replace(input_terms=()) for scored in before]
         drafts = self.decoder.search(queries, self.settings, 1)
-        pairs = [(own.sentence, draft) for own, [draft] in zip(before, drafts, strict=True)]
-        misplaced = {id(own.sentence): own.misplaced for own in before}
-        for own in self._edited(self._versions([pair for pair in pairs if pair[1].text])):
-            sentence = own.sentence
-            is_sound = sentence.unmet(own.candidate.text) <= sentence.unmet(sentence.best.text)
-            if is_sound and own.misplaced < misplaced[id(sentence)]:
-                sentence.best = own.candidate
+        pairs = [(scored.sentence, draft) for scored, [draft] in zip(before, drafts, strict=True)]
+        misplaced = {id(scored.sentence): scored.misplaced for scored in before}
+        for scored in self._edited(self._rescore([pair for pair in pairs if pair[1].text])):
+            sentence = scored.sentence
+            no_worse = sentence.unmet(scored.candidate.text) <= sentence.unmet(sentence.best.text)
+            if no_worse and scored.misplaced < misplaced[id(sentence)]:
+                sentence.best = scored.candidate
 
     def _rewrite(self, sentences: Sequence[RepairState]) -> None:
         """Translates each source again, with its missed terms in place of their source words."""
@@ -180,9 +189,9 @@ class Repair:
         for sentence in sentences:
             editor = sentence.editor
             missing = [editor.required[index] for index in sentence.missing()]
-            # Of a term that is wanted twice, nobody knows yet which one the draft has.
+            # If a term is wanted twice, we can't tell which one the draft has, so write in both.
             listed = zip(editor.request.terms, editor.anchors, editor.required, strict=True)
-            terms = [(term, anchor) for term, anchor, own in listed if own in missing]
+            terms = [(term, anchor) for term, anchor, required in listed if required in missing]
             sources = rewritings(
                 editor.request.source, terms, self.phrases.grammar, self.source_lemmatizer
             )
@@ -192,7 +201,8 @@ class Repair:
         for (sentence, query), candidates in zip(jobs, found, strict=True):
             sentence.others += candidates
             has_copied = sentence.unmet(candidates[0].text) < sentence.unmet(sentence.best.text)
-            # Reading the original, a model would choose the article of the word that was replaced.
+            # Use the rewritten source from now on. Given the original, the model would choose the
+            # article of the word that was replaced.
             if (
                 has_copied or self.decoder.aligns_by_word
             ) and sentence.query.source == sentence.editor.request.source:
@@ -200,72 +210,75 @@ class Repair:
 
     def _edit(self, sentences: Sequence[RepairState]) -> None:
         """Edits the best candidate and the likeliest of its rivals, and keeps the better result."""
-        sentences = [own for own in sentences if own.missing() and own.best.text]
-        rivals = self._versions([(own, other) for own in sentences for other in own.rivals()])
-        likeliest = {id(own.sentence): own for own in sorted(rivals, key=lambda own: own.merit)}
-        drafts = self._versions([(own, own.best) for own in sentences])
-        starts = [*(own._replace(is_draft=True) for own in drafts), *likeliest.values()]
+        sentences = [s for s in sentences if s.missing() and s.best.text]
+        rivals = self._rescore([(s, other) for s in sentences for other in s.rivals()])
+        likeliest = {id(r.sentence): r for r in sorted(rivals, key=lambda rival: rival.merit)}
+        drafts = self._rescore([(sentence, sentence.best) for sentence in sentences])
+        starts = [*(draft._replace(is_draft=True) for draft in drafts), *likeliest.values()]
 
-        def rank(own: _Version) -> tuple[int, int, float]:
+        def rank(scored: _Rescored) -> tuple[int, int, float]:
             return (
-                -own.sentence.unmet(own.candidate.text),
-                -own.misplaced,
-                own.merit + DRAFT_BONUS * own.is_draft,
+                -scored.sentence.unmet(scored.candidate.text),
+                -scored.misplaced,
+                scored.merit + DRAFT_BONUS * scored.is_draft,
             )
 
-        for own in sorted(self._edited(starts), key=rank):
-            own.sentence.best, own.sentence.others = own.candidate, []
+        for scored in sorted(self._edited(starts), key=rank):
+            scored.sentence.best, scored.sentence.others = scored.candidate, []
 
-    def _edited(self, active: list[_Version]) -> list[_Version]:
-        """Each version with its terms in their places and forms, in any order."""
+    def _edited(self, active: list[_Rescored]) -> list[_Rescored]:
+        """The candidates after their terms have been edited in. Their order is not kept."""
         finished = []
         for _ in range(MOST_ROUNDS):
             jobs = []
-            for own in active:
-                editor, text = own.sentence.editor, own.candidate.text
-                if slots := editor.lattice(text, own.alignment):
-                    jobs.append((own, slots))
+            for scored in active:
+                editor, text = scored.sentence.editor, scored.candidate.text
+                if slots := editor.lattice(text, scored.alignment):
+                    jobs.append((scored, slots))
                 else:
-                    finished.append(own)
-            queries = [own.sentence.query for own, _ in jobs]
+                    finished.append(scored)
+            queries = [scored.sentence.query for scored, _ in jobs]
             texts = self.decoder.choose(queries, [slots for _, slots in jobs], self.settings)
             changed = []
-            for (own, _), text in zip(jobs, texts, strict=True):
-                if text == own.candidate.text:
-                    finished.append(own)
+            for (scored, _), text in zip(jobs, texts, strict=True):
+                if text == scored.candidate.text:
+                    finished.append(scored)
                 else:
-                    changed.append(own._replace(candidate=own.candidate._replace(text=text)))
-            versions = self._versions([(own.sentence, own.candidate) for own in changed])
+                    changed.append(scored._replace(candidate=scored.candidate._replace(text=text)))
+            rescored = self._rescore([(scored.sentence, scored.candidate) for scored in changed])
             active = [
                 new._replace(is_draft=old.is_draft)
-                for old, new in zip(changed, versions, strict=True)
+                for old, new in zip(changed, rescored, strict=True)
             ]
         return finished + active
 
-    def _versions(self, pairs: Sequence[tuple[RepairState, Candidate]]) -> list[_Version]:
-        texts = [(sentence.editor.request.source, own.text) for sentence, own in pairs]
+    def _rescore(self, pairs: Sequence[tuple[RepairState, Candidate]]) -> list[_Rescored]:
+        texts = [(sentence.editor.request.source, candidate.text) for sentence, candidate in pairs]
         distinct = list(dict.fromkeys(texts))
-        scored = dict(zip(distinct, self.decoder.rescore(distinct), strict=True))
-        versions = []
+        by_text = dict(zip(distinct, self.decoder.rescore(distinct), strict=True))
+        rescored = []
         for (sentence, candidate), (source, text) in zip(pairs, texts, strict=True):
-            own = scored[source, text]
+            scored = by_text[source, text]
             terms = sentence.editor.dictated(text)
-            score = sum(own.log_probs) / len(own.log_probs) ** self.settings.length_penalty
-            worth = merit(own, terms, self.source_lemmatizer, self.phrases.lemmatizer)
-            versions.append(
-                _Version(sentence, candidate._replace(score=score), own.alignment, worth)
+            score = sum(scored.log_probs) / len(scored.log_probs) ** self.settings.length_penalty
+            value = merit(scored, terms, self.source_lemmatizer, self.phrases.lemmatizer)
+            rescored.append(
+                _Rescored(sentence, candidate._replace(score=score), scored.alignment, value)
             )
-        return versions
+        return rescored
 
     def _enforce(
         self, sentences: Sequence[RepairState], *, with_anchored: bool
     ) -> list[RepairState]:
-        """Searches again for the sentences at fault, with their bans and terms enforced."""
+        """Runs the constrained search for sentences with unmet terms or bans, and returns those.
+
+        Anchored terms are enforced only if `with_anchored` is set.
+        """
         jobs = []
         for sentence in sentences:
             constraints, draft = sentence.constraints, sentence.best.text
             pairs = zip(constraints.required, sentence.editor.anchors, strict=True)
-            required = tuple(own for own, anchor in pairs if with_anchored or not anchor.span)
+            required = tuple(term for term, anchor in pairs if with_anchored or not anchor.span)
             constraints = constraints._replace(required=required)
             query = self.constrained_query(sentence.query, constraints, draft)
             is_new = not with_anchored or any(anchor.span for anchor in sentence.editor.anchors)
