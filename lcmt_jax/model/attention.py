@@ -1,4 +1,4 @@
-"""The core of attention, by the quickest kernel that the device has."""
+"""Dot-product attention, with cuDNN's fused kernel where the device and the shapes allow it."""
 
 import functools
 import os
@@ -12,7 +12,7 @@ from jax import Array
 from lcmt_jax.model.matmul import transposed_product
 
 KeysValues = tuple[Array, Array]
-"""BxHxExL and BxHxLxE, as their products read them."""
+"""Keys as BxHxExL and values as BxHxLxE, so that neither matrix product needs a transpose."""
 AttentionFn = Callable[[Array, KeysValues, Array], Array]
 
 # Finite, so that a row of padding attends evenly instead of giving NaN.
@@ -26,32 +26,38 @@ def attention_bias(allowed_BxTxL: Array) -> Array:
 
 
 def attend(queries_BxHxTxE: Array, keys_values: KeysValues, bias_BxHxTxL: Array) -> Array:
-    """The queries are scaled already. A bias that all heads share is a mask, and is not learned."""
+    """`softmax(queries @ keys + bias) @ values`. The queries must be scaled already.
+
+    A bias with one head is taken to be a fixed mask, and not a learned bias.
+    """
     if suits_cudnn(queries_BxHxTxE, bias_BxHxTxL) and _has_cudnn_attention():
         return fused_attention(queries_BxHxTxE, keys_values, bias_BxHxTxL, "cudnn")
     return _plain_attention(queries_BxHxTxE, *keys_values, bias_BxHxTxL)
 
 
 def _forward(queries: Array, keys: Array, values: Array, bias: Array) -> tuple[Array, Any]:
-    """Divides after mixing, as the result is smaller than the weights."""
+    """Attention, and the residuals for `_backward`.
+
+    It divides by the softmax's sum after multiplying by the values, when the array is smaller.
+    """
     scores_BxHxTxL = (queries @ keys).astype(jnp.float32) + bias
-    odds_BxHxTxL = jnp.exp(scores_BxHxTxL - scores_BxHxTxL.max(axis=-1, keepdims=True))
-    scale_BxHxTx1 = 1 / odds_BxHxTxL.sum(axis=-1, keepdims=True)
-    odds_BxHxTxL = odds_BxHxTxL.astype(values.dtype)
-    mixed = (odds_BxHxTxL @ values * scale_BxHxTx1).astype(values.dtype)
-    return mixed, (queries, keys, values, bias, odds_BxHxTxL, scale_BxHxTx1, mixed)
+    exp_BxHxTxL = jnp.exp(scores_BxHxTxL - scores_BxHxTxL.max(axis=-1, keepdims=True))
+    scale_BxHxTx1 = 1 / exp_BxHxTxL.sum(axis=-1, keepdims=True)
+    exp_BxHxTxL = exp_BxHxTxL.astype(values.dtype)
+    mixed = (exp_BxHxTxL @ values * scale_BxHxTx1).astype(values.dtype)
+    return mixed, (queries, keys, values, bias, exp_BxHxTxL, scale_BxHxTx1, mixed)
 
 
-def _backward(kept: Any, gradient_BxHxTxE: Array) -> tuple[Array, ...]:
-    queries, keys, values, bias, odds_BxHxTxL, scale_BxHxTx1, mixed = kept
+def _backward(residuals: Any, gradient_BxHxTxE: Array) -> tuple[Array, ...]:
+    queries, keys, values, bias, exp_BxHxTxL, scale_BxHxTx1, mixed = residuals
     scaled_BxHxTxE = (gradient_BxHxTxE * scale_BxHxTx1).astype(values.dtype)
     mean_BxHxTx1 = jnp.sum(scaled_BxHxTxE * mixed, axis=-1, keepdims=True)
-    scores_BxHxTxL = odds_BxHxTxL * (scaled_BxHxTxE @ values.mT - mean_BxHxTx1)
+    scores_BxHxTxL = exp_BxHxTxL * (scaled_BxHxTxE @ values.mT - mean_BxHxTx1)
     shared_axes = tuple(axis for axis, size in enumerate(bias.shape) if size == 1)
     return (
         scores_BxHxTxL @ keys.mT,
         transposed_product(queries, scores_BxHxTxL),
-        transposed_product(odds_BxHxTxL, scaled_BxHxTxE),
+        transposed_product(exp_BxHxTxL, scaled_BxHxTxE),
         scores_BxHxTxL.sum(shared_axes, bias.dtype, keepdims=True),
     )
 
@@ -93,7 +99,7 @@ def fused_attention(
 
 @functools.cache
 def _has_cudnn_attention() -> bool:
-    """It came with Ampere, whose compute capability is 8.0."""
+    """Whether fused attention is enabled and the GPU has it: compute capability 8.0 or later."""
     device = jax.local_devices()[0]
     return (
         os.environ.get("LCMT_FUSED_ATTENTION") != "0"

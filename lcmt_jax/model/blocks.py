@@ -1,4 +1,4 @@
-"""Attention, feed-forward and the blocks built from them."""
+"""The layers of the Transformer: attention, feed-forward, and encoder and decoder blocks."""
 
 from collections.abc import Callable
 
@@ -38,7 +38,7 @@ def dropout(x: Array, rate: float, key: Array) -> Array:
 
 
 class Dropout(nn.Module):
-    """Active only when the caller supplies a `dropout` key."""
+    """A dropout layer that is active only when the caller supplies a `dropout` key."""
 
     rate: float
 
@@ -53,7 +53,7 @@ def _dense(features: int, settings: ModelSettings) -> nn.Dense:
 
 
 class Attention(nn.Module):
-    """Multi-head attention. Keys and values are made apart from it, so that they can be cached."""
+    """Multi-head attention. `keys_values` is a separate call, so that its result can be cached."""
 
     settings: ModelSettings
 
@@ -82,6 +82,8 @@ class Attention(nn.Module):
 
 
 class FeedForward(nn.Module):
+    """The position-wise feed-forward sublayer: two dense layers with an activation between."""
+
     settings: ModelSettings
 
     def setup(self) -> None:
@@ -93,7 +95,7 @@ class FeedForward(nn.Module):
 
 
 class Residual(nn.Module):
-    """A sublayer's skip connection, normalised before or after it."""
+    """A sublayer's residual connection, with dropout and pre- or post-layer normalisation."""
 
     settings: ModelSettings
 
@@ -107,6 +109,8 @@ class Residual(nn.Module):
 
 
 class EncoderBlock(nn.Module):
+    """An encoder layer: self-attention, then feed-forward."""
+
     settings: ModelSettings
 
     def setup(self) -> None:
@@ -126,6 +130,8 @@ class EncoderBlock(nn.Module):
 
 
 class DecoderBlock(nn.Module):
+    """A decoder layer: self-attention, cross-attention, then feed-forward."""
+
     settings: ModelSettings
 
     def setup(self) -> None:
@@ -144,7 +150,10 @@ class DecoderBlock(nn.Module):
         self_attention_fn: AttentionFn = attend,
         cross_attention_fn: AttentionFn = attend,
     ) -> Array:
-        """`biases` are for the target and the source; `self_attention_fn` may add cached positions."""
+        """`biases` are those of self-attention and of cross-attention.
+
+        During a search, `self_attention_fn` adds the cached keys and values of earlier steps.
+        """
         target_bias, source_bias = biases
 
         def self_attend(x: Array) -> Array:

@@ -17,22 +17,26 @@ from lcmt_jax.model.settings import ModelSettings
 
 CUES = 3
 CUE_GAIN = 8.0
-"""A cue must move a score by several units, which Adam's small steps would take long to reach."""
+"""Scales up the cue weights. They must reach several units, which would take Adam many steps."""
 
 
 def copy_cues(written_BxTxS: Array, written_before_BxTxS: Array, used_BxTxS: Array) -> Array:
-    """From which source pieces equal the latest target piece, the one before it, and any so far."""
+    """The three cues (follows, continues, used) as a CxBxTxS array.
 
-    def later(marks_BxTxS: Array, by: int) -> Array:
+    The arguments mark the source pieces that equal the last target piece, the one before it, and
+    any target piece so far.
+    """
+
+    def shift_right(marks_BxTxS: Array, by: int) -> Array:
         return jnp.pad(marks_BxTxS, [(0, 0), (0, 0), (by, 0)])[..., :-by]
 
-    follows_BxTxS = later(written_BxTxS, 1)
-    cues = [follows_BxTxS, follows_BxTxS & later(written_before_BxTxS, 2), used_BxTxS]
+    follows_BxTxS = shift_right(written_BxTxS, 1)
+    cues = [follows_BxTxS, follows_BxTxS & shift_right(written_before_BxTxS, 2), used_BxTxS]
     return jnp.stack(cues).astype(jnp.float32)
 
 
 class CueBias(nn.Module):
-    """What each cue adds to each head's attention over the source."""
+    """A learned bias of cross-attention, with one weight for each cue and head."""
 
     heads: int
 
@@ -46,7 +50,7 @@ class CueBias(nn.Module):
 
 
 class CopyHead(nn.Module):
-    """Scores source positions, which compete with the vocabulary in one softmax."""
+    """A pointer that scores source positions. They compete with the vocabulary in one softmax."""
 
     settings: ModelSettings
 

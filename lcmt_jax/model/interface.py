@@ -17,20 +17,26 @@ Batch = Mapping[str, Any]
 
 
 class EncoderOutput(NamedTuple):
-    """The source, as the decoder attends to it."""
+    """The encoded source: cross-attention keys and values for each layer, and copy-head keys."""
 
     layers: list[KeysValues]
     copy_keys_BxDxS: Array | None
 
 
 class DecoderMasks(NamedTuple):
-    """What each target position may see."""
+    """What each target position may attend to, and the inputs of the attention biases.
+
+    Attributes:
+        target_BxTxL: The self-attention mask.
+        source_BxTxS: The cross-attention mask.
+        cues_CxBxTxS: The copy cues of `copying.py`.
+        distances_TxL: The query's position minus the key's, for relative position biases.
+    """
 
     target_BxTxL: Array
     source_BxTxS: Array
     cues_CxBxTxS: Array
     distances_TxL: Array | None = None
-    """How many steps each target position lies behind the one that attends to it."""
 
 
 class Prediction(NamedTuple):
@@ -42,7 +48,7 @@ class Prediction(NamedTuple):
 
 
 def same_example(queries_BxT: Array, keys_BxL: Array) -> Array:
-    """Keeps apart the examples that are packed into one row."""
+    """An attention mask that keeps apart the examples that are packed into one row."""
     return queries_BxT[:, :, None] == keys_BxL[:, None, :]
 
 
@@ -50,7 +56,7 @@ class EncoderDecoder(nn.Module):
     """A translation model. An architecture defines `embed`, `encode` and `decode`.
 
     Everything else is built on those three: the trainer calls the module, the search uses
-    `start_cache` and `decode_step` of `cached_step.py`, and alignment uses `with_cross_attention`.
+    `start_cache` and `decode_step` of `kv_cache.py`, and alignment uses `with_cross_attention`.
     The parameters hold an `embedding`, an `output_bias` and, if untied, an `output_embedding`.
     """
 
@@ -58,7 +64,7 @@ class EncoderDecoder(nn.Module):
     vocabulary_size: int
 
     def embed(self, pieces_BxL: Array, positions_BxL: Array) -> Array:
-        """The decoder's input."""
+        """The decoder's input vectors for the given pieces and positions."""
         raise NotImplementedError
 
     def encode(self, batch: Batch) -> EncoderOutput:
@@ -72,9 +78,10 @@ class EncoderDecoder(nn.Module):
         self_attention_fn_of: Callable[[int], AttentionFn] = lambda _: attend,
         cross_attention_fn: AttentionFn = attend,
     ) -> Prediction:
-        """`self_attention_fn_of` may give self-attention a layer's cached keys and values too.
+        """Runs the decoder's layers on embedded target pieces.
 
-        `cross_attention_fn` does the cross-attention of each layer in turn.
+        `self_attention_fn_of(layer)` is that layer's self-attention function, which during a search
+        adds the cached keys and values. `cross_attention_fn` is called by each layer in turn.
         """
         raise NotImplementedError
 
@@ -97,7 +104,7 @@ class EncoderDecoder(nn.Module):
         )
 
     def with_cross_attention(self, batch: Batch) -> tuple[Prediction, Array]:
-        """Also the attention over the source, as BxHxTxS with the heads of all layers in a row."""
+        """The prediction, and cross-attention weights as BxHxTxS, where H spans all layers."""
         layers = []
 
         def record(queries_BxHxTxE: Array, source: KeysValues, bias_BxHxTxS: Array) -> Array:
@@ -118,12 +125,12 @@ def logits(params: Params, states: Array) -> Array:
 
 
 def random_key(seed: int) -> Array:
-    """XLA's own generator compiles in half the time of Threefry."""
+    """A key for XLA's built-in generator, which compiles in half the time of Threefry."""
     return jax.random.key(seed, impl="unsafe_rbg")
 
 
 def initial_params(model: EncoderDecoder, seed: int) -> Params:
-    names = ("source", "source_positions", "source_roles", "source_examples")
-    names_too = ("target_inputs", "target_positions", "target_examples")
-    batch = dict.fromkeys(names + names_too, jnp.ones((1, 1), jnp.int32))
+    source_names = ("source", "source_positions", "source_roles", "source_examples")
+    target_names = ("target_inputs", "target_positions", "target_examples")
+    batch = dict.fromkeys(source_names + target_names, jnp.ones((1, 1), jnp.int32))
     return jax.jit(model.init)(random_key(seed), batch)["params"]

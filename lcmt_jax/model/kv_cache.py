@@ -1,7 +1,8 @@
 """Decoding one piece at a time, with a key/value cache that is never reordered.
 
-A sentence's K hypotheses attend together over everything that any of them has written. A mask
-of ancestors picks out each one's own history, so following a new parent moves only that mask.
+The usual beam search gathers the whole cache by parent at every step. Here the K hypotheses of a
+sentence share one cache of everything that any of them has written, and a mask of ancestors picks
+out the history of each. Only that mask has to be gathered.
 """
 
 import functools
@@ -25,35 +26,50 @@ from lcmt_jax.model.interface import (
 )
 
 CPU_WINDOWS = (8, 16, 24, 32, 48, 96)
-"""On a CPU, attention reads only this many steps of the cache while they are enough."""
+"""On a CPU, attention reads only the shortest of these prefixes that holds all steps so far."""
 
 
 class History(NamedTuple):
-    """The small part of the cache that does follow a row's parent."""
+    """The small part of the cache that is gathered by parent at every step.
+
+    Attributes:
+        ancestors_BxKxL: The positions of the cache that belong to each hypothesis.
+        latest_BxKxS: The source pieces that equal its last piece.
+        used_BxKxS: The source pieces that equal any of its pieces.
+    """
 
     ancestors_BxKxL: Array
     latest_BxKxS: Array
-    """The source pieces that equal the row's latest piece."""
     used_BxKxS: Array
 
 
 class Cache(NamedTuple):
+    """The decoder's state during a search.
+
+    Attributes:
+        encoded: The encoder's output.
+        source_BxS: The source pieces, padded with -1.
+        written: Each layer's self-attention keys and values. Row k of the beam writes step t at
+            position t * K + k.
+        history: The state of each hypothesis.
+    """
+
     encoded: EncoderOutput
     source_BxS: Array
-    """Padding is -1."""
     written: list[KeysValues]
-    """Row k writes step t at position t * K + k."""
     history: History
 
 
 def start_cache(
     model: EncoderDecoder, params: Params, batch: Batch, beam: int, steps: int
 ) -> Cache:
+    """Encodes the source, and allocates a cache for `steps` steps of `beam` hypotheses."""
     encoded = model.bind({"params": params}).encode(batch)
     values_BxHxSxE = encoded.layers[0][1]
     rows, heads, length, head_width = values_BxHxSxE.shape
     shape, dtype = (rows, heads, steps * beam, head_width), values_BxHxSxE.dtype
-    # The filler is masked. Were it the same for all layers, XLA would fill one array and copy it.
+    # The initial values are masked out. They differ between layers because XLA would otherwise fill
+    # one array and then copy it for each layer.
     fillers = [jnp.full(shape, layer / 1024, dtype) for layer in range(len(encoded.layers))]
     history = History(
         *(jnp.zeros((rows, beam, size), bool) for size in (steps * beam, length, length))
@@ -70,20 +86,22 @@ def decode_step(
     parents_BxK: Array,
     step: Array,
 ) -> tuple[Array, Array, Cache]:
-    """Logits of the next piece and their log-sum-exp, once each row has added its piece."""
+    """Feeds each row its new piece. Returns the next logits, their log-sum-exp and the cache."""
     beam = pieces_BxK.shape[1]
     parent = History(
         *(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history)
     )
-    own_KxL = jnp.arange(parent.ancestors_BxKxL.shape[2]) == step * beam + jnp.arange(beam)[:, None]
+    current_KxL = (
+        jnp.arange(parent.ancestors_BxKxL.shape[2]) == step * beam + jnp.arange(beam)[:, None]
+    )
     latest_BxKxS = pieces_BxK[..., None] == cache.source_BxS[:, None]
     history = History(
-        parent.ancestors_BxKxL | own_KxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS
+        parent.ancestors_BxKxL | current_KxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS
     )
     cues = copy_cues(latest_BxKxS, parent.latest_BxKxS, history.used_BxKxS)
     written = list(cache.written)
 
-    steps = own_KxL.shape[1] // beam
+    steps = current_KxL.shape[1] // beam
     windows = [window for window in CPU_WINDOWS if window < steps and on_cpu()] + [steps]
 
     def attend_to_cache(layer: int, queries: Array, current: KeysValues, bias: Array) -> Array:
@@ -116,17 +134,17 @@ def decode_step(
 
 
 def logits_with_copies(params: Params, prediction: Prediction, source_BxS: Array) -> Array:
-    """A piece's odds are those of generating it plus those of copying it from anywhere."""
+    """Logits in which a piece's probability is that of generating it plus that of copying it."""
     logits_BxTxV, copy_BxTxS = logits(params, prediction.states_BxTxD), prediction.copy_logits_BxTxS
     if copy_BxTxS is None:
         return logits_BxTxV
 
     def add_copies(logits_TxV: Array, copy_TxS: Array, source_S: Array) -> Array:
         same_SxS = (source_S[:, None] == source_S).astype(jnp.float32)
-        own_TxS = logits_TxV[:, source_S]
-        top_Tx1 = jnp.maximum(own_TxS, copy_TxS).max(axis=1, keepdims=True)
-        odds_TxS = jnp.exp(own_TxS - top_Tx1) + jnp.exp(copy_TxS - top_Tx1) @ same_SxS
-        return logits_TxV.at[:, source_S].max(top_Tx1 + jnp.log(odds_TxS))
+        generate_TxS = logits_TxV[:, source_S]
+        max_Tx1 = jnp.maximum(generate_TxS, copy_TxS).max(axis=1, keepdims=True)
+        exp_TxS = jnp.exp(generate_TxS - max_Tx1) + jnp.exp(copy_TxS - max_Tx1) @ same_SxS
+        return logits_TxV.at[:, source_S].max(max_Tx1 + jnp.log(exp_TxS))
 
-    # Padding becomes piece 0, which it gives no odds.
+    # Padding is mapped to piece 0. Its copy logits are masked, so it adds nothing to that piece.
     return jax.vmap(add_copies)(logits_BxTxV, copy_BxTxS, jnp.maximum(source_BxS, 0))

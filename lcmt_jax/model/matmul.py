@@ -1,7 +1,7 @@
-"""Matrix products whose gradients are as quick on a CPU as they are themselves.
+"""Matrix products with custom gradients, which on a CPU are as fast as the forward pass.
 
-XLA's best CPU kernel needs a left factor that is not transposed, and JAX's own gradient for the
-right factor has one that is. So the smaller factor is transposed in memory first.
+XLA's best CPU kernel needs a left factor that is not transposed, but JAX's default gradient for the
+right factor transposes the left one. So the smaller factor is transposed in memory first.
 """
 
 import flax.linen as nn
@@ -28,7 +28,10 @@ def affine(x_NxI: Array, kernel_IxO: Array, bias_O: Array) -> Array:
 
 
 def _affine_gradients(x_NxI: Array, gradient_NxO: Array) -> tuple[Array, Array]:
-    """Of the kernel and the bias. On a CPU, ones beside `x` sum the bias's for free."""
+    """The gradients of the kernel and the bias.
+
+    On a CPU, a column of ones appended to `x` makes one matrix product give both.
+    """
     if not on_cpu() or x_NxI.shape[1] > gradient_NxO.shape[1]:
         return transposed_product(x_NxI, gradient_NxO), gradient_NxO.sum(axis=0)
     ones_1xN = jnp.ones((1, len(x_NxI)), x_NxI.dtype)
@@ -38,12 +41,15 @@ def _affine_gradients(x_NxI: Array, gradient_NxO: Array) -> tuple[Array, Array]:
 
 affine.defvjp(
     lambda x, kernel, bias: (x @ kernel + bias, (x, kernel)),
-    lambda kept, gradient: (gradient @ kept[1].T, *_affine_gradients(kept[0], gradient)),
+    lambda residuals, gradient: (
+        gradient @ residuals[1].T,
+        *_affine_gradients(residuals[0], gradient),
+    ),
 )
 
 
 class Dense(nn.Dense):
-    """Flax's layer and parameters, with the quicker gradients."""
+    """`nn.Dense` with the same parameters, and gradients that are faster on a CPU."""
 
     @nn.compact
     def __call__(self, x: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The shape of a model.
+"""The hyperparameters of each architecture.
 
 Array names in this package end in their axes: B rows, S source positions, T target positions,
 L positions of either side, K beam, D width, H heads, E head width, V vocabulary, C copy cues.
@@ -11,6 +11,17 @@ DTYPES = ("float32", "bfloat16", "float16")
 
 @dataclass(frozen=True)
 class ModelSettings:
+    """The hyperparameters of a `Transformer`. `config.py` explains those that a run can set.
+
+    Attributes:
+        factors: Whether an embedding of each source piece's role is added to its embedding.
+        marian_positions: Whether the slowest sinusoid has a rate of exactly 1/10,000, as in Marian.
+            In the transformers library it is slightly faster.
+        raw_keys: Whether pre-norm self-attention normalises only its queries, as early versions of
+            Marian did.
+        top_norm: Whether a pre-norm encoder and decoder each end with a layer normalisation.
+    """
+
     width: int
     heads: int
     feed_forward: int
@@ -22,21 +33,23 @@ class ModelSettings:
     copy_head: bool
     dtype: str
     factors: bool = False
-    """An embedding of each source piece's role is added to the piece's own."""
     # The rest describe imported models.
     activation: str = "relu"
     norm_epsilon: float = 1e-6
     marian_positions: bool = False
-    """The slowest sinusoid has a rate of exactly 1/10,000, which transformers stops short of."""
     raw_keys: bool = False
-    """Pre-norm as early Marian had it: self-attention normalises only its queries."""
     top_norm: bool = True
-    """Pre-norm ends each stack with a normalisation."""
 
 
 @dataclass(frozen=True)
 class T5Settings:
-    """The shape of a model of the T5 family."""
+    """The hyperparameters of a model of the T5 family.
+
+    Attributes:
+        gated: Whether the feed-forward layers are gated, as in T5 v1.1.
+        tied: Whether the output layer is the input embedding.
+        scaled_output: Whether the decoder's output is divided by the square root of the width.
+    """
 
     width: int
     heads: int
@@ -47,9 +60,7 @@ class T5Settings:
     activation: str
     gated: bool
     tied: bool
-    """The output layer is the input embedding."""
     scaled_output: bool
-    """The decoder's output is divided by the root of the width."""
     position_buckets: int
     max_distance: int
     norm_epsilon: float

@@ -9,7 +9,7 @@ from lcmt_jax.model.settings import ModelSettings, T5Settings
 
 
 class Architecture(NamedTuple):
-    """A module, and the dataclass of its settings."""
+    """An entry of the registry: a Flax module, and the dataclass of its settings."""
 
     module: type[EncoderDecoder]
     settings: type
@@ -22,4 +22,6 @@ ARCHITECTURES = {
 
 
 def architecture_of(settings: object) -> str:
-    return next(name for name, own in ARCHITECTURES.items() if isinstance(settings, own.settings))
+    return next(
+        name for name, entry in ARCHITECTURES.items() if isinstance(settings, entry.settings)
+    )

@@ -35,14 +35,14 @@ def distance_buckets(buckets: int, max_distance: int) -> np.ndarray:
 
 
 class RelativeBias(nn.Module):
-    """What each head adds to its attention for the distance between two positions."""
+    """T5's relative position bias: a learned score for each head and bucket of distances."""
 
     settings: T5Settings
     bidirectional: bool
 
     @nn.compact
     def __call__(self, distances_TxL: Array) -> Array:
-        """A positive distance looks back. The result is 1xHxTxL."""
+        """The bias as 1xHxTxL. A distance is positive if the key comes before the query."""
         count, farthest = self.settings.position_buckets, self.settings.max_distance
         table = self.param("embedding", nn.initializers.normal(1.0), (count, self.settings.heads))
         each_way = count // 2 if self.bidirectional else count
@@ -119,7 +119,7 @@ class T5FeedForward(nn.Module):
 
 
 class T5Block(nn.Module):
-    """A layer of either stack. The encoder's never use `cross_attention`, so it has no weights."""
+    """A layer of either stack. In the encoder, `cross_attention` is unused and has no weights."""
 
     settings: T5Settings
 
@@ -130,7 +130,7 @@ class T5Block(nn.Module):
 
 
 class T5(EncoderDecoder):
-    """A pre-norm encoder-decoder whose only positions are a relative bias in self-attention."""
+    """A pre-norm encoder-decoder that encodes positions only as a bias in self-attention."""
 
     settings: T5Settings
 
@@ -140,7 +140,7 @@ class T5(EncoderDecoder):
         self.embedding = self.param("embedding", nn.initializers.normal(1.0), shape)
         if not settings.tied:
             self.param("output_embedding", nn.initializers.normal(settings.width**-0.5), shape)
-        # Published models have none, so it starts at zero.
+        # Published T5 models have no output bias, so it starts at zero.
         self.param("output_bias", nn.initializers.zeros, (self.vocabulary_size,))
         self.encoder = [T5Block(settings) for _ in range(settings.encoder_layers)]
         self.decoder = [T5Block(settings) for _ in range(settings.decoder_layers)]

@@ -21,7 +21,7 @@ from lcmt_jax.model.settings import ModelSettings
 
 
 class Transformer(EncoderDecoder):
-    """The architecture of our own models, and of Marian's."""
+    """The Transformer of Vaswani et al., for models trained here and those imported from Marian."""
 
     settings: ModelSettings
 
