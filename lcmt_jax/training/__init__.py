@@ -1,1 +1,1 @@
-"""The training step and loop. They see only an iterator of NumPy batches."""
+"""The training step and loop. Their only source of data is an iterator of NumPy batches."""

@@ -1,4 +1,4 @@
-"""What training shows as it goes: a bar or lines of log, and curves for TensorBoard."""
+"""Reports training progress: a progress bar or log lines, and curves for TensorBoard."""
 
 import logging
 import time
@@ -20,7 +20,10 @@ logger = logging.getLogger(__name__)
 
 
 class Curves:
-    """Writes without a thread of its own, so that a full disk is an error and never a hang."""
+    """A writer of training and validation metrics, to TensorBoard and to the progress bar or log.
+
+    It uses no background thread, so that a full disk raises an error instead of hanging the run.
+    """
 
     def __init__(self, writer: EventsWriter, bar: tqdm, settings: TrainSettings) -> None:
         self._writer, self._bar, self._settings = writer, bar, settings
@@ -29,19 +32,21 @@ class Curves:
 
     def add_step(self, step: int, metrics: Mapping[str, float]) -> None:
         self._bar.update()
-        # float16 skips some steps on purpose.
+        # Leave out skipped steps, which are normal while float16's loss scale adapts.
         if np.isfinite(metrics["gradient_norm"]):
             self._recent.append(metrics)
         steps = self._settings.steps
         if step % self._settings.log_every and step < steps:
             return
-        means = {name: np.mean([own[name] for own in self._recent] or np.nan) for name in metrics}
+        means = {
+            name: np.mean([recent[name] for recent in self._recent] or np.nan) for name in metrics
+        }
         self._recent.clear()
         self._plot("train", means, step)
         self._bar.set_postfix(loss=f"{means['loss']:.3f}")
         if self._bar.disable:  # A log file gets lines instead of a bar.
-            pace = (time.monotonic() - self._began[0]) / (step - self._began[1])
-            left = tqdm.format_interval(pace * (steps - step))
+            step_seconds = (time.monotonic() - self._began[0]) / (step - self._began[1])
+            left = tqdm.format_interval(step_seconds * (steps - step))
             logger.info("Step %d of %d: loss %.3f, %s left", step, steps, means["loss"], left)
 
     def add_validation(self, step: int, scores: Mapping[str, float]) -> None:

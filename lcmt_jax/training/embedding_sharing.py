@@ -1,8 +1,9 @@
-"""Lets pieces that begin or end alike learn together.
+"""Shares embedding updates between pieces that begin or end with the same letters.
 
-Inflecting a copied word takes knowing how its pieces are spelled, which a small corpus teaches
-badly one piece at a time. So each embedding moves as if it were the sum of its own vector and one
-for each of its first and last letters. Only the optimiser knows: the model has one plain table.
+To inflect a copied word, a model has to know how its pieces are spelled, which is hard to learn
+piece by piece from a small corpus. So each embedding is updated as if it were the sum of a vector
+for the piece and vectors for its first and last letters. This happens only in the optimiser: the
+model still has one plain embedding table.
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ Groups = tuple[tuple[int, ...], ...]
 
 
 def spelling_groups(pieces: Sequence[bytes]) -> Groups:
-    """By the first and the last few letters. A piece that writes nothing is alone."""
+    """Groups pieces by their first and last few letters. A blank piece shares no group."""
     numbers: dict[object, int] = {}
 
     def groups(id_: int, text: str) -> tuple[int, ...]:
@@ -35,7 +36,10 @@ def spelling_groups(pieces: Sequence[bytes]) -> Groups:
 def share_by_spelling(
     direction: optax.GradientTransformation, groups: Groups, share: float
 ) -> optax.GradientTransformation:
-    """Wraps `direction`, which then also sees the groups' summed gradients."""
+    """Wraps `direction`, adding `share` times its groups' updates to each embedding's update.
+
+    A group's update is what `direction` makes of the summed gradients of the group's pieces.
+    """
     groups_VxG = np.array(groups)
 
     def with_groups(tree: Any) -> tuple[Any, jax.Array]:
@@ -45,10 +49,10 @@ def share_by_spelling(
     def update(gradients: Any, state: optax.OptState, _: Any = None) -> tuple[Any, optax.OptState]:
         directions: Any
         directions, state = direction.update(with_groups(gradients), state)
-        own, shared = directions
+        updates, shared = directions
         return {
-            **own,
-            "embedding": own["embedding"] + share * shared[groups_VxG].sum(axis=1),
+            **updates,
+            "embedding": updates["embedding"] + share * shared[groups_VxG].sum(axis=1),
         }, state
 
     return optax.GradientTransformation(lambda params: direction.init(with_groups(params)), update)

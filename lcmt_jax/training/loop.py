@@ -20,12 +20,12 @@ from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import TrainState, on_devices, on_host
 
 STEPS_TO_DIVERGE = 20
-"""More than float16 needs to bring its loss scale down from the start."""
+"""Non-finite steps in a row that end a run. float16 needs fewer to lower its first loss scale."""
 
 
 @dataclass(frozen=True)
 class Progress:
-    """What a checkpoint holds besides the arrays."""
+    """What a checkpoint holds besides the arrays: the data stream's position and the best score."""
 
     position: list[list[int]] | None = None
     best_score: float | None = None
@@ -33,16 +33,22 @@ class Progress:
 
 @dataclass(frozen=True)
 class Hooks:
-    """Only the first host calls these."""
+    """The training loop's callbacks and output folder. Only the first host uses them.
+
+    Attributes:
+        validate: Returns validation scores by name. Their sum decides which model is the best.
+        keep_best: Saves the parameters with the best score so far.
+        checkpoint: Saves a checkpoint.
+        curves: The folder for TensorBoard's files.
+    """
 
     validate: Callable[[Params], dict[str, float]]
-    """Scores by name. Their sum decides which model is the best."""
     keep_best: Callable[[Params], None]
     checkpoint: Callable[[TrainState, Progress], None]
     curves: Path
 
 
-class _Launched(NamedTuple):
+class _PendingStep(NamedTuple):
     """A step that the devices may still be working on."""
 
     step: int
@@ -50,17 +56,21 @@ class _Launched(NamedTuple):
     stop: Any
 
 
-class _Watch:
-    """Reads the results of steps, one step late unless told, so that the devices never idle."""
+class _StepMonitor:
+    """Logs each step's metrics, and notices divergence and requests to stop.
+
+    It reads a step's results only once the next step has been dispatched, so that the devices never
+    wait for the host. `catch_up` reads them at once.
+    """
 
     def __init__(self, curves: Curves | None, last_step: int) -> None:
         self._curves, self._last_step = curves, last_step
-        self._pending: list[_Launched] = []
+        self._pending: list[_PendingStep] = []
         self.bad_steps, self.stop = 0, False
 
-    def add(self, launched: _Launched) -> None:
+    def add(self, pending: _PendingStep) -> None:
         self.catch_up()
-        self._pending.append(launched)
+        self._pending.append(pending)
 
     def catch_up(self) -> None:
         if not self._pending:
@@ -76,8 +86,8 @@ class _Watch:
             raise InputError(
                 f"the loss or its gradient has not been finite since step "
                 f"{step - self.bad_steps + 1}, and nothing was saved after that; lower "
-                "train.learning_rate in another --workdir. If this run has a model, it can be "
-                "the init_from"
+                "train.learning_rate and use another --workdir. If this run saved a model, you "
+                "can start from it with init_from"
             )
 
 
@@ -88,7 +98,10 @@ def train(
     settings: TrainSettings,
     hooks: Hooks,
 ) -> None:
-    """`batches` are this host's rows, each with the position of this host's lanes."""
+    """Trains from `start` until `settings.steps`, or until a signal asks it to save and stop.
+
+    `batches` yields this host's part of each batch, with the data stream's position after it.
+    """
     first = saved = int(start[0].step)
     state, best_score = on_devices(start[0], jax.local_devices()), start[1].best_score
     with (
@@ -97,28 +110,28 @@ def train(
         if hosts.is_first()
         else contextlib.nullcontext() as curves,
     ):
-        watch, every = _Watch(curves, settings.steps), settings.checkpoint_every
+        monitor, every = _StepMonitor(curves, settings.steps), settings.checkpoint_every
         ready = prefetched(batches, settings.steps - first, settings.accumulate)
         for step, (batch, position) in enumerate(ready, first + 1):
             state, metrics = train_step(state, batch)
-            watch.add(_Launched(step, metrics, hosts.on_any(bool(signals))))
+            monitor.add(_PendingStep(step, metrics, hosts.on_any(bool(signals))))
             last = step == settings.steps
             validates = last or step % settings.validate_every == 0
-            if not (validates or watch.stop or step // every > saved // every):
+            if not (validates or monitor.stop or step // every > saved // every):
                 continue
-            watch.catch_up()
+            monitor.catch_up()
             if validates and curves:
                 params = on_host(state.smoothed)
                 curves.add_validation(step, scores := hooks.validate(params))
                 if best_score is None or sum(scores.values()) >= best_score:
                     best_score = sum(scores.values())
                     hooks.keep_best(params)
-            # Weights that give no gradient must not take the place of a checkpoint that works.
-            if last or (not watch.bad_steps and (watch.stop or step // every > saved // every)):
+            # Don't replace a good checkpoint with weights whose gradient is not finite.
+            if last or (not monitor.bad_steps and (monitor.stop or step // every > saved // every)):
                 progress, saved = Progress(hosts.gathered(position), best_score), step
                 if hosts.is_first():
                     hooks.checkpoint(on_host(state), progress)
-            if watch.stop and saved == step:
+            if monitor.stop and saved == step:
                 hosts.wait_for_all()
                 raise Stopped(
                     f"Stopped and saved at step {step}; the same command goes on from there",

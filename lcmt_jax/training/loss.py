@@ -15,29 +15,29 @@ from lcmt_jax.model.matmul import transposed_product
 def _log_total(states_NxD: Array, embedding_VxD: Array, bias_V: Array) -> tuple[Array, Any]:
     embedding_VxD = embedding_VxD.astype(states_NxD.dtype)
     unbiased_NxV = states_NxD @ embedding_VxD.T
-    # Any number a little above the logits keeps the odds in range, and this one saves a pass.
-    top_Nx1 = unbiased_NxV.max(axis=1, keepdims=True) + bias_V.max()
-    odds_NxV = jnp.exp(unbiased_NxV + bias_V - top_Nx1)
-    sum_Nx1 = odds_NxV.sum(axis=1, keepdims=True)
-    kept = (states_NxD, embedding_VxD, odds_NxV, sum_Nx1)
-    return (top_Nx1 + jnp.log(sum_Nx1))[:, 0], kept
+    # Any upper bound near the largest logit prevents overflow. This one saves a pass over NxV.
+    shift_Nx1 = unbiased_NxV.max(axis=1, keepdims=True) + bias_V.max()
+    exp_NxV = jnp.exp(unbiased_NxV + bias_V - shift_Nx1)
+    sum_Nx1 = exp_NxV.sum(axis=1, keepdims=True)
+    residuals = (states_NxD, embedding_VxD, exp_NxV, sum_Nx1)
+    return (shift_Nx1 + jnp.log(sum_Nx1))[:, 0], residuals
 
 
-def _log_total_gradients(kept: Any, gradient_N: Array) -> tuple[Array, Array, Array]:
-    """Scales the small factors, so that the large one is only ever read by a product."""
-    states_NxD, embedding_VxD, odds_NxV, sum_Nx1 = kept
+def _log_total_gradients(residuals: Any, gradient_N: Array) -> tuple[Array, Array, Array]:
+    """Scales the NxD arrays, so that the large NxV array is read only by matrix products."""
+    states_NxD, embedding_VxD, exp_NxV, sum_Nx1 = residuals
     scale_Nx1, dtype = gradient_N[:, None], states_NxD.dtype
     if dtype == jnp.float32:
         scale_Nx1 /= sum_Nx1
-    else:  # Half precision lacks the range for odds that do not sum to 1.
-        odds_NxV = (odds_NxV / sum_Nx1).astype(dtype)
-    # Columns of ones beside the states give the gradient of the bias. A GPU wants eight.
+    else:  # Half precision lacks the range for unnormalised probabilities.
+        exp_NxV = (exp_NxV / sum_Nx1).astype(dtype)
+    # Appending ones to the states gives the bias's gradient too. A GPU needs 8 columns to align.
     width = states_NxD.shape[1]
     scaled_NxD = scale_Nx1 * jnp.pad(
         states_NxD, [(0, 0), (0, 1 if on_cpu() else 8)], constant_values=1
     )
-    both_VxD = transposed_product(odds_NxV, scaled_NxD.astype(dtype)).astype(jnp.float32)
-    states_NxD = (scale_Nx1 * (odds_NxV @ embedding_VxD)).astype(dtype)
+    both_VxD = transposed_product(exp_NxV, scaled_NxD.astype(dtype)).astype(jnp.float32)
+    states_NxD = (scale_Nx1 * (exp_NxV @ embedding_VxD)).astype(dtype)
     return states_NxD, both_VxD[:, :width], both_VxD[:, width]
 
 
@@ -59,13 +59,15 @@ def piece_losses(params: Params, prediction: Prediction, batch: Batch, smoothing
     states_BxTxD, copy_BxTxS = prediction
     targets_BxT = batch["target"]
     embedding_VxD, bias_V = output_embedding(params), params["output_bias"]
-    right_BxT = jnp.sum(states_BxTxD * embedding_VxD[targets_BxT], axis=-1) + bias_V[targets_BxT]
+    target_logit_BxT = (
+        jnp.sum(states_BxTxD * embedding_VxD[targets_BxT], axis=-1) + bias_V[targets_BxT]
+    )
     mean_BxT = jnp.sum(states_BxTxD * embedding_VxD.mean(axis=0), axis=-1) + bias_V.mean()
-    total_BxT = log_total(states_BxTxD.reshape(targets_BxT.size, -1), embedding_VxD, bias_V)
-    total_BxT = total_BxT.reshape(targets_BxT.shape)
+    log_z_BxT = log_total(states_BxTxD.reshape(targets_BxT.size, -1), embedding_VxD, bias_V)
+    log_z_BxT = log_z_BxT.reshape(targets_BxT.shape)
     if copy_BxTxS is not None:
         matches_BxTxS = targets_BxT[..., None] == batch["source"][:, None]
         copied_BxT = jax.nn.logsumexp(jnp.where(matches_BxTxS, copy_BxTxS, MASKED), axis=-1)
-        right_BxT = jnp.logaddexp(right_BxT, copied_BxT)
-        total_BxT = jnp.logaddexp(total_BxT, jax.nn.logsumexp(copy_BxTxS, axis=-1))
-    return total_BxT - (1 - smoothing) * right_BxT - smoothing * mean_BxT
+        target_logit_BxT = jnp.logaddexp(target_logit_BxT, copied_BxT)
+        log_z_BxT = jnp.logaddexp(log_z_BxT, jax.nn.logsumexp(copy_BxTxS, axis=-1))
+    return log_z_BxT - (1 - smoothing) * target_logit_BxT - smoothing * mean_BxT

@@ -15,7 +15,7 @@ from jax import Array
 COEFFICIENTS = (3.4445, -4.775, 2.0315)
 ITERATIONS = 5
 ADAM_SIZE = 0.2
-"""The usual root mean square of Adam's updates. Matching it lets one rate suit both."""
+"""The usual root mean square of Adam's updates. Matching it lets both share a learning rate."""
 
 
 def muon(axis: str | None) -> optax.GradientTransformation:
@@ -37,20 +37,20 @@ def _orthogonalised(updates: Any, axis: str | None) -> Any:
     for index, matrix in enumerate(wide):
         by_shape[matrix.shape].append(index)
     for (_, columns), indices in by_shape.items():
-        stack = _shared_out(jnp.stack([wide[index] for index in indices]), axis)
+        stack = _sharded_newton_schulz(jnp.stack([wide[index] for index in indices]), axis)
         for index, matrix in zip(indices, stack, strict=False):
             scaled = ADAM_SIZE * columns**0.5 * matrix
             matrices[index] = scaled if scaled.shape == matrices[index].shape else scaled.T
     return jax.tree.unflatten(tree, matrices)
 
 
-def _shared_out(stack: Array, axis: str | None) -> Array:
+def _sharded_newton_schulz(stack: Array, axis: str | None) -> Array:
     if axis is None:
         return _newton_schulz(stack)
     devices = jax.lax.axis_size(axis)
     padded = jnp.pad(stack, [(0, -len(stack) % devices), (0, 0), (0, 0)])
-    own = padded.reshape(devices, -1, *stack.shape[1:])[jax.lax.axis_index(axis)]
-    return jax.lax.all_gather(_newton_schulz(own), axis, tiled=True)
+    shard = padded.reshape(devices, -1, *stack.shape[1:])[jax.lax.axis_index(axis)]
+    return jax.lax.all_gather(_newton_schulz(shard), axis, tiled=True)
 
 
 def _newton_schulz(stack: Array) -> Array:

@@ -39,7 +39,7 @@ def _labels(params: Params) -> Params:
 def make_optimizer(
     settings: TrainSettings, axis: str | None = None
 ) -> optax.GradientTransformation:
-    """`axis` names the devices that it runs on together."""
+    """Adam or Muon, with clipping and weight decay. `axis` is the `pmap` axis, if there is one."""
     direction = optax.scale_by_adam(b1=0.9, b2=0.98, eps=1e-9)
     if settings.spelling_share and settings.spelling_groups:
         direction = share_by_spelling(direction, settings.spelling_groups, settings.spelling_share)

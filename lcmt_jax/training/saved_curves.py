@@ -8,7 +8,7 @@ from tensorboardX.proto.event_pb2 import Event
 
 
 def read_curves(folder: Path) -> dict[str, list[tuple[int, float]]]:
-    """Each curve's finite points. A resumed run's points replace earlier ones of the same step."""
+    """Each curve's finite (step, value) points. A resumed run's replace those written before."""
     from data_pipeline.support.tensorflow_setup import tf
 
     curves: dict[str, dict[int, float]] = collections.defaultdict(dict)

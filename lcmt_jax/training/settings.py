@@ -5,6 +5,11 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class TrainSettings:
+    """The settings of training. `config.py` explains each one, under `train`.
+
+    `spelling_groups` is not configured: it is computed from the vocabulary.
+    """
+
     steps: int
     accumulate: int
     optimizer: str
@@ -21,10 +26,12 @@ class TrainSettings:
     validation_sentences: int
     spelling_share: float = 0.0
     spelling_groups: tuple[tuple[int, ...], ...] = ()
-    """From the vocabulary, once there is one."""
     rate_width: int = 0
 
     def for_width(self, width: int) -> "TrainSettings":
-        """A step of a wider layer sums more terms, so the same rate moves its output further."""
+        """The settings with the learning rate scaled by `rate_width / width`, if that is set.
+
+        A wider layer sums more inputs, so the same learning rate would change its output more.
+        """
         rate = self.learning_rate * (self.rate_width or width) / width
         return replace(self, learning_rate=rate, rate_width=0)

@@ -20,10 +20,20 @@ LOSS_SCALE_PATIENCE = 2000
 
 
 class TrainState(NamedTuple):
+    """The arrays that a training step updates and a checkpoint saves.
+
+    Attributes:
+        step: The number of steps taken.
+        params: The model's parameters.
+        smoothed: The exponential moving average of `params`: the model that is validated and saved.
+        optimizer: The optimiser's state.
+        loss_scale: The dynamic loss scale in float16, and otherwise 1.
+        finite_steps: How many steps in a row have had a finite gradient.
+    """
+
     step: Array
     params: Params
     smoothed: Params
-    """The exponential moving average of `params`: the model that is validated and saved."""
     optimizer: Any
     loss_scale: Array
     finite_steps: Array
@@ -36,7 +46,7 @@ def initial_state(model: EncoderDecoder, settings: TrainSettings, params: Params
 
 
 def on_devices(tree: Any, devices: Sequence[Any], *, split: bool = False) -> Any:
-    """A whole copy on each device or, if `split`, one row of the first axis."""
+    """Copies `tree` to every device or, if `split`, shards its first axis across them."""
     spec = jax.P(DEVICES) if split else jax.P()
     mesh = jax.sharding.Mesh(devices, (DEVICES,))
     return jax.device_put(jax.tree.map(np.array, tree), jax.NamedSharding(mesh, spec))
@@ -48,7 +58,7 @@ def on_host(replicated: Any) -> Any:
 
 
 def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
-    """Adds the axes of devices and micro-batches, with rows of padding if they do not divide."""
+    """Reshapes rows to (devices, micro-batches, rows), with padding if they do not divide."""
 
     def split(rows: np.ndarray) -> np.ndarray:
         missing = -len(rows) % (devices * accumulate)
@@ -61,11 +71,15 @@ def split_batch(batch: Batch, devices: int, accumulate: int) -> Batch:
 def make_train_step(
     model: EncoderDecoder, settings: TrainSettings, seed: int
 ) -> Callable[[TrainState, Batch], tuple[TrainState, dict[str, Array]]]:
-    """The step takes a state from `on_devices`, which it consumes, and a split batch."""
+    """Builds the `pmap`ped training step.
+
+    It takes a state from `on_devices`, whose buffers are donated, and a batch from `split_batch`.
+    """
     optimizer = make_optimizer(settings, DEVICES)
 
     def loss_and_gradients(state: TrainState, batch: Batch) -> tuple[Array, Params]:
-        # Near enough to the total weight for float16, and known without asking the other devices.
+        # To stay in float16's range, divide by the batch size, which approximates the total weight
+        # and needs no communication. The exact weight is divided out below.
         scale = state.loss_scale / (batch["target_weights"].size * jax.lax.axis_size(DEVICES))
         key = jax.random.fold_in(random_key(seed), state.step)
         keys = jax.random.split(
@@ -84,7 +98,7 @@ def make_train_step(
         zeros = (jnp.float32(0), optax.tree.zeros_like(state.params))
         total, _ = jax.lax.scan(add, zeros, (batch, keys), unroll=settings.accumulate == 1)
         total, weight = jax.lax.psum((total, batch["target_weights"].sum()), DEVICES)
-        # One divisor for all devices and micro-batches gives every piece the same say.
+        # Divide once, over all devices and micro-batches, so that every piece counts equally.
         return optax.tree.scale(1 / (scale * weight), total)
 
     def train_step(state: TrainState, batch: Batch) -> tuple[TrainState, dict[str, Array]]:
@@ -96,7 +110,7 @@ def make_train_step(
         params, moments = optax.tree.where(
             finite, (params, moments), (state.params, state.optimizer)
         )
-        # Early on the average is short, so that it soon forgets the random start.
+        # Average over fewer steps early on, so that the random initial weights are soon forgotten.
         rate = jnp.maximum(settings.exponential_smoothing or 1.0, 9 / (10 + state.step))
         smoothed: Any = optax.incremental_update(params, state.smoothed, rate)
 
