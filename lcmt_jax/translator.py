@@ -41,11 +41,27 @@ def _decoder_of(model: TrainedModel) -> Decoder:
 
 
 class Translator:
-    """Translates text with one model, from one language to another, obeying terms.
+    """A loaded model that translates from one language to another, using the terms it is given.
 
-    translator = Translator.load("google-t5/t5-small", target_lang="de")
-    [result] = translator.translate(["The customer pays."], glossary="terms.tbx")
-    print(result.text, result.unmet)
+    `load` creates one, `translate` takes a list of sentences, and `stream` takes input of any size.
+    Each result is a `Translation`, which has the text, where each term is in it, and what is unmet.
+
+    Example:
+        translator = Translator.load("google-t5/t5-small", source_lang="en", target_lang="de")
+
+        # Terms for each sentence. They are inflected to fit.
+        [result] = translator.translate(
+            ["All customers are listed."], [[Term("Debitor", source="customer")]]
+        )
+        result.text   # "Alle Debitoren sind ..."
+        result.unmet  # []
+
+        # Or a glossary, whose terms are looked up in each sentence.
+        results = translator.translate(["The customer pays."], glossary="terms.tbx")
+
+    Attributes:
+        model: The weights, vocabulary and settings that were loaded.
+        languages: The source and the target language, such as `("en", "de")`.
     """
 
     def __init__(self, model: TrainedModel, hunspell: str | Path | None = None) -> None:
@@ -67,10 +83,14 @@ class Translator:
         hunspell: str | Path | None = None,
         dtype: str | None = None,
     ) -> "Translator":
-        """`folder` is a model folder, a Hugging Face or Marian folder, or a name on the hub.
+        """Loads a model folder, a Hugging Face or Marian folder, or a model on the hub by its name.
 
-        Without one, a model is chosen for the languages. They may be left out for a model that
-        has only one pair. `dtype` is the precision to compute in; by default, that of training.
+        Args:
+            folder: The folder or name. Without one, a model is chosen for the languages.
+            source_lang: The source language. Optional if the model has only one language pair.
+            target_lang: The target language. Optional in the same case.
+            hunspell: A Hunspell dictionary of the target language, for more word forms.
+            dtype: The precision to compute in. By default it is the one used in training.
         """
         if dtype not in (None, *DTYPES):
             raise InputError(f"there is no dtype '{dtype}'; use one of {', '.join(DTYPES)}")
@@ -83,10 +103,10 @@ class Translator:
         return translator
 
     def self_test(self) -> bool:
-        """Whether the names and numbers of a probe sentence come through. It logs the result."""
+        """Translates a test sentence; logs and returns whether its names and numbers survive."""
         probe, wanted = probe_for(self.languages[0])
         [result] = self.translate([probe], mode="none", verbatim=True)
-        lost = [own for own in wanted if own not in result.text]
+        lost = [word for word in wanted if word not in result.text]
         if lost or result.text == probe:
             logger.warning(
                 "The model failed its self-test: '%s' became '%s'%s. Read its output with care",
@@ -97,7 +117,7 @@ class Translator:
         return True
 
     def with_params(self, params: Params) -> "Translator":
-        """The same translator with other weights. It shares this one's lexicon."""
+        """A copy of this translator with other weights. The two share their word forms."""
         other = copy.copy(self)
         other.model = dataclasses.replace(self.model, params=params)
         other._decoder = _decoder_of(other.model)
@@ -112,10 +132,16 @@ class Translator:
         options: TranslationOptions | None = None,
         **changes: Any,
     ) -> list[Translation]:
-        """`terms` and `avoid` hold one list for each sentence.
+        """Translates the sentences, and returns one `Translation` for each.
 
-        A term is a string, a list of alternatives, a `Term`, or a dict as in JSON input.
-        Any field of `TranslationOptions` may be a keyword too, as in `mode="forced"`.
+        Args:
+            sentences: The source texts.
+            terms: For each sentence, a list of the terms that its translation must contain. A term
+                is a string, a list of alternatives, a `Term`, or a dict as in JSON input.
+            avoid: For each sentence, a list of the phrases that its translation must not contain.
+            options: The mode, glossary, beam size and so on.
+            **changes: Fields of `TranslationOptions` that override `options`, as in
+                `mode="forced"`.
         """
         if isinstance(sentences, str):
             raise InputError("sentences is one string; give a list of sentences")
@@ -150,7 +176,7 @@ class Translator:
         yield from pipeline.translate(context, requests, matcher)
 
     def check(self, requests: Iterable[Request], mode: str, term_form: str | None = None) -> None:
-        """Raises the error that translating the requests in this way would."""
+        """Validates the requests without translating them. A bad one raises `InputError`."""
         context = self._context(TranslationOptions(mode=mode, term_form=term_form))
         for request in requests:
             validate(context, request)
