@@ -1,1 +1,1 @@
-"""Where parallel text comes from."""
+"""Sources of parallel text: local files, translation memories, downloads and the demo corpus."""

@@ -25,10 +25,12 @@ SPLITS = ("train", "valid", "test")
 BACKTRANSLATED = "backtranslated"
 CZENG_HELD_OUT = {"valid": "wmt19", "test": "wmt20"}
 SPLIT_FORMAT = 2
-"""Part of the cache key: raise it when the same memory would give other pairs."""
+"""Part of the cache key. Raise it when a code change splits a translation memory differently."""
 
 
 class WeightedPair(NamedTuple):
+    """A sentence pair and its weight in training."""
+
     source: str
     target: str
     weight: float
@@ -36,14 +38,20 @@ class WeightedPair(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
+    """A parallel corpus on disk, with one file for each split and language, such as `train.en`.
+
+    The splits are `train`, `valid` and `test`. A "part" is one body of training text: `train`, or
+    the optional `backtranslated`. Use `open_corpus` to get one.
+    """
+
     name: str
     folder: Path
     source_lang: str
     target_lang: str
     generated: bool = False
-    """The demo grammar wrote it, so each reference is the one right translation."""
+    """True for the demo corpus, in which each reference is the only correct translation."""
     unseen_words: frozenset[str] = frozenset()
-    """Words that training must never meet, not even through a swap."""
+    """Words that must never occur in training, not even as the replacement in a word swap."""
     excluded: frozenset[str] = frozenset()
     """Test sentences of either language, case-folded. Training skips a pair that has one."""
     use_backtranslated: bool = True
@@ -120,11 +128,14 @@ def open_corpus(
     *,
     backtranslated: bool = True,
 ) -> Corpus:
-    """`held_out` names news test sets to use as `valid` or `test`, in place of the corpus's own."""
+    """Opens the corpus that `name` stands for, downloading or splitting it if needed.
+
+    `held_out` replaces the `valid` or `test` split with a news test set: `{"test": "wmt20"}`.
+    """
     languages, (kind, _, rest) = (source_lang, target_lang), name.partition(":")
     held_out = (CZENG_HELD_OUT if kind == "czeng" else {}) | dict(held_out or {})
     # The small downloads come first, so that they do not fail after hours of other work.
-    elsewhere = {split: news.as_split(own, split, languages) for split, own in held_out.items()}
+    elsewhere = {split: news.as_split(wmt, split, languages) for split, wmt in held_out.items()}
     if kind == "czeng":
         from data_pipeline.corpora import czeng
 
@@ -158,8 +169,8 @@ def _open_local(name: str, languages: tuple[str, str], *, is_split: bool) -> Cor
             "give a folder, a translation memory, czeng:FOLDER, tfds:NAME, multi30k or demo"
         )
     parts = (*SPLITS[not is_split :], BACKTRANSLATED)
-    own_files = [f"{part}.{code}" for part in parts for code in languages]
-    if path.is_dir() and any(find_file(path, own) for own in (*own_files, "train.weights")):
+    file_names = [f"{part}.{code}" for part in parts for code in languages]
+    if path.is_dir() and any(find_file(path, file) for file in (*file_names, "train.weights")):
         return Corpus(name, path, *languages)
     memory = TranslationMemory(path, languages)
     files = [(str(file), sha256(file)) for group in memory.files() for file in group]
@@ -172,9 +183,9 @@ def _open_local(name: str, languages: tuple[str, str], *, is_split: bool) -> Cor
 def _write_splits(memory: TranslationMemory, folder: Path) -> None:
     pairs, report = memory.read()
     splits = split_pairs(list(dict.fromkeys(itertools.starmap(masked_alike, pairs))), memory.path)
-    for split, own in splits.items():
+    for split, rows in splits.items():
         for side, language in enumerate(memory.languages):
-            text = "".join(f"{pair[side]}\n" for pair in own)
+            text = "".join(f"{pair[side]}\n" for pair in rows)
             (folder / f"{split}.{language}").write_text(text, "utf-8")
-    sizes = ", ".join(f"{len(own)} {split}" for split, own in splits.items())
+    sizes = ", ".join(f"{len(rows)} {split}" for split, rows in splits.items())
     (folder / "report").write_text("\n".join([*report, f"Pairs: {sizes}"]), "utf-8")

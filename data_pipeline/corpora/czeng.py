@@ -42,11 +42,14 @@ class Czeng20(tfds.core.ShardBasedBuilder):
         )
 
     def _shard_iterators_per_split(self, dl_manager: Any) -> dict[str, Any]:
-        """TFDS holds a shard in memory; its usual builder would hold all of an unshuffled set."""
+        """Cuts the documents into shards, so that TFDS holds only one shard in memory at a time.
+
+        TFDS's usual builder would hold the whole of an unshuffled data set in memory.
+        """
         path = file_of(Path(dl_manager.manual_dir), self.builder_config.name)
         ends = itertools.accumulate(map(len, documents(path)))
         sizes = collections.Counter((end - 1) // PAIRS_IN_A_SHARD for end in ends).values()
-        examples = enumerate(map(_example, documents(path)))  # The shards take turns to read it.
+        examples = enumerate(map(_example, documents(path)))  # Shared by the shards, in order.
         return {"train": [functools.partial(itertools.islice, examples, size) for size in sizes]}
 
 
@@ -55,7 +58,10 @@ def _example(rows: list[Row]) -> dict[str, list[Any]]:
 
 
 def folders(download: Path, languages: tuple[str, str], parts: Sequence[str]) -> dict[str, Path]:
-    """`parts` name the authentic text and, if it is wanted, the back-translated."""
+    """The cached corpus folder of each part, which is built from the download on first use.
+
+    `parts` holds the name of the authentic part and, optionally, of the back-translated part.
+    """
     files, found = checked_files(download, languages, backtranslated=len(parts) > 1), {}
     for part, (section, path) in zip(parts, files.items(), strict=True):
         key = digest((str(Czeng20.VERSION), part, section, sha256(path)))
@@ -68,7 +74,7 @@ def _write(download: Path, section: str, part: str, key: str, folder: Path) -> N
     def builder(data_dir: Path) -> Czeng20:
         return Czeng20(config=section, data_dir=data_dir)
 
-    records = cached(f"tfds/czeng-{key}", lambda own: tfds_text.build(builder(own), download))
+    records = cached(f"tfds/czeng-{key}", lambda out: tfds_text.build(builder(out), download))
     endings = {"cs": "cs", "en": "en", "adq_score": "weights"}
     files = {feature: folder / f"{part}.{ending}" for feature, ending in endings.items()}
     tfds_text.export(builder(records), "train", files)

@@ -1,7 +1,7 @@
-"""The files of CzEng 2.0 (Kocmi et al. 2020), as they are downloaded after registering.
+"""Reads the files of CzEng 2.0 (Kocmi et al. 2020), as they are downloaded after registering.
 
-A line is a pair's id, its adequacy score, two language scores, the Czech and the English, between
-tabs. An empty line ends a document.
+A line has six tab-separated fields: the pair's id, its adequacy score, two language scores, the
+Czech sentence and the English sentence. An empty line ends a document.
 """
 
 import math
@@ -17,6 +17,8 @@ MOST_IN_A_DOCUMENT = 1000
 
 
 class Row(NamedTuple):
+    """One line of CzEng: a sentence pair with its adequacy and language-identification scores."""
+
     id: str
     adq_score: float
     cs_score: float
@@ -26,7 +28,7 @@ class Row(NamedTuple):
 
 
 def file_of(folder: Path, section: str) -> Path:
-    """`section` is train, or csmono or enmono: text of that language, back-translated."""
+    """The file of a section: `train`, or `csmono` or `enmono` (back-translated text)."""
     for path in (folder / f"czeng20-{section}.gz", folder / f"czeng20-{section}"):
         if path.is_file():
             return path
@@ -39,9 +41,10 @@ def file_of(folder: Path, section: str) -> Path:
 def checked_files(
     folder: Path, languages: tuple[str, str], *, backtranslated: bool
 ) -> dict[str, Path]:
-    """By section: the authentic one, then the one whose target side is real text.
+    """The files to train on, by section. Each is checked by reading its first document.
 
-    Only the first document of each is read.
+    The authentic section comes first. With `backtranslated`, it is followed by the back-translated
+    section whose target side was written by people.
     """
     if set(languages) != {"en", "cs"}:
         raise InputError("CzEng is Czech and English; set data.source_lang and data.target_lang")
@@ -54,7 +57,7 @@ def checked_files(
 
 
 def documents(path: Path) -> Iterator[list[Row]]:
-    """A very long one comes in parts."""
+    """Yields the rows of each document, in chunks of at most `MOST_IN_A_DOCUMENT`."""
     rows: list[Row] = []
     for number, line in enumerate(read_lines(path), 1):
         if line.strip():

@@ -1,4 +1,8 @@
-"""Text that a command's argument names: files, a memory, a corpus's split, or news test sets."""
+"""Reads the text that a command-line argument names.
+
+The argument can be a file, a translation memory, a split of a corpus (`test:multi30k`) or news test
+sets (`sacrebleu:wmt19,wmt20`).
+"""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -16,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def pairs_of(names: Sequence[Path], languages: tuple[str, str]) -> Iterable[Pair]:
-    """Two names are a source file and a target file."""
+    """The sentence pairs of one argument, or of two: a source file and a target file."""
     first, *second = names
     if second:
         return ParallelFiles(first, second[0], likely_encodings(languages))
@@ -31,7 +35,7 @@ def pairs_of(names: Sequence[Path], languages: tuple[str, str]) -> Iterable[Pair
 
 
 def sources_of(name: Path, languages: tuple[str, str]) -> Iterable[str]:
-    """Of `czeng:FOLDER`, a split or a memory. Any other file holds the sources alone."""
+    """The source sentences of `czeng:FOLDER`, a split, a translation memory or a plain file."""
     if str(name).startswith("czeng:"):
         corpus = open_corpus(str(name), *languages)
         return (source for part in corpus.training_parts for source, _ in corpus.pairs(part))

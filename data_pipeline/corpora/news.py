@@ -16,7 +16,7 @@ def dataset(name: str, languages: tuple[str, str]) -> Any:
     from sacrebleu import DATASETS
 
     pair = "-".join(languages)
-    known = [own for own in DATASETS if pair in DATASETS[own].langpairs]
+    known = [key for key in DATASETS if pair in DATASETS[key].langpairs]
     if name not in known:
         raise InputError(
             f"sacreBLEU has no test set '{name}' for {pair}; "
@@ -26,10 +26,10 @@ def dataset(name: str, languages: tuple[str, str]) -> Any:
 
 
 def read(name: str, languages: tuple[str, str]) -> list[Pair]:
-    """With the first reference, if there are several."""
-    own, pair = dataset(name, languages), "-".join(languages)
+    """The sentence pairs of a test set. If it has several references, the first is used."""
+    corpus, pair = dataset(name, languages), "-".join(languages)
     try:
-        files = (own.get_source_file(pair), own.get_reference_files(pair)[0])
+        files = (corpus.get_source_file(pair), corpus.get_reference_files(pair)[0])
     except (OSError, http.client.HTTPException, SystemExit) as error:
         raise InputError(
             f"test set {name}: cannot be downloaded ({error!r}); run `sacrebleu --download {name} "

@@ -1,4 +1,4 @@
-"""Sentence pairs from files: one file for each language, or one tab-separated file."""
+"""Reads sentence pairs from two line-aligned files, one for each language."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,8 @@ Pair = tuple[str, str]
 
 @dataclass(frozen=True)
 class ParallelFiles:
+    """A source file and a target file. Iterating yields their lines as cleaned pairs."""
+
     source: Path
     target: Path
     encodings: Sequence[str] = UNICODE
@@ -40,7 +42,7 @@ class ParallelFiles:
 
 
 def find_file(folder: Path, name: str) -> Path | None:
-    """In any letter case, plain or gzipped, and with the .txt that an editor may have added."""
+    """Finds a file by name in any letter case, also with `.gz`, `.txt` or `.txt.gz` added."""
     files = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
     names = (f"{name.lower()}{ending}" for ending in ("", ".gz", ".txt", ".txt.gz"))
-    return next((files[own] for own in names if own in files), None)
+    return next((files[key] for key in names if key in files), None)

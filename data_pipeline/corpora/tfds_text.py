@@ -1,4 +1,4 @@
-"""Any TFDS translation set, written out as a corpus folder."""
+"""Writes out any TensorFlow Datasets (TFDS) translation set as a corpus folder."""
 
 import contextlib
 import sys
@@ -18,7 +18,10 @@ TFDS_SPLITS = {"train": "train", "valid": "validation", "test": "test"}
 
 
 def folder(name: str, languages: tuple[str, str], not_needed: Set[str]) -> Path:
-    """TFDS keeps its own copy in `TFDS_DATA_DIR`, and downloads what is not there yet."""
+    """The cached corpus folder of a TFDS data set, without the splits in `not_needed`.
+
+    TFDS downloads the data set if it is not yet in `TFDS_DATA_DIR`.
+    """
     try:
         builder = tfds.builder(name)
     except (tfds.core.DatasetNotFoundError, ValueError) as error:
@@ -58,7 +61,7 @@ def build(builder: Any, manual_dir: Path | None = None) -> None:
 
 
 def export(builder: Any, split: str, files: dict[str, Path]) -> None:
-    """Writes each of these features to its file: a line for each value, of a sequence too."""
+    """Writes each feature in `files` to its file, one value a line. Sequences are flattened."""
     with contextlib.ExitStack() as stack:
         streams = {name: stack.enter_context(path.open("wb")) for name, path in files.items()}
         read_once = tfds.ReadConfig(try_autocache=False)

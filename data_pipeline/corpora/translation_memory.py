@@ -1,4 +1,4 @@
-"""A user's own translations as a corpus: one file or a folder of them, cleaned and split."""
+"""Reads a user's translation memory (a file or a folder), cleans it and splits it as a corpus."""
 
 import collections
 import hashlib
@@ -23,7 +23,7 @@ from data_pipeline.support.errors import InputError
 from data_pipeline.support.language_tags import base_language
 
 MAX_HELD_OUT, HELD_OUT_SHARE = 1000, 0.05
-"""Pairs set aside for validation, and as many for testing."""
+"""Validation and test each get this share of the pairs, up to this number."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TranslationMemory:
         ]
 
     def files(self) -> list[tuple[Path, ...]]:
-        """Each is a file of pairs, or a source and a target file like `a.en` and `a.cs`."""
+        """The files to read, in groups: one bilingual file, or two such as `a.en` and `a.cs`."""
         if not self.path.is_dir():
             return [(self.path,)]
         paths = self._all_files()
@@ -67,32 +67,30 @@ class TranslationMemory:
     def read(self) -> tuple[list[Pair], list[str]]:
         """The distinct, usable pairs, and for each file a line on what was kept and dropped."""
         kept: dict[Pair, None] = {}
-        report, seen, all_fates = [], set[str](), collections.Counter[str]()
+        report, seen, totals = [], set[str](), collections.Counter[str]()
         for paths in (files := self.files()):
-            fates = collections.Counter[str]()
+            outcomes = collections.Counter[str]()
             for unit in self._units(paths, seen):
                 source, target = (clean(without_markup(text)) for text in unit[:2])
                 if take_access_key(source)[1]:
                     source, target = (take_access_key(text)[0] for text in (source, target))
-                fate = unit.skip_reason or _fate(source, target, (source, target) in kept)
-                fates[fate] += 1
-                if fate == "kept":
+                outcome = unit.skip_reason or _outcome(source, target, (source, target) in kept)
+                outcomes[outcome] += 1
+                if outcome == "kept":
                     kept[source, target] = None
-            report.append(f"{paths[0]}: {_summary(fates)}")
-            all_fates += fates
+            report.append(f"{paths[0]}: {_summary(outcomes)}")
+            totals += outcomes
         if not kept:
             languages = (
-                f"; its languages are {', '.join(sorted(seen))}"
-                if all_fates[OTHER_LANGUAGES]
-                else ""
+                f"; its languages are {', '.join(sorted(seen))}" if totals[OTHER_LANGUAGES] else ""
             )
             raise InputError(
                 f"{self.path}: has no pair from {' to '.join(self.languages)} "
-                f"({_summary(all_fates)}{languages}); check the file and the languages"
+                f"({_summary(totals)}{languages}); check the file and the languages"
             )
         if unread := sorted(set(self._all_files()).difference(*files)):
             names = ", ".join(path.name for path in unread)
-            report.append(f"Not read, as no memory or pair of files: {names:.300}")
+            report.append(f"Not read (neither a memory nor one of a file pair): {names:.300}")
         return list(kept), report
 
     def _units(self, paths: Sequence[Path], seen: set[str]) -> Iterator[Unit]:
@@ -104,13 +102,14 @@ class TranslationMemory:
 
 
 def _name_before(language: str, path: Path) -> str | None:
-    """`a_` for `A_en-US.txt`."""
+    """The file name up to its language code: `a_` for `A_en-US.txt`. None if it has no code."""
     code = re.escape(base_language(language))
     match = re.fullmatch(rf"(.*[._-]){code}([-_][a-z]{{2}})??(\.txt)?(\.gz)?", path.name.lower())
     return match[1] if match else None
 
 
-def _fate(source: str, target: str, is_known: bool) -> str:
+def _outcome(source: str, target: str, is_known: bool) -> str:
+    """Either "kept" or the reason to drop the pair, in the words of the report."""
     if not (source and target):
         return UNTRANSLATED if source else "with no source text"
     if source == target:
@@ -118,22 +117,25 @@ def _fate(source: str, target: str, is_known: bool) -> str:
     return "repeated" if is_known else "kept"
 
 
-def _summary(fates: collections.Counter[str]) -> str:
-    dropped = ", ".join(f"{count} {fate}" for fate, count in fates.most_common() if fate != "kept")
-    return f"kept {fates['kept']} of {fates.total()} units" + f"; dropped {dropped}" * bool(dropped)
+def _summary(counts: collections.Counter[str]) -> str:
+    dropped = ", ".join(f"{n} {reason}" for reason, n in counts.most_common() if reason != "kept")
+    return f"kept {counts['kept']} of {counts.total()} units" + f"; dropped {dropped}" * bool(
+        dropped
+    )
 
 
 def split_pairs(pairs: Sequence[Pair], place: object) -> dict[str, list[Pair]]:
-    """No held-out sentence is in another split, even with other capitals or punctuation.
+    """Splits pairs into train, valid and test. `place` names their file in error messages.
 
-    Pairs that share a sentence form a group, and whole groups are held out, the smallest first.
-    Hashes choose among those, so that adding to a memory moves few sentences.
+    No held-out sentence is in another split, even with other capitals or punctuation. To ensure
+    that, pairs that share a sentence form a group, and whole groups are held out, the smallest
+    first. Ties are broken by a hash, so that adding to a memory moves few sentences between splits.
     """
-    leaders: dict[tuple[int, str], tuple[int, str]] = {}
+    parents: dict[tuple[int, str], tuple[int, str]] = {}
 
-    def leader(key: tuple[int, str]) -> tuple[int, str]:
-        while (parent := leaders.setdefault(key, key)) != key:
-            leaders[key] = key = leaders[parent]
+    def root(key: tuple[int, str]) -> tuple[int, str]:
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = key = parents[parent]
         return key
 
     keys = [
@@ -141,10 +143,10 @@ def split_pairs(pairs: Sequence[Pair], place: object) -> dict[str, list[Pair]]:
         for p in pairs
     ]
     for source, target in keys:
-        leaders[leader(target)] = leader(source)
+        parents[root(target)] = root(source)
     groups = collections.defaultdict(list)
     for pair, (source, _) in zip(pairs, keys, strict=True):
-        groups[leader(source)].append(pair)
+        groups[root(source)].append(pair)
     if len(groups) < 3:
         raise InputError(
             f"{place}: has too few different sentences to set some aside for validation and "
@@ -154,9 +156,9 @@ def split_pairs(pairs: Sequence[Pair], place: object) -> dict[str, list[Pair]]:
         groups, key=lambda key: (len(groups[key]), hashlib.sha256(key[1].encode()).digest())
     )
     wanted = max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(pairs))))
-    held: dict[str, list[Pair]] = {"valid": [], "test": []}
+    splits: dict[str, list[Pair]] = {"valid": [], "test": []}
     for key in order[:-1]:
-        if len(smaller := min(held.values(), key=len)) < wanted:
+        if len(smaller := min(splits.values(), key=len)) < wanted:
             smaller += groups[key]
-    aside = {*held["valid"], *held["test"]}
-    return {"train": [pair for pair in pairs if pair not in aside], **held}
+    held_out = {*splits["valid"], *splits["test"]}
+    return {"train": [pair for pair in pairs if pair not in held_out], **splits}

@@ -1,4 +1,4 @@
-"""Sentence weights: a file with one number for each line of a corpus."""
+"""Reads sentence weights: a file with one number for each line of a corpus."""
 
 import itertools
 import math
@@ -13,7 +13,7 @@ MAX_WEIGHT = 10_000
 
 
 def with_weights(files: ParallelFiles, path: Path | None) -> Iterator[tuple[Pair, float]]:
-    """Without a file, every pair weighs 1."""
+    """Yields each pair with its weight from `path`, or with weight 1 if `path` is None."""
     if path is None:
         yield from zip(files, itertools.repeat(1.0))
         return

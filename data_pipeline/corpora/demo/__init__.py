@@ -13,7 +13,10 @@ SIZES = {"train": 12_000, "valid": 200, "test": 360}
 
 
 def unseen_words() -> frozenset[str]:
-    """In both languages and in every form, as a lemmatiser may file one under another lemma."""
+    """The validation and test nouns, in both languages, which training must not see.
+
+    Every form is listed, because a lemmatiser may assign a form to a different lemma.
+    """
     nouns = nouns_of("valid", "test")
     return frozenset(word for noun in nouns for word in (noun.english, *noun.forms()))
 
@@ -42,7 +45,11 @@ def _write(destination: Path) -> None:
 
 
 def _with_wrong_animacy(noun: Noun) -> list[str]:
-    """`nosníkovi`, a beam declined like a man, is the term in a wrong form, not another word."""
+    """The noun's forms, declined both as animate and as inanimate.
+
+    `nosníkovi` ("beam" with an animate ending) then counts as the term in a wrong form, and not as
+    a missing term.
+    """
     other = dataclasses.replace(noun, kind="thing" if noun.kind == "person" else "person")
     return sorted({*noun.forms(), *other.forms()})
 

@@ -12,6 +12,8 @@ CASES = ("nominative", "genitive", "dative", "accusative", "locative", "instrume
 
 @dataclass(frozen=True)
 class Noun:
+    """A noun of the demo lexicon: the English word, the Czech lemma, and person, thing or place."""
+
     english: str
     lemma: str
     kind: str
@@ -30,7 +32,7 @@ class Noun:
         return self._declension[1]["gender"]
 
     def form(self, case: str, plural: bool) -> str | None:
-        """None for the genitive plural, whose fleeting vowel follows no simple rule."""
+        """The Czech form. None for the genitive plural, whose fleeting vowel has no simple rule."""
         stem, entry = self._declension
         ending = entry["plural" if plural else "singular"].split()[CASES.index(case)]
         if ending == "?":

@@ -12,17 +12,21 @@ _LEXICON = read_table(__package__, "lexicon")
 KINDS = ("person", "thing", "place")
 PLURAL_SHARE = 0.35
 
-# Where `v` and `s` take a vowel, for the words of this lexicon.
+# Matches the prepositions `v` and `s` where they become `ve` and `se`, for this lexicon's words.
 _VOCALISED = re.compile(r"\b(v(?= ([vf]|[szš][^aáeěiíouy]|měs|dv))|s(?= [szšž]))")
 
 
 class NounUse(NamedTuple):
+    """A noun with the English and Czech forms that it has in one sentence."""
+
     noun: Noun
     english: str
     czech: str
 
 
 class Sentence(NamedTuple):
+    """A generated sentence or phrase in both languages, with the nouns that it contains."""
+
     english: str
     czech: str
     nouns: list[NounUse]
@@ -44,12 +48,14 @@ def _english_plural(noun: str) -> str:
 
 
 class Grammar:
+    """A seeded random generator of subject-verb-object sentences in English and Czech."""
+
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
         self._common, self._any = nouns_of("common"), nouns_of("common", "train")
 
     def sentence(self, featured: Noun | None = None) -> Sentence:
-        """Subject, verb and object. One noun is `featured` or random, and any other is common."""
+        """A sentence with the `featured` noun, or a random one. Its other noun is a common one."""
         featured = featured or self._random.choice(self._any)
         while True:
             verb, case, kinds = self._frame()
@@ -67,7 +73,7 @@ class Grammar:
         if subject:
             first = self._noun_phrase(subject, "nominative", plural)
         else:
-            # Czech drops the pronoun, and `se` keeps the second place.
+            # Czech drops the pronoun. The clitic `se` must come second, so it follows the verb.
             first = Sentence("they" if plural else self._random.choice(["he", "she"]), "", [])
             czech = re.sub("^se (.*)", r"\1 se", czech)
         plural = (
