@@ -1,1 +1,1 @@
-"""Translation memories, the files that localisers translate, and the markup in their text."""
+"""Localisation files (XLIFF, PO, TMX), and the markup and placeholders in their text."""

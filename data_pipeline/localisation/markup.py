@@ -1,4 +1,4 @@
-"""What is code and not language in a localised string: tags, variables and addresses."""
+"""Recognises the parts of a string that must not be translated: tags, variables and URLs."""
 
 from collections.abc import Sequence
 
@@ -26,12 +26,12 @@ _KINDS = {
 }
 PLACEHOLDER = regex.compile("|".join(_KINDS.values()))
 BRANCHING_MESSAGE = regex.compile(r"\{\s*\w+\s*,\s*(plural|select|selectordinal)\s*,")
-"""ICU's messages hold text inside their code, and need the target's own plural forms."""
+"""An ICU plural or select message. It nests text in code and needs the target's plural forms."""
 
-# OmegaT's numbered shortcuts need no partner to be tags.
+# OmegaT's numbered tags, such as <g1>, count as markup even without a closing tag.
 _SURE_TAG = regex.compile(r"[a-z]{1,2}\d+")
 GAP = "\ufffc"
-"""Stands where an image or a variable was, until `without_markup` closes up the text."""
+"""Marks where a tag or a variable was removed, until `without_markup` fixes the spacing."""
 
 
 def placeholders_in(text: str) -> list[str]:
@@ -53,7 +53,7 @@ def tag_pairs(placeholders: Sequence[str]) -> dict[int, int]:
 
 
 def without_markup(text: str) -> str:
-    """Drops tags that are written as text. A lone `<file>` is a word, and stays."""
+    """Removes the tags from a text. An unpaired `<file>` is taken for a word, and is kept."""
     if "<" not in text and GAP not in text:
         return text
     closed = {tag["name"] for tag in TAG.finditer(text) if tag["closes"]}

@@ -1,6 +1,11 @@
-"""Carries placeholders through a model, as short stand-in words that the search enforces.
+"""Masks placeholders with short stand-in words for translation, and restores them afterwards.
 
-Hello, <b>%s</b>!      Hello, X1 X2 X3!      Ahoj, X1 X2 X3!      Ahoj, <b>%s</b>!
+The search enforces the stand-ins as it enforces terms.
+
+    source      Hello, <b>%s</b>!
+    masked      Hello, X1 X2 X3!
+    translated  Ahoj, X1 X2 X3!
+    restored    Ahoj, <b>%s</b>!
 """
 
 import collections
@@ -25,20 +30,28 @@ _BEFORE, _AFTER = regex.compile(r"(?r)(\w+|[.!?])\Z"), regex.compile(r"\w+")
 
 
 class Placeholder(NamedTuple):
+    """A tag or variable in a source, such as `%s`, and the stand-in that masks it, such as `X1`."""
+
     text: str
     stand_in: str
     left: str
     right: str
-    """The word that it touched on each side, where only its stand-in has a space."""
+    """`left` and `right` are the words that touched it, from which masking separates it."""
 
     def joins(self, touched: str, neighbour: regex.Match[str] | None) -> bool:
-        """A tag clings to whatever is there. `%dpx` stays one word only while `px` does."""
+        """Whether to remove the space between the restored placeholder and its `neighbour`.
+
+        A tag that touched a word in the source is joined to any neighbour. A variable is joined
+        only to the same word: `%dpx` is rejoined only if the translation still has `px` there.
+        """
         return bool(
             touched and (TAG.fullmatch(self.text) or (neighbour and neighbour[0] == touched))
         )
 
 
 class Restored(NamedTuple):
+    """A translation with its placeholders put back, and any problems in doing so."""
+
     text: str
     problems: list[str]
     """If there are any, `text` is the source."""
@@ -46,20 +59,22 @@ class Restored(NamedTuple):
 
 @dataclass(frozen=True)
 class Masked:
+    """A source whose placeholders are replaced by stand-ins: `Open %s` has the text `Open X1`."""
+
     source: str
     text: str
     placeholders: Sequence[Placeholder] = ()
-    """Those in `text`."""
+    """The placeholders whose stand-ins are in `text`."""
     before: str = ""
     after: str = ""
-    """Pairs of tags around the whole text, which the model need not see."""
+    """`before` and `after` are tags that enclose the whole text. The model does not see them."""
     problem: str = ""
     """Why the text cannot be translated at all."""
     terms: Sequence[str] = ()
 
     @classmethod
     def of(cls, source: str, terms: Sequence[str] = ()) -> "Masked":
-        """What one of the `terms` contains is that term's business, and stays."""
+        """Masks the source. A placeholder that is part of one of the `terms` is left unmasked."""
         found = [m for m in PLACEHOLDER.finditer(source) if not any(m[0] in t for t in terms)]
         if branching := BRANCHING_MESSAGE.search(source):
             return cls(source, "", problem=f"an ICU {branching[1]} message")
@@ -95,6 +110,7 @@ class Masked:
         return tuple(placeholder.stand_in for placeholder in self.placeholders)
 
     def restore(self, output: str) -> Restored:
+        """Puts the placeholders back into the model's output, and checks the result."""
         if self.problem:
             return Restored(self.source, [self.problem])
         if not self.placeholders:
@@ -103,35 +119,39 @@ class Masked:
         waiting = dict(zip(self.stand_ins, self.placeholders, strict=True))
         # Every second part looks like a stand-in. One that is repeated or made up is dropped.
         parts, order = regex.split(rf"\b({self.stand_ins[0][0]}\d+)\b", output), []
-        text = said = parts[0]
+        text = seen_output = parts[0]
         for word, following in zip(parts[1::2], parts[2::2], strict=True):
-            if own := waiting.pop(word, None):
-                order.append(self.placeholders.index(own))
+            if slot := waiting.pop(word, None):
+                order.append(self.placeholders.index(slot))
                 # Stand-ins may have touched each other.
-                if own.joins(own.left, _BEFORE.search(said.rstrip())):
+                if slot.joins(slot.left, _BEFORE.search(seen_output.rstrip())):
                     text = text.rstrip()
-                joins = own.joins(own.right, _AFTER.match(following.lstrip()))
-                text += own.text + (following.lstrip() if joins else following)
+                joins = slot.joins(slot.right, _AFTER.match(following.lstrip()))
+                text += slot.text + (following.lstrip() if joins else following)
             else:
                 text = text.rstrip() + following
-            said += word + following
+            seen_output += word + following
         text = self.before + text.strip() + self.after
-        problems = [own.text for own in waiting.values()] or self._misplaced(order, output)
+        problems = [slot.text for slot in waiting.values()] or self._misplaced(order, output)
         changed = _changed(self.source, text)
         problems = problems or [
-            own for own in changed if not any(own in term for term in self.terms)
+            code for code in changed if not any(code in term for term in self.terms)
         ]
         problems = problems or self._lost(text)
         return Restored(self.source if problems else text, problems)
 
     def _lost(self, text: str) -> list[str]:
-        """Of the placeholders that were left to the terms."""
+        """The placeholders that were left unmasked as part of a term, and that `text` lacks."""
         found = dict.fromkeys(placeholders_in(self.source) if self.terms else ())
-        left = [own for own in found if any(own in term for term in self.terms)]
-        return [own for own in left if text.count(own) < self.source.count(own)]
+        left = [code for code in found if any(code in term for term in self.terms)]
+        return [code for code in left if text.count(code) < self.source.count(code)]
 
     def _misplaced(self, order: list[int], output: str) -> list[str]:
-        """Tags must nest and hold something as they did, and code that goes by position stay so."""
+        """A message for each placeholder that the output has in a wrong position.
+
+        Paired tags must still nest, and must not become empty. Positional arguments such as `%s`
+        must keep their order.
+        """
         texts = [placeholder.text for placeholder in self.placeholders]
         wanted = tag_pairs(texts)
         pairs = {order[a]: order[b] for a, b in tag_pairs([texts[i] for i in order]).items()}
@@ -150,26 +170,29 @@ class Masked:
 
 
 def masked_alike(source: str, target: str) -> tuple[str, str]:
-    """A training pair with the stand-ins that translation will use, if both sides agree on them."""
+    """Masks both sides of a training pair with the same stand-ins, as translation would.
+
+    The pair is returned unchanged if its two sides have different placeholders.
+    """
     masked = Masked.of(source)
     if not masked.placeholders or masked.before or _changed(source, target):
         return source, target
     waiting = list(masked.placeholders)
 
     def stand_in(match: regex.Match[str]) -> str:
-        waiting.remove(own := next(own for own in waiting if own.text == match[0]))
+        waiting.remove(found := next(item for item in waiting if item.text == match[0]))
         touched = (_BEFORE.search(target, 0, match.start()), _AFTER.match(target, match.end()))
         follows_code = match.start() in ends
         ends.add(match.end())
-        return " " * bool(touched[0] or follows_code) + own.stand_in + " " * bool(touched[1])
+        return " " * bool(touched[0] or follows_code) + found.stand_in + " " * bool(touched[1])
 
     ends = set[int]()
     return masked.text, PLACEHOLDER.sub(stand_in, target)
 
 
 def _changed(source: str, text: str) -> list[str]:
-    """Placeholders that only one of them has, as when a neighbour has turned `%1` into `%12`."""
-    before, after = (collections.Counter(placeholders_in(own)) for own in (source, text))
+    """Placeholders that the two texts do not share, as when `%1` before a `2` became `%12`."""
+    before, after = (collections.Counter(placeholders_in(side)) for side in (source, text))
     return list((before - after) + (after - before))
 
 

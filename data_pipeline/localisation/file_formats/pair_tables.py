@@ -1,4 +1,4 @@
-"""Sentence pairs in the columns of a TSV, CSV or XLSX file."""
+"""Reads sentence pairs from the columns of a TSV, CSV or XLSX file."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,14 +14,14 @@ from data_pipeline.terminology.glossary.columns import columns_named
 from data_pipeline.terminology.glossary.labels import read_heading
 
 HEADER_ROWS = 3
-"""After this many rows of two cells, `English`, `Czech` is a pair like any other."""
+"""Rows to search for a header. Further down, `English`, `Czech` is an ordinary pair."""
 ROWS_SAMPLED = 500
 
 
 def read_pair_tables(
     data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
 ) -> Iterator[Unit]:
-    """Adds the languages of a header to `seen`."""
+    """Yields a unit for each row. Adds the languages that a header names to `seen`."""
     tables = read_tables(data, path, likely_encodings(pair))
     for name, rows in tables.items():
         filled = [
@@ -41,7 +41,7 @@ def _units(rows: list[Row], name: str, pair: tuple[str, str], seen: set[str]) ->
         header = rows[index][1]
         languages = {tag for cell in header if (tag := read_heading(cell, pair).language)}
         columns = columns_named(header, pair)
-        # `No`, `Ne` is a pair, though both are language codes.
+        # A header must name the source language: `No`, `Ne` is a pair, not two language codes.
         is_for_others = not above and len(languages) > 1 and same_language(languages, pair[0])
         if columns or is_for_others:
             seen.update(languages)

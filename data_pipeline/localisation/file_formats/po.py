@@ -1,4 +1,4 @@
-"""Gettext's PO files: their pairs, and the edits that fill their empty translations."""
+"""Reads gettext PO files, and makes the edits that fill their empty translations."""
 
 import functools
 import itertools
@@ -27,7 +27,7 @@ from data_pipeline.terminology.glossary.labels import read_heading
 _CHARSET = regex.compile(r"(?i)(?<=text/plain; *charset=)[\w-]+")
 _NO_CHARSET = ("CHARSET", "ASCII", "US-ASCII")
 _RARE_ESCAPE = re.compile(r'(?<!\\)(\\\\)*\\[^ntr"\\]')
-"""The parser does not read these."""
+"""Escape sequences that translate-toolkit does not decode. Entries that have one are skipped."""
 _CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
 _MSGID = re.compile(r'[ \t\ufeff]*msgid[\s"]')
 _MSGSTR = re.compile(r"[ \t]*msgstr")
@@ -36,7 +36,10 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, str]:
-    """The catalogue, the file's text and its encoding. A template declares none."""
+    """The parsed catalogue, the file's text and its encoding.
+
+    A template (.pot) declares no encoding, so its encoding is detected.
+    """
     declared = _CHARSET.search(data.decode("latin-1"))
     is_named = declared and declared[0].upper() not in _NO_CHARSET
     encoding = (
@@ -50,12 +53,12 @@ def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, st
         return pypo.pofile.parsestring(in_utf8), text, encoding
     except (ValueError, LookupError) as error:
         raise InputError(
-            f"{path}: is not a readable PO file ({error!s:.120}); mend that, or its charset"
+            f"{path}: is not a readable PO file ({error!s:.120}); fix its syntax or charset"
         ) from None
 
 
 def _language(catalog: Any, pair: tuple[str, str]) -> str:
-    """Some headers give a name, such as `Czech`, for the code."""
+    """The file's target language. Some headers give a name, such as `Czech`, and not a code."""
     given = catalog.parseheader().get("Language", "")
     return given if fits([given], pair[1:]) else read_heading(given, pair).language or given
 
@@ -70,7 +73,10 @@ def _is_text(entry: Any) -> bool:
 
 
 def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
-    """A plural source goes with the first plural form. Adds the file's language to `seen`."""
+    """Yields a unit for each entry. Adds the file's language to `seen`.
+
+    A plural entry gives two: `msgid` with `msgstr[0]`, and `msgid_plural` with `msgstr[1]`.
+    """
     catalog, _, _ = _parse(data, path, pair)
     language = _language(catalog, pair)
     seen.update([language] if language else [])
@@ -89,7 +95,10 @@ def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> I
 def open_po(
     data: bytes, path: Path, pair: tuple[str, str], *, replace_copies: bool = False
 ) -> Document:
-    """`replace_copies` changes nothing: in PO, a copy of the source is a finished translation."""
+    """Finds the empty translations of a PO file.
+
+    `replace_copies` is ignored: in PO, a copy of the source is a finished translation.
+    """
     catalog, text, encoding = _parse(data, path, pair)
     if not fits([language := _language(catalog, pair)], pair[1:]):
         raise InputError(
@@ -131,7 +140,11 @@ def open_po(
 def _edits(
     lines: list[str], offsets: list[int], msgid: int, forms: int | None, translations: Sequence[str]
 ) -> list[Edit]:
-    """Every plural form but the first, or the only one, gets the translation of the plural."""
+    """The edits that fill the entry at line `msgid` and mark it fuzzy.
+
+    In a plural entry, the first form gets the singular's translation and the other forms get the
+    plural's. A language with only one form gets the plural's.
+    """
     newline = lines[msgid][len(lines[msgid].rstrip("\r\n")) :] or "\n"
     first = end = next(n for n in range(msgid, len(lines)) if _MSGSTR.match(lines[n]))
     while end < len(lines) and (_MSGSTR.match(lines[end]) or lines[end].lstrip()[:1] == '"'):
@@ -152,12 +165,15 @@ def _edits(
 
 
 def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str) -> Edit:
-    """Flags come after the other comments, and before the previous source and the context."""
+    """The edit that adds the fuzzy flag to the entry at line `msgid`.
+
+    The flags line (`#,`) goes after the other comments, but before `#|` lines and `msgctxt`.
+    """
     start = msgid
     for number in range(msgid - 1, -1, -1):
         if not _BEFORE_MSGID.match(lines[number]):
             break
-        if lines[number].lstrip()[:1] != '"':  # Or it may end the entry before.
+        if lines[number].lstrip()[:1] != '"':  # A bare string may belong to the entry above.
             start = number
     above = itertools.takewhile(
         lambda n: lines[n].lstrip("\ufeff").startswith("#"), range(start - 1, -1, -1)

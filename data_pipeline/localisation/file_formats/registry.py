@@ -21,9 +21,9 @@ class FileFormat(NamedTuple):
     endings: tuple[str, ...]
     """In lower case, with the dot."""
     memory_function: str = ""
-    """It takes the arguments of `read_units`. With one, a file can be trained on."""
+    """Implements `read_units`. If it is set, the format can be used as training data."""
     document_function: str = ""
-    """It takes the arguments of `open_document`. With one, `lcmt translate` can fill a file."""
+    """Implements `open_document`. If it is set, `lcmt translate` can fill files of this format."""
 
     def read_units(
         self, data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
@@ -56,7 +56,7 @@ FILE_FORMATS = {
         memory_function=f"{__package__}.pair_tables:read_pair_tables",
     ),
 }
-"""By the name that `--input-format` takes."""
+"""The keys are the names that `--input-format` takes."""
 
 
 def format_of(path: Path) -> str | None:

@@ -1,4 +1,4 @@
-"""TMX 1.1 to 1.4."""
+"""Reads translation memories in TMX 1.1 to 1.4."""
 
 import codecs
 import re
@@ -16,7 +16,7 @@ _WORD_CHARACTERS = {0x0B: " ", 0x0C: " ", 0x1E: "-"}
 
 
 def read_tmx(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
-    """Adds the languages that it meets to `seen`."""
+    """Yields a unit for each translation in the file. Adds the file's languages to `seen`."""
     for unit in parse_xml(_without_illegal_references(data), path, "tmx").iter("{*}tu"):
         texts: dict[str, list[str]] = {}
         for variant in unit.iterfind("{*}tuv"):
@@ -34,7 +34,7 @@ def read_tmx(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> 
 
 
 def _without_illegal_references(data: bytes) -> bytes:
-    """Tools export Word's special hyphens and HTML's space in ways that XML forbids."""
+    """Replaces references that XML forbids but tools export: control characters and `&nbsp;`."""
     encoding = (
         "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "latin-1"
     )

@@ -1,4 +1,4 @@
-"""What every kind of memory is read into, and what every kind of document offers to fill."""
+"""The types that all file formats share: a `Unit` to train on, and a `Document` to fill in."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,44 +12,50 @@ NOT_FOR_USE = "obsolete or not to be translated"
 
 
 class Unit(NamedTuple):
+    """A source text and its translation, as read from a translation memory."""
+
     source: str
     target: str
     skip_reason: str = ""
-    """Why it is no use for training."""
+    """Why the unit must not be used for training. Empty if it can be used."""
 
 
 class Edit(NamedTuple):
+    """A change to a file: `text` replaces the characters from `start` up to `end`."""
+
     start: int
     end: int
     text: str
 
 
 class EmptyTarget(NamedTuple):
-    """An empty target."""
+    """A missing translation in a document, and the means to write it into the file."""
 
     sources: Sequence[str]
-    """One, or a singular and a plural, or a unit's marked sentences."""
+    """The texts to translate: one, a singular and a plural, or a segmented unit's sentences."""
     place: str
     edits: Callable[[Sequence[str]], list[Edit]]
-    """The changes to the file's text that put in the translations and mark them for review."""
+    """Takes a translation of each source. Returns edits that insert and flag them for review."""
     tags: Mapping[str, str] = MappingProxyType({})
-    """What the file has for each tag that stands in `sources` for an inline element."""
+    """Maps each simplified tag in `sources` to the inline element that the file has there."""
 
     def describe(self, message: str) -> str:
-        """With the file's own tags."""
+        """The message with each simplified tag replaced by the file's original tag."""
         return re.sub("<[^<>]*>", lambda tag: self.tags.get(tag[0], tag[0]), message)
 
 
 class Document(NamedTuple):
+    """A localisation file that is open for translation: its text and its empty targets."""
+
     text: str
     encoding: str
     empty_targets: list[EmptyTarget]
     skipped: list[str]
-    """The places of targets that look unfinished, but are not empty."""
+    """The locations (`file:line`) of targets that look unfinished, but cannot be filled."""
     is_xml: bool = False
 
     def can_hold(self, text: str) -> bool:
-        """XML can spell any character in any encoding."""
+        """Whether the file's encoding can represent `text`. XML always can, by using references."""
         return self.is_xml or text.encode(self.encoding, "ignore").decode(self.encoding) == text
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
@@ -61,8 +67,8 @@ class Document(NamedTuple):
 
 
 def fits(found: Sequence[str | None], wanted: Sequence[str]) -> bool:
-    """Whether a file's languages are the wanted ones, as far as it names them."""
+    """Whether a file's languages are the wanted ones. A language that it omits always fits."""
     return all(
-        not tag or standard_language(tag.partition("@")[0]) == standard_language(own)
-        for tag, own in zip(found, wanted, strict=True)
+        not tag or standard_language(tag.partition("@")[0]) == standard_language(code)
+        for tag, code in zip(found, wanted, strict=True)
     )

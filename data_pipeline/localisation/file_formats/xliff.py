@@ -1,4 +1,4 @@
-"""The segments of XLIFF 1.2 and 2, with the status marks of Trados and memoQ."""
+"""Reads the segments of XLIFF 1.2 and 2, including the status attributes of Trados and memoQ."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,11 +18,13 @@ _UNCONFIRMED = {"Draft", "RejectedTranslation", "NotStarted", "PreTranslated", "
 
 
 class Segment(NamedTuple):
+    """A source and its target in an XLIFF file, with their translation status."""
+
     element: Element
     """A `trans-unit` of version 1, or a `segment` of version 2."""
     source: Element
     target: Element | None
-    """In a unit that marks its sentences on both sides, these are one sentence's `mrk` elements."""
+    """If a unit is segmented on both sides, `source` and `target` are one sentence's `mrk` tags."""
     languages: tuple[str | None, str | None]
 
     @property
@@ -31,7 +33,7 @@ class Segment(NamedTuple):
 
     @property
     def is_translatable(self) -> bool:
-        answers = (own.get("translate") for own in (self.element, *self.element.iterancestors()))
+        answers = (node.get("translate") for node in (self.element, *self.element.iterancestors()))
         is_header = self.element.get("restype") == "x-gettext-domain-header"
         return next(filter(None, answers), "yes") != "no" and not is_header
 
@@ -64,13 +66,13 @@ class Segment(NamedTuple):
         return state in ("new", "needs-translation") or (self.is_fuzzy and self.is_copy)
 
     def _tool_marks(self) -> dict[str, str]:
-        """The attributes of the unit and of Trados's record of the sentence, by local name."""
+        """The attributes of the unit and of Trados's `seg` element for it, without namespaces."""
         records = self.element.iterfind("{*}seg-defs/{*}seg")
         owners = [
             self.element,
-            *(own for own in records if own.get("id") == self.source.get("mid")),
+            *(seg for seg in records if seg.get("id") == self.source.get("mid")),
         ]
-        return {name.rpartition("}")[2]: value for own in owners for name, value in own.items()}
+        return {name.rpartition("}")[2]: value for node in owners for name, value in node.items()}
 
 
 def sentence_marks(element: Element | None) -> list[Element]:
@@ -96,7 +98,10 @@ def segments(root: Element) -> Iterator[Segment]:
 
 
 def read_xliff(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
-    """A file for the opposite direction is read backwards. Adds its languages to `seen`."""
+    """Yields a unit for each segment. Adds the file's languages to `seen`.
+
+    In a file for the opposite direction, source and target are swapped.
+    """
     for segment in segments(parse_xml(data, path, "xliff")):
         seen.update(filter(None, segment.languages))
         source, target = plain_text(segment.source), plain_text(segment.target)

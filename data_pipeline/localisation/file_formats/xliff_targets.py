@@ -1,6 +1,7 @@
 """Finds the empty targets of an XLIFF file, and the edits that fill them.
 
-Edits go into the file's own text, as writing the tree out again would restyle the rest of it.
+The edits apply to the file's original text. Serialising the parsed tree instead would reformat the
+rest of the file.
 """
 
 import codecs
@@ -38,7 +39,7 @@ _OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
 
 @dataclass
 class _ElementSpan:
-    """A start tag is from `start` to `inner`, and its end tag from `closing` to `end`."""
+    """An element's offsets in the text. Start tag: `start:inner`. End tag: `closing:end`."""
 
     start: int
     inner: int
@@ -66,7 +67,7 @@ def open_xliff(
         if not fits(segment.languages, pair):
             raise InputError(
                 f"{place}: is from {' to '.join(str(tag) for tag in segment.languages)}, and the "
-                f"model from {' to '.join(pair)}; use a model for this file's languages"
+                f"model is from {' to '.join(pair)}; use a model for this file's languages"
             )
         if not segment.is_translatable or segment.is_locked or _is_empty(segment.source):
             continue
@@ -81,7 +82,10 @@ def open_xliff(
 
 
 def _was_filled(segment: Segment) -> bool:
-    """The translation of `OK` may be a copy, and stays one when the file is given again."""
+    """Whether an earlier run filled the segment.
+
+    A translation can equal its source, as `OK` does, and must not be replaced on the next run.
+    """
     if segment.is_version_2:
         return REVIEW_2.items() <= dict(segment.element.attrib).items()
     return any(
@@ -100,14 +104,17 @@ def _is_empty(element: Element | None) -> bool:
 
 
 def _with_attributes(tag: str, attributes: dict[str, str]) -> str:
-    """The start tag of an element that will have content."""
+    """The start tag with these attributes set. A self-closing tag becomes an opening tag."""
     kept = _ATTRIBUTE.sub(lambda old: "" if old[1] in attributes else old[0], tag)
     added = "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
     return f"{kept[:-1].removesuffix('/').rstrip()}{added}>"
 
 
 def _paired_tag(element: Element, prefix: str) -> str | None:
-    """For an element that opens or closes a span. Angular says so only in its id."""
+    """A simplified tag for an element that opens or closes a span, and None for any other.
+
+    Angular marks such elements only by an id that begins with `START_` or `CLOSE_`.
+    """
     link = element.get("startRef") or element.get("rid") or element.get("id") or ""
     name = f"{prefix}-{re.sub('^(START|CLOSE)_', '', link).encode().hex()}"
     if name_of(element) in _OPENING or link.startswith("START_"):
@@ -116,21 +123,26 @@ def _paired_tag(element: Element, prefix: str) -> str | None:
 
 
 class _File:
+    """The text of an XLIFF file, with the offsets of each of its elements."""
+
     def __init__(self, text: str, root: Element, target_lang: str) -> None:
         self.text, self._root, self._target_lang = text, root, target_lang
         self._newline = "\r\n" if "\r\n" in text[:2000] else "\n"
-        places, still_open = list[_ElementSpan](), list[_ElementSpan]()
+        spans, still_open = list[_ElementSpan](), list[_ElementSpan]()
         for token in _TOKEN.finditer(text):
             if (token["tag"] or "").startswith("</"):
-                place = still_open.pop()
-                place.closing, place.end = token.span()
+                span = still_open.pop()
+                span.closing, span.end = token.span()
             elif token["tag"]:
-                places.append(_ElementSpan(token.start(), *[token.end()] * 3))
-                still_open += places[-1:] * (not token["tag"].endswith("/>"))
-        self._spans = dict(zip(root.iter("*"), places, strict=True))
+                spans.append(_ElementSpan(token.start(), *[token.end()] * 3))
+                still_open += spans[-1:] * (not token["tag"].endswith("/>"))
+        self._spans = dict(zip(root.iter("*"), spans, strict=True))
 
     def empty_target(self, segment: Segment, place: str) -> EmptyTarget:
-        """A whole target follows the segmented source, and mirrors it, if there is one."""
+        """The segment as an `EmptyTarget`.
+
+        If the unit has a `seg-source`, the new target goes after it and copies its segmentation.
+        """
         source = segment.source
         if name_of(source) == "source":
             source = next(segment.element.iterfind("{*}seg-source"), source)
@@ -140,28 +152,31 @@ class _File:
         tags: dict[str, str] = {}
         sentences = sentence_marks(source) or [source]
         texts = [self._with_simple_tags(sentence, prefix, tags) for sentence in sentences]
-        if all(own.get(_SPACE) != "preserve" for own in (source, *source.iterancestors())):
+        if all(node.get(_SPACE) != "preserve" for node in (source, *source.iterancestors())):
             texts = [_INDENT.sub(" ", text) for text in texts]
         return EmptyTarget(
             texts, place, functools.partial(self._edits, segment, source, tags), tags
         )
 
     def _with_simple_tags(self, element: Element, prefix: str, tags: dict[str, str]) -> str:
-        """Writes inline elements as tags that masking knows, and notes in `tags` what each was."""
+        """The element's text with simplified tags such as `<lcmt0>` for its inline elements.
+
+        Placeholder masking recognises these tags. `tags` records the original of each.
+        """
         parts = [element.text or ""]
         for child in element:
             if name_of(child):
-                place, name = self._spans[child], f"{prefix}{len(tags)}"
-                if encloses_text(child) and place.inner < place.end:
-                    tags[f"<{name}>"] = self.text[place.start : place.inner]
-                    tags[f"</{name}>"] = self.text[place.closing : place.end]
+                span, name = self._spans[child], f"{prefix}{len(tags)}"
+                if encloses_text(child) and span.inner < span.end:
+                    tags[f"<{name}>"] = self.text[span.start : span.inner]
+                    tags[f"</{name}>"] = self.text[span.closing : span.end]
                     parts += [
                         f"<{name}>",
                         self._with_simple_tags(child, prefix, tags),
                         f"</{name}>",
                     ]
                 else:
-                    raw, tag = self.text[place.start : place.end], _paired_tag(child, prefix)
+                    raw, tag = self.text[span.start : span.end], _paired_tag(child, prefix)
                     if not tag or tags.get(tag, raw) != raw:
                         tag = f"<{name}/>"
                     tags[tag] = raw
@@ -170,16 +185,16 @@ class _File:
         return "".join(parts)
 
     def _content(self, source: Element, tags: dict[str, str], translations: Sequence[str]) -> str:
-        """The source's own content, with each sentence replaced."""
+        """The XML inside the source element, with each sentence replaced by its translation."""
         content, done = "", self._spans[source].inner
         for sentence, text in zip(sentence_marks(source) or [source], translations, strict=True):
-            place = self._spans[sentence]
-            content += self.text[done : place.inner] + "".join(
+            span = self._spans[sentence]
+            content += self.text[done : span.inner] + "".join(
                 tags.get(part)
                 or escape(_NOT_XML.sub("", part), {"\r": "&#13;", "\n": self._newline})
                 for part in re.split(r"(<[^<>]*>)", text)
             )
-            done = place.closing
+            done = span.closing
         return content + self.text[done : self._spans[source].closing]
 
     def _edits(
@@ -194,9 +209,9 @@ class _File:
             space = source.get(_SPACE)
             opening = _with_attributes(f"<{name}>", {"xml:space": space} if space else {})
         else:
-            place = self._spans[segment.target]
-            indent, start, end = "", place.start, place.end
-            opening = self.text[start : place.inner]
+            span = self._spans[segment.target]
+            indent, start, end = "", span.start, span.end
+            opening = self.text[start : span.inner]
             name = re.findall(r"[^\s</>]+", opening)[0]
         opening = _with_attributes(opening, {} if segment.is_version_2 or is_mark else REVIEW_1)
         edits = [Edit(start, end, f"{indent}{opening}{content}</{name}>")]
@@ -204,7 +219,7 @@ class _File:
             edits.append(self._retagged(segment.element.find("{*}target"), REVIEW_1))
         if segment.is_version_2:
             edits.append(self._retagged(segment.element, REVIEW_2))
-            if not segment.languages[1]:  # Version 2 demands it of a file that has targets.
+            if not segment.languages[1]:  # XLIFF 2 requires trgLang once there are targets.
                 edits.append(self._retagged(self._root, {"trgLang": self._target_lang}))
         elif segment.element.get("approved") == "yes":
             edits.append(self._retagged(segment.element, {"approved": "no"}))
