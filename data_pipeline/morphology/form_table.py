@@ -19,8 +19,14 @@ def change_between(lemma: str, form: str) -> Change:
 
 
 class FormTable(Mapping[str, Sequence[str]]):
+    """A compact mapping from each lemma to its forms.
+
+    Lemmas with the same changes of ending share an inflection class: `žena` → `ženy` and `ryba` →
+    `ryby` are both the change `("a", "y")`.
+    """
+
     def __init__(self, classes: Sequence[str], class_of: Mapping[str, int]) -> None:
-        """A class is a line for each form: the two endings of its change, with a tab between."""
+        """Each class is a string with a line for each form: removed ending, tab, added ending."""
         self._classes, self._class_of = classes, class_of
         self._changes = functools.cache(lambda number: frozenset(self._parsed(number)))
 
@@ -30,8 +36,8 @@ class FormTable(Mapping[str, Sequence[str]]):
             return forms
         numbers: dict[str, int] = {}
         class_of = {}
-        for lemma, own in forms.items():
-            lines = "\n".join("\t".join(change_between(lemma, form)) for form in own)
+        for lemma, paradigm in forms.items():
+            lines = "\n".join("\t".join(change_between(lemma, form)) for form in paradigm)
             class_of[lemma] = numbers.setdefault(lines, len(numbers))
         return cls(list(numbers), class_of)
 

@@ -1,4 +1,4 @@
-"""How a term fits into a sentence, in a language that has no module of its own."""
+"""The default grammar: inflects a term and fits it into a sentence, by `languages.toml`."""
 
 import itertools
 import re
@@ -16,14 +16,18 @@ from data_pipeline.morphology.words import (
 )
 
 Finder = Callable[[Sequence[Word]], Iterator[Span]]
-"""Gives the places in a text where a term occurs other than as whole words in a row."""
+"""Finds a term where it is not a run of whole words: inside a compound, or as a separated verb."""
 
 WORDS_BEFORE, WORDS_AFTER = 2, 1
-"""So many neighbours of a new term may change their form to agree with it."""
+"""How many words before and after an inserted term may change form to agree with it."""
 
 
 class Grammar:
-    """Offers the term and its neighbours in all their forms, and so leaves agreement to a model."""
+    """The rules for inflecting a term and fitting it into a sentence.
+
+    This base class offers the term and its neighbours in all their forms, and leaves agreement to a
+    model. A language with stricter rules subclasses it and is listed in `grammars.py`.
+    """
 
     capitalises_nouns = False
 
@@ -31,11 +35,13 @@ class Grammar:
         self._inflector, self._rules = inflector, inflector.rules
 
     def phrase_forms(self, words: Sequence[Word]) -> list[tuple[str, ...]]:
-        """The head inflects, and so do the adjectives that agree with it and words typed as lemmas.
+        """The forms that each word of a term may take.
 
-        The head is the first word that is no such adjective. Those after it agree only if they
-        end the phrase: `kyselina sírová`, but `odbor ochrany přírody`. In a language whose
-        adjectives `languages.toml` does not describe, the head is the first word typed as a lemma.
+        The head inflects, and so do the adjectives that agree with it and words typed as lemmas.
+        The head is the first word that is not such an adjective. Adjectives after the head agree
+        with it only if they end the phrase: they do in `kyselina sírová`, but nothing after the
+        head inflects in `odbor ochrany přírody`. If `languages.toml` does not describe the
+        language's adjectives, the head is the first word typed as a lemma.
         """
         paradigms = [self._inflector.paradigm(word.text, len(words) > 1) for word in words]
         is_lemma = [paradigm.is_known_lemma for paradigm in paradigms]
@@ -43,7 +49,7 @@ class Grammar:
             paradigm.is_adjective and bool(re.search(self._rules.citation, word.text.lower()))
             for word, paradigm in zip(words, paradigms, strict=True)
         ]
-        # Of `e-mail` or `C++`, only a last part could inflect.
+        # In a word like `e-mail` or `C++`, only the last part can inflect.
         joined = [not word.spaced and word.text not in ",;)" for word in words[1:]] + [False]
         nouns = [
             i
@@ -66,14 +72,15 @@ class Grammar:
         ]
 
     def capitals(self, forms: Sequence[str], typed: str) -> set[str]:
-        """The other letter cases in which the forms of a word count."""
+        """The capitalised and upper-case spellings of the forms, which also count as the word."""
         return {*map(capitalized, forms), *(form.upper() for form in forms if form.islower())}
 
     def guesses(self, word: str, in_phrase: bool) -> frozenset[str]:
-        """Those of a word's forms, in lower case, that may not be real words."""
+        """The word's forms, in lower case, that come from analogy and may not be real words."""
         return self._inflector.paradigm(word, in_phrase).guesses
 
     def finder(self, phrase: str, *, in_compounds: bool) -> Finder | None:
+        """A function that finds the phrase inside compounds or split apart; here, None."""
         return None
 
     def parts(self, word: str) -> list[int]:
@@ -81,7 +88,7 @@ class Grammar:
         return []
 
     def is_function_word(self, word: str) -> bool:
-        """Such as an article or a preposition. Where they are not listed, any very short word."""
+        """Whether the word is a listed article or preposition, or is very short."""
         listed = {*self._rules.prepositions, *itertools.chain(*self._rules.determiners)}
         return word.lower() in listed or len(word) <= (2 if listed else 3)
 
@@ -90,18 +97,18 @@ class Grammar:
         return False
 
     def plural(self, phrase: str) -> str:
-        """The term as a source is to have it in place of a plural; unchanged if that is unknown."""
+        """The plural of a term, or the term unchanged if its plural is not known."""
         words = split_words(phrase)
         spellings = [
-            next((own for own in self._plurals(word.text) if own in forms), word.text)
+            next((form for form in self._plurals(word.text) if form in forms), word.text)
             for word, forms in zip(words, self.phrase_forms(words), strict=True)
         ]
         return respell(words, spellings)
 
     def replace(self, text: str, site: Site, phrase: str, forms: Sequence[str]) -> list[Edit]:
-        """Edits that put a term at the site: the first writes it, the others mend its neighbours.
+        """Edits that put a term at the site: the first writes it, the rest adjust neighbours.
 
-        `forms` are the term's spellings, and only `phrase` itself if it must not inflect.
+        `forms` are the term's spellings, or only `phrase` itself if it must not inflect.
         """
         old, plural = text[slice(*site.span)].lower(), self.plural(phrase)
         if plural != phrase and plural in forms:
@@ -121,15 +128,18 @@ class Grammar:
         ]
 
     def mend(self, text: str, site: Site, phrase: str, forms: Sequence[str]) -> list[Edit]:
-        """The same for a term that stands at the site already; none if it fits as it is."""
+        """Edits that correct the form of a term that is already at the site. Empty if it fits."""
         is_singular = text[slice(*site.span)].lower() == phrase.lower()
         if site.is_plural and is_singular and self.plural(phrase) != phrase and forms[1:]:
             return self.replace(text, site, phrase, forms)
         return []
 
     def phrase_start(self, text: str, span: Span, phrase: str) -> int | None:
-        """Where the words begin whose form follows from the term at `span`, and not from the
-        source. None if the term's own form is for a model to judge."""
+        """The offset of the first word that must agree with the term at `span`.
+
+        From there on, the forms follow from the term and not from the source. None means that a
+        model should judge the form of the term itself.
+        """
         return span[0]
 
     def _plurals(self, word: str) -> list[str]:
@@ -137,28 +147,28 @@ class Grammar:
         return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
 
     def _with_determiner(self, text: str, edit: Edit, plurals: Set[str]) -> Edit:
-        """An article such as French `l'` depends on the very word that follows it.
+        """Extends the edit over the determiner before it, since French `l'` depends on the noun.
 
-        `plurals` are those of the options that are known to be in the plural.
+        `plurals` are the edit's options that are known to be plural.
         """
         start = text[: edit.span[0]].replace("’", "'").lower()
         found = [
             (match.start(), group)
             for group in self._rules.determiners
-            for own in group
-            if (match := re.search(rf"(?<![\w'-]){re.escape(own)} ?\Z", start))
+            for article in group
+            if (match := re.search(rf"(?<![\w'-]){re.escape(article)} ?\Z", start))
         ]
         if not found:
             return edit
         first, group = min(found)
-        many = set(group) & set(self._rules.plural_determiners)
+        plural_set = set(group) & set(self._rules.plural_determiners)
         apostrophe = "’" if "’" in text else "'"
         options = [
-            own.replace("'", apostrophe) + " " * (own[-1] != "'") + form
+            article.replace("'", apostrophe) + " " * (article[-1] != "'") + form
             for form in edit.options
-            for own in group
-            if self._may_precede(own, form)
-            and (not (plurals and many) or (own in many) == (form in plurals))
+            for article in group
+            if self._may_precede(article, form)
+            and (not (plurals and plural_set) or (article in plural_set) == (form in plurals))
         ]
         cased = map(capitalized, options) if text[first].isupper() else options
         return Edit((first, edit.span[1]), distinct(cased))
@@ -172,15 +182,16 @@ class Grammar:
         return not (elides and determiner in self._rules.elided)
 
     def _inflected(self, text: str, neighbours: Iterator[Word] | Sequence[Word]) -> Iterator[Edit]:
+        """For each neighbour of a term, an edit that offers its other forms."""
         for word in neighbours:
             if not word.text.isalpha():
                 return
             lower = word.text.lower()
-            group = next((own for own in self._rules.determiners if lower in own), ())
+            group = next((group for group in self._rules.determiners if lower in group), ())
             paradigm = self._inflector.paradigm(word.text, True)
             lemma = paradigm.lemma.lower()
             marks = self._rules.marks(lower, lemma)
-            forms = [own for own in group if own.isalpha()] or [
+            forms = [article for article in group if article.isalpha()] or [
                 form
                 for form in paradigm.forms
                 if form.lower() not in paradigm.guesses
@@ -192,7 +203,7 @@ class Grammar:
 def spellings(words: Sequence[Word], forms: Sequence[Sequence[str]]) -> tuple[str, ...]:
     """Each way to write a phrase whose words have those forms, the typed one first."""
     parts = [
-        [" " * (word.spaced and index > 0) + form for form in (word.text, *own)]
-        for index, (word, own) in enumerate(zip(words, forms, strict=True))
+        [" " * (word.spaced and index > 0) + form for form in (word.text, *others)]
+        for index, (word, others) in enumerate(zip(words, forms, strict=True))
     ]
     return combinations([distinct(part) for part in parts])

@@ -1,4 +1,4 @@
-"""The languages whose grammar has a module of its own."""
+"""The registry of languages that have their own `Grammar` subclass."""
 
 from data_pipeline.morphology.german.grammar import German
 from data_pipeline.morphology.grammar import Grammar

@@ -8,6 +8,8 @@ from data_pipeline.support.errors import InputError
 
 
 class Hunspell:
+    """A Hunspell dictionary (a `.dic` and an `.aff` file), used to list the forms of a word."""
+
     def __init__(self, path: Path) -> None:
         """`path` is the `.dic` or the `.aff` file, or their common name."""
         base = str(path).removesuffix(".dic").removesuffix(".aff")
@@ -23,7 +25,10 @@ class Hunspell:
             ) from error
 
     def forms(self, word: str) -> set[str]:
-        """In lower case, by suffixes alone: a prefix such as a negation makes another word."""
+        """The word's forms, in lower case.
+
+        Only suffix rules are applied, because a prefix such as a negation makes a different word.
+        """
         entries = self._dictionary.dic.homonyms(word) or [
             form.in_dictionary
             for form in self._dictionary.lookuper.good_forms(word, compound_forms=False)

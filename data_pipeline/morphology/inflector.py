@@ -1,4 +1,4 @@
-"""The forms that a word of a term may take and still be the user's word."""
+"""Lists the inflected forms of a word that keep its meaning."""
 
 import functools
 import re
@@ -13,17 +13,25 @@ from data_pipeline.morphology.words import in_case_of
 
 
 class Paradigm(NamedTuple):
+    """The lemma and the inflected forms of one word, such as `žena`, `ženy` and `ženě`."""
+
     lemma: str
-    """The word as typed, if its lemma would say something else."""
+    """The word as typed, if lemmatising would lose a negation or a degree of comparison."""
     forms: tuple[str, ...]
     is_adjective: bool
     is_known_lemma: bool
-    """The lexicon has it as a lemma with other forms; an unknown word may be inflected already."""
+    """The lexicon lists it as a lemma with other forms. Other words may be inflected already."""
     guesses: frozenset[str] = frozenset()
-    """Forms, in lower case, that only analogy gives, of a word whose usual forms are listed."""
+    """Lower-case forms that come only from analogy. Empty if the word has few listed forms."""
 
 
 class Inflector:
+    """A generator of word forms: `paradigm(word, in_phrase)` returns the word's `Paradigm`.
+
+    The forms come from the lemmatiser's dictionary, the training corpus, an optional Hunspell
+    dictionary, and analogy with words that end alike.
+    """
+
     def __init__(
         self,
         lemmatizer: Lemmatizer,
@@ -41,7 +49,7 @@ class Inflector:
         return Lexicon(self.lemmatizer.forms_by_lemma(), self._corpus_forms)
 
     def dictionary_forms(self, typed: str) -> list[str]:
-        """What the user's Hunspell dictionary adds, in the typed letter case."""
+        """The word's forms in the user's Hunspell dictionary, in the typed letter case."""
         forms = self._hunspell.forms(typed) if self._hunspell and typed.isalpha() else ()
         return sorted(in_case_of(typed, form) for form in forms if form.isalpha())
 
@@ -60,7 +68,7 @@ class Inflector:
         forms = {
             form for form in forms if form.isalpha() and marks <= self.rules.marks(form, lemma)
         }
-        if in_phrase:  # `vyšší škola` is another thing than `vysoká škola`.
+        if in_phrase:  # Keep the degree: `vyšší škola` does not mean `vysoká škola`.
             forms = {
                 form for form in forms if self.rules.marks(form, lemma) <= marks | {"negation"}
             }
@@ -97,9 +105,10 @@ class Inflector:
         return any(re.search(self.rules.adjective, form) for form in forms)
 
     def _is_derived(self, word: str, lemma: str) -> bool:
-        """Lexicons file some words under a relative: `kadeřnice`, a woman, under `kadeřník`.
+        """Whether `word` shares the stem of `lemma` but is not a regular form of it.
 
-        Such a word shares the lemma's stem but is no regular form of it.
+        Lexicons list some derived words under their base word: `kadeřnice` (female hairdresser)
+        under `kadeřník`.
         """
         if (
             len(lemma) <= MIN_STEM

@@ -1,4 +1,4 @@
-"""The few facts about a language that `languages.toml` holds."""
+"""Loads a language's rules from `languages.toml`."""
 
 import re
 from collections.abc import Sequence
@@ -49,17 +49,23 @@ class LanguageRules:
         rest = form.removeprefix(self.negation)
         if rest == form or not rest or lemma.startswith(form[: len(self.negation) + 1]):
             return False
-        # The second test catches a form with another stem (není, být) and spares nese, nést.
+        # The second test accepts a form with another stem (není, být) but rejects nese, nést.
         return rest[0] == lemma[0] or form[0] != lemma[0]
 
     def lemma_with_meaning(self, form: str, lemma: str) -> str:
-        """Lexicons file `nebezpečný` (dangerous) under `bezpečný` (safe); this undoes that."""
+        """The lemma, with the negation of `form` put back unless it is a verb.
+
+        Lexicons list `nebezpečný` (dangerous) under `bezpečný` (safe), which reverses its meaning.
+        """
         if self.negates(form, lemma) and not re.search(self.verb, lemma):
             return self.negation + lemma
         return lemma
 
     def marks(self, form: str, lemma: str) -> set[str]:
-        """What `form` means beyond `lemma`, and so must survive inflection."""
+        """Which of negation, comparative and superlative `form` has and `lemma` lacks.
+
+        These change the meaning, so inflecting the word must keep them.
+        """
         degrees = {"superlative": self.superlative, "comparative": self.comparative}
         found = {
             n for n, mark in degrees.items() if re.search(mark, form) and not re.search(mark, lemma)

@@ -1,4 +1,4 @@
-"""simplemma and UDPipe behind one interface."""
+"""The lemmatisers, simplemma and UDPipe, behind one interface."""
 
 import abc
 import functools
@@ -19,6 +19,8 @@ from data_pipeline.support.language_tags import base_language
 
 
 class Lemmatizer(abc.ABC):
+    """The interface of a lemmatiser, which maps words to dictionary forms: `ženou` to `žena`."""
+
     model_file: Path | None = None
 
     def __init__(self, language: str) -> None:
@@ -31,13 +33,13 @@ class Lemmatizer(abc.ABC):
     @property
     @abc.abstractmethod
     def signature(self) -> str:
-        """Changes whenever the lemmas might."""
+        """Names the tool and its version, for cache keys. It changes whenever the lemmas might."""
 
     @abc.abstractmethod
     def _tag(self, words: Sequence[str]) -> list[str]: ...
 
     def forms_by_lemma(self) -> Mapping[str, Sequence[str]]:
-        """Every word that the lemmatiser can list, in lower case."""
+        """The forms of every lemma in the lemmatiser's dictionary, in lower case."""
         return {}
 
     def knows(self, word: str) -> bool:
@@ -45,7 +47,7 @@ class Lemmatizer(abc.ABC):
         return False
 
     def lexicon(self) -> Iterator[tuple[str, str]]:
-        """The same as (form, lemma) pairs."""
+        """The contents of `forms_by_lemma` as (form, lemma) pairs."""
         return ((form, lemma) for lemma, forms in self.forms_by_lemma().items() for form in forms)
 
     def lemmatize(self, words: Sequence[str], *, sentence: bool = False) -> list[str]:
@@ -64,6 +66,8 @@ class Lemmatizer(abc.ABC):
 
 
 class Simplemma(Lemmatizer):
+    """The default lemmatiser, which looks up each word in simplemma's dictionary."""
+
     def __init__(self, language: str) -> None:
         super().__init__(language)
         self._code = base_language(language)
@@ -89,7 +93,7 @@ class Simplemma(Lemmatizer):
 
 
 class UDPipe(Lemmatizer):
-    """Is given words, not text, so a model without a tokenizer works too."""
+    """A lemmatiser that runs a UDPipe model. It passes in words, so it needs no tokenizer."""
 
     model_file: Path
 
@@ -118,7 +122,7 @@ class UDPipe(Lemmatizer):
 
 
 class AsTyped(Lemmatizer):
-    """For a language that we have no lexicon of: every word is its own lemma."""
+    """The fallback for a language with no lemmatiser: every word is its own lemma."""
 
     @property
     def signature(self) -> str:
@@ -129,7 +133,10 @@ class AsTyped(Lemmatizer):
 
 
 def any_lemmatizer(language: str, udpipe_model: str | Path | None = None) -> Lemmatizer:
-    """A pretrained model may know far more languages than the lemmatisers do."""
+    """Like `load_lemmatizer`, but falls back to `AsTyped` for an unsupported language.
+
+    A pretrained model may know far more languages than the lemmatisers do.
+    """
     if udpipe_model or base_language(language) in SUPPORTED_LANGUAGES:
         return load_lemmatizer(language, udpipe_model)
     return AsTyped(language)

@@ -1,4 +1,4 @@
-"""Known words' forms, and likely forms for the rest by analogy with words that end alike."""
+"""Looks up the forms of known words, and guesses others by analogy with words that end alike."""
 
 import bisect
 import collections
@@ -11,26 +11,26 @@ from data_pipeline.morphology.form_table import Change, FormTable, change_betwee
 MIN_STEM = 3
 """Words that share fewer letters than this are related irregularly, or not at all."""
 MODELS = 12
-"""Analogy shortens the shared ending until this many words have it."""
+"""Analogy shortens the shared ending until this many known words (the "models") have it."""
 MAX_MODELS = 200
 MIN_MODEL_FORMS = 4
 COMPLETE = 6
-"""A word with this many known forms shows how it inflects."""
+"""This many known forms are enough to show how a word inflects."""
 SOME, MOST = 0.25, 0.5
-"""Shares of the models that must make a change for it to count."""
+"""Thresholds: the fraction of the models that must have a change of ending for it to be used."""
 
 
 class Lexicon:
-    """Everything here is in lower case."""
+    """The known forms of each lemma, from a dictionary and a corpus, all in lower case."""
 
     def __init__(
         self, listed: Mapping[str, Sequence[str]], seen: Mapping[str, Sequence[str]]
     ) -> None:
-        """Both give forms by lemma, without repeats: a dictionary's, and those of a corpus."""
+        """`listed` (a dictionary) and `seen` (a corpus) map lemmas to forms, without repeats."""
         self._listed, self._seen = FormTable.of(listed), seen
         models = {*self._listed.with_at_least(MIN_MODEL_FORMS)}
         models.update(
-            [own for own in seen.keys() - models if len(self.known_forms(own)) >= MIN_MODEL_FORMS]
+            [key for key in seen.keys() - models if len(self.known_forms(key)) >= MIN_MODEL_FORMS]
         )
         self._by_ending = sorted(lemma[::-1] for lemma in models)
         self._changes = functools.lru_cache(2**15)(self._changes_of)
@@ -49,19 +49,19 @@ class Lexicon:
         """
         if len(lemma) < MIN_STEM:  # Words this short are prepositions and the like.
             return set()
-        own = {change_between(lemma, form) for form in known - {lemma}}
+        known_changes = {change_between(lemma, form) for form in known - {lemma}}
         models: list[frozenset[Change]] = []
         for length in range(min(len(lemma) - 1, 6), 0, -1):
             candidates = [c for other, c in self._classes(lemma[-length:]) if other != lemma]
             if len(candidates) < MODELS and length > 1:
                 continue
-            # Among a few known forms, one with a rare change of stem is a stray relative.
+            # With few known forms, ignore a rare change of stem: it is probably a related word.
             evidence = (
-                own
+                known_changes
                 if len(known) >= COMPLETE
                 else {
                     change
-                    for change in own
+                    for change in known_changes
                     if len(change[0]) < 2
                     or 10 * sum(change in other for other in candidates) > len(candidates)
                 }

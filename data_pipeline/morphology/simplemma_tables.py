@@ -1,4 +1,4 @@
-"""simplemma's dictionaries, kept on disk in forms that load in a tenth of the time."""
+"""Caches simplemma's dictionaries on disk, in formats that load ten times as fast."""
 
 import bisect
 import collections
@@ -19,7 +19,7 @@ FORMAT = 2
 
 
 class _SortedLines(Mapping[str, str]):
-    """Lines of a form, a tab and its lemma. Splitting them is far quicker than filling a dict."""
+    """A mapping stored as sorted `form<TAB>lemma` lines, which load far faster than a dict."""
 
     def __init__(self, text: str) -> None:
         self._lines = text.split("\n")
@@ -39,7 +39,7 @@ class _SortedLines(Mapping[str, str]):
 
 
 def lemmas_by_form(language: str) -> Mapping[str, str]:
-    """The dictionary of a language, in its own letter case."""
+    """A language's dictionary from form to lemma, with letter case preserved."""
     return _lemmas_by_form(language)
 
 
@@ -54,6 +54,8 @@ def _lemmas_by_form(language: str) -> Mapping[str, str]:
 
 
 class _Factory(DictionaryFactory):
+    """An adapter that makes simplemma use the cached dictionaries."""
+
     def get_dictionary(self, lang: str) -> Mapping[str, str]:
         return lemmas_by_form(lang)
 
@@ -72,7 +74,7 @@ def forms_by_lemma(language: str) -> Mapping[str, Sequence[str]]:
         forms = collections.defaultdict(list)
         for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
             forms[rules.lemma_with_meaning(form.lower(), lemma.lower())].append(form.lower())
-        distinct = {lemma: list(dict.fromkeys(own)) for lemma, own in forms.items()}
+        distinct = {lemma: list(dict.fromkeys(listed)) for lemma, listed in forms.items()}
         return FormTable.of(distinct).to_bytes()
 
     key = (FORMAT, simplemma.__version__, language, rules)

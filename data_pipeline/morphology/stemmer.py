@@ -1,4 +1,4 @@
-"""Snowball stems: the paper's cheap stand-in for lemmas (B.4)."""
+"""Snowball stemming, which the paper tries as a cheap alternative to lemmas (appendix B.4)."""
 
 import Stemmer as snowball
 
@@ -8,6 +8,8 @@ from data_pipeline.support.language_tags import base_language
 
 
 class Stemmer:
+    """The Snowball stemmer of one language."""
+
     def __init__(self, language: str) -> None:
         try:
             self._stemmer = snowball.Stemmer(base_language(language))
@@ -18,7 +20,7 @@ class Stemmer:
         self.signature = f"snowball:{snowball.version()}|lang:{base_language(language)}"
 
     def stem(self, word: str) -> str:
-        """In the word's letter case."""
+        """The word's stem, in the word's letter case."""
         return in_case_of(word, self._stemmer.stemWord(word.lower()) or word)
 
     def stems(self, phrase: str) -> str:

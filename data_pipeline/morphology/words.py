@@ -1,4 +1,8 @@
-"""What counts as a word, everywhere: a run of letters and digits, or one other character."""
+"""Splits text into words, and handles their spacing and letter case.
+
+Throughout the project, a word is a run of letters and digits, or any one other character that is
+not a space.
+"""
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-# The selector that ends an emoji counts as a letter, but must not join the word after it.
+# U+FE0F, which ends some emoji, matches \w but must not be joined to the word after it.
 _WORD = regex.compile(r"\ufe0f|\w+|\S")
 _ALPHANUMERIC = regex.compile(r"\w")
 
@@ -15,6 +19,8 @@ Span = tuple[int, int]
 
 
 class Word(NamedTuple):
+    """A word or punctuation mark with its character offsets in the text."""
+
     text: str
     start: int
     end: int
@@ -57,12 +63,12 @@ def respell(words: Sequence[Word], spellings: Sequence[str]) -> str:
 
 
 def capitalized(word: str) -> str:
-    """As it opens a sentence. A word with capitals of its own, like `iPhone`, stays as it is."""
+    """The word with an initial capital. One that has capitals, like `iPhone`, is unchanged."""
     return word[:1].upper() + word[1:] if word.islower() else word
 
 
 def with_capital(phrase: str) -> str:
-    """A phrase as it opens a sentence."""
+    """The phrase with its first word capitalised, as at the start of a sentence."""
     first, *others = phrase.partition(" ")
     return capitalized(first) + "".join(others)
 

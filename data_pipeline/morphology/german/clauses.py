@@ -1,4 +1,4 @@
-"""Where a German verb and its particle stand in their clause."""
+"""Finds the boundaries of a German clause, and the positions of a verb and its particle."""
 
 from collections.abc import Iterator, Sequence
 
@@ -33,12 +33,12 @@ def particle_after(words: Sequence[Word], verb: int, particles: Sequence[str]) -
                 and verb_of(words[index - 1].text)
             )
         ):
-            break  # The next verb has begun, and any particle from here on is its own.
+            break  # A new clause has begun, so any later particle belongs to another verb.
     return None
 
 
 def separated(verb: Verb, words: Sequence[Word]) -> Iterator[Span]:
-    """The finite part of each `wählen Sie eine Datei aus`."""
+    """The spans of the verb where it is split from its particle: `wählen` in `wählen Sie aus`."""
     for index, word in enumerate(words):
         is_form = word.text in verb.separated or (
             word.text.lower() in verb.separated and (not index or words[index - 1].text in ".:!?")
@@ -59,15 +59,18 @@ def verb_of_particle(words: Sequence[Word], index: int) -> int | None:
 
 
 def stands_early(words: Sequence[Word], index: int) -> bool:
-    """Whether a verb in this place is finite and opens its clause, and so sheds its particle."""
+    """Whether the verb at `index` is finite and first or second in its clause.
+
+    In that position, a separable verb is split from its particle.
+    """
     text, following = words[index].text, [word.text for word in words[index + 1 : index + 2]]
     if following == ["Sie"]:
         return True
     if _ends_clause(words, index) or (index and words[index - 1].text == "zu"):
         return False
     if index and determiner_of(words[index - 1].text) and following[0].istitle():
-        return not attributive_stem(text)  # das ersetzte Ventil.
-    if text[0].isupper():  # Erstellen von Listen has a noun, and Erstellt eine Liste a verb.
+        return not attributive_stem(text)  # In "das ersetzte Ventil", it is an adjective.
+    if text[0].isupper():  # A noun in "Erstellen von Listen", a verb in "Erstellt eine Liste".
         return not index and text.endswith("t")
     is_last_verb = lexicon().lemma(following[0]) in TABLES["auxiliaries"] or following == ["zu"]
     return not is_last_verb and not text.startswith("ge")

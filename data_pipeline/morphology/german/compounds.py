@@ -11,14 +11,14 @@ from data_pipeline.morphology.words import Span, Word, capitalized
 
 HYPHENS = ("-", "‐", "‑")
 _USUAL_SHARE = 0.3
-_AT_HOME = 10
-"""A loanword that opens so many of the lexicon's compounds closes up as German words do."""
+_COMMON = 10
+"""A loanword that begins this many of the lexicon's compounds may be joined without a hyphen."""
 _CODE_PART = regex.compile(r"\p{Lu}?\p{Ll}+")
-"""Of a name such as PaymentGroup or project44."""
+"""One word inside an identifier such as PaymentGroup or project44."""
 
 
 def is_plain_noun(word: str) -> bool:
-    """Whether it could be part of a closed compound: no code or name that the lexicon lacks."""
+    """Whether the word is a known noun or a compound, and so can be part of a closed compound."""
     words = lexicon()
     return (
         word.isalpha() and word.istitle() and (words.is_noun_form(word) or any(words.parts(word)))
@@ -26,26 +26,31 @@ def is_plain_noun(word: str) -> bool:
 
 
 def as_modifier(noun: str) -> list[str]:
-    """How the noun opens a closed compound, by the habit of the lexicon's own compounds."""
+    """The noun's spellings as the first part of a closed compound: `Rechnungs` for `Rechnung`.
+
+    They follow the lexicon's compounds that begin with the noun, or else the rules in
+    `tables.toml`.
+    """
     words = lexicon()
     for cut in (0, *words.parts(noun)):
         counts = words.modifier_forms(upper_first(noun[cut:]))
-        usual = [own for own, n in counts.most_common(2) if n >= _USUAL_SHARE * counts.total()]
+        usual = [form for form, n in counts.most_common(2) if n >= _USUAL_SHARE * counts.total()]
         if usual:
-            return [noun[:cut] + (lower_first(own) if cut else own) for own in usual]
+            return [noun[:cut] + (lower_first(form) if cut else form) for form in usual]
     links = (link for link, ending in TABLES["links"].items() if re.search(ending, noun))
     return [noun + ("" if is_loanword(noun) else next(links, ""))]
 
 
 def openings(word: str, following: str, *, is_linked: bool = False) -> list[str]:
-    """The ways for `word` to open a compound: closed, or ending in a hyphen.
+    """The spellings of `word` as the first part of a compound: closed, or ending in a hyphen.
 
-    German words close up. A loanword takes a hyphen, or may go either way once it is at home.
+    German words are joined directly. A loanword takes a hyphen, but one that is common in compounds
+    may be written either way. `is_linked` says that `word` already has its linking element.
     """
     hyphenated = [word.replace(" ", "-") + "-"]
     if not (is_plain_noun(following) and (is_linked or is_plain_noun(word))):
         return hyphenated
-    if not is_linked and is_loanword(word) and lexicon().modifier_forms(word).total() < _AT_HOME:
+    if not is_linked and is_loanword(word) and lexicon().modifier_forms(word).total() < _COMMON:
         return hyphenated
     closed = [word] if is_linked else as_modifier(word)
     return closed + hyphenated * (is_loanword(word) or is_loanword(following))
@@ -70,22 +75,22 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
     modifiers = {*forms, *(term + link for link in LINKS if link in ("s", "n"))}
     modifiers |= {term[:-1]} & set(lexis.modifier_forms(term) if term.endswith("e") else ())
     heads = {form.lower() for form in forms}
-    spellings = sorted({own.lower() for own in modifiers}, key=len, reverse=True)
+    spellings = sorted({form.lower() for form in modifiers}, key=len, reverse=True)
     for word, following in zip(words, [*words[1:], None], strict=True):
         lower = word.text.lower()
         if lower in heads or len(lower) != len(word.text):
             continue
-        goes_on = following and following.text in HYPHENS and not following.spaced
+        has_hyphen = following and following.text in HYPHENS and not following.spaced
         found = {
-            own.start(): own.end()
-            for own in _CODE_PART.finditer(word.text)
-            if own[0].lower() in heads
+            part.start(): part.end()
+            for part in _CODE_PART.finditer(word.text)
+            if part[0].lower() in heads
         }
-        for own in spellings:
-            for match in re.finditer(re.escape(own), lower):
+        for form in spellings:
+            for match in re.finditer(re.escape(form), lower):
                 start, end = lower[: match.start()], lower[match.end() :]
                 if (not start or lexis.is_modifier(start)) and (
-                    _may_follow(end, bool(goes_on)) if end else own in heads or goes_on
+                    _may_follow(end, bool(has_hyphen)) if end else form in heads or has_hyphen
                 ):
                     found.setdefault(match.start(), match.end())
         # Only an adjective, such as speicherbezogen, is written in lower case.
@@ -93,15 +98,17 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
             yield from ((word.start + start, word.start + end) for start, end in found.items())
 
 
-def _may_follow(end: str, goes_on: bool) -> bool:
-    return lexicon().is_head(end) or (goes_on and lexicon().is_modifier(end))
+def _may_follow(end: str, has_hyphen: bool) -> bool:
+    return lexicon().is_head(end) or (has_hyphen and lexicon().is_modifier(end))
 
 
 def hyphenated(term: Sequence[Word], last: Sequence[str], words: Sequence[Word]) -> Iterator[Span]:
-    """Where a term of several words has hyphens for its spaces, as in `Machine-Learning-Modell`,
-    or goes on into a longer word. `last` holds the forms of its last word."""
+    """Finds a multi-word term that is written with hyphens, as in `Machine-Learning-Modell`.
+
+    Its last word may also begin a longer word. `last` holds the forms of that last word.
+    """
     *others, final = [word.text for word in term if word.text not in HYPHENS]
-    wanted = [text for own in others for text in (own, "-")]
+    wanted = [text for other in others for text in (other, "-")]
     texts = ["-" if word.text in HYPHENS else word.text for word in words]
     for start in range(len(words) - len(wanted)):
         end = start + len(wanted)

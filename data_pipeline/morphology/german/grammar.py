@@ -14,7 +14,11 @@ from data_pipeline.morphology.words import Span, Word, split_words
 
 
 class German(Grammar):
-    """Offers only phrases that agree. A model chooses where the lexicon leaves the gender open."""
+    """The grammar of German, which offers only phrases whose words agree.
+
+    Where the lexicon does not settle a noun's gender, each possible gender is offered and a model
+    chooses.
+    """
 
     capitalises_nouns = True
 
@@ -52,11 +56,11 @@ class German(Grammar):
         return list(words.parts(word)) or list(known)[-1:]
 
     def capitals(self, forms: Sequence[str], typed: str) -> set[str]:
-        """`Pflege` is a noun, and no form of `pflegen`."""
+        """Leaves out capitalised verb forms that are nouns: `Pflege` is not a form of `pflegen`."""
         verb = verb_of(typed) if typed.islower() else None
         nouns = {upper_first(form) for form in forms if verb and form != verb.infinitive}
         capitals = super().capitals(forms, typed) | {form.upper() for form in forms}
-        return capitals - {own for own in nouns - {upper_first(typed)} if lexicon().is_noun(own)}
+        return capitals - {noun for noun in nouns - {upper_first(typed)} if lexicon().is_noun(noun)}
 
     def is_function_word(self, word: str) -> bool:
         return is_function_word(word.lower())
@@ -83,17 +87,17 @@ class German(Grammar):
         verb = verb_of(phrase.lower()) if inflects and phrase.lower() in forms else None
         replaces_noun = text[whole[0] : whole[0] + 1].isupper() and not _is_verb(text, whole)
         if verb and phrase.lower() == verb.infinitive and old:
-            if replaces_noun and whole != site.span:  # Rechnungsbuchung, Rechnung buchen.
+            if replaces_noun and whole != site.span:  # Rechnungsbuchung → Rechnung buchen.
                 others = (text[whole[0] : site.span[0]], text[site.span[1] : whole[1]])
-                nouns = " ".join(compounds.unlinked(own.strip("-")) for own in others if own)
+                nouns = " ".join(compounds.unlinked(part.strip("-")) for part in others if part)
                 return [Edit(whole, (f"{nouns} {verb.infinitive}",))]
             if not replaces_noun:
                 return verb_edits.replace(text, whole, verb)
-            phrase = upper_first(verb.infinitive)  # zur Erstellung, zum Anlegen.
+            phrase = upper_first(verb.infinitive)  # As a noun: zur Erstellung → zum Anlegen.
         if _is_noun(phrase) or (replaces_noun and whole != site.span and not inflects):
             return noun_edits(text, site, NounTerm(phrase, inflects=inflects), is_present=False)
         rest = text[site.span[1] : whole[1]].lstrip("-")
-        if rest and whole[0] == site.span[0]:  # An adjective for a compound's first part.
+        if rest and whole[0] == site.span[0]:  # An adjective replaces a compound's first part.
             options = [f"{form} {upper_first(rest)}" for form in forms]
             return [Edit(whole, distinct(options))]
         return [Edit(whole, distinct(_agreeing(forms, old)))]
@@ -109,7 +113,7 @@ class German(Grammar):
         verb = verb_of(phrase.lower())
         if not verb or phrase.lower() != verb.infinitive:
             return _declined_adjective(text, site.span, forms)
-        # Choose Accept is "Wählen Sie Annehmen".
+        # A verb that names a button keeps its capital: "Choose Accept" is "Wählen Sie Annehmen".
         if (
             site.is_label
             and text[: site.span[0]].endswith((" Sie ", " auf "))
@@ -131,7 +135,7 @@ def _is_noun(phrase: str) -> bool:
 
 
 def _is_verb(text: str, span: Span) -> bool:
-    """Of a word with a capital: whether it has that only because it opens the sentence."""
+    """Whether a capitalised word is a verb: an infinitive, or a -t form that opens the text."""
     word = text[slice(*span)]
     verb = verb_of(word.lower())
     is_first = not any(map(str.isalnum, text[: span[0]]))
@@ -139,7 +143,7 @@ def _is_verb(text: str, span: Span) -> bool:
 
 
 def _agreeing(forms: Sequence[str], old: str) -> Sequence[str]:
-    """The adjective's forms that have the ending of the one that it replaces, and its degree."""
+    """The adjective's forms that have the same ending and degree as `old`, which it replaces."""
     stem = attributive_stem(old) or old
     ending, stems = old[len(stem) :], {form: attributive_stem(form) or "" for form in forms}
     alike = [form for form in forms if ending and form == stems[form] + ending]
@@ -149,7 +153,7 @@ def _agreeing(forms: Sequence[str], old: str) -> Sequence[str]:
 
 
 def _declined_adjective(text: str, span: Span, forms: Sequence[str]) -> list[Edit]:
-    """A model may copy an adjective with no ending: `mit einem keimfrei Injektor`."""
+    """Adds the ending to an adjective that a model copied bare: `mit einem keimfrei Injektor`."""
     words, written = split_words(text), text[slice(*span)]
     following = next((word.text for word in words if word.start > span[1]), "")
     opening = opening_of(words, span[0])

@@ -1,4 +1,4 @@
-"""What simplemma's German dictionary attests, and how a word divides into a compound's parts."""
+"""Looks up German words in simplemma's dictionary, and splits compounds into their parts."""
 
 import bisect
 import collections
@@ -31,7 +31,11 @@ def lower_first(word: str) -> str:
 
 
 class Lexicon:
-    """Letter case matters here: `Daten` is a noun, and `daten` a verb."""
+    """The German dictionary, indexed by word class.
+
+    Letter case matters: `Daten` is a noun, and `daten` a verb. In a compound such as
+    `Rechnungsnummer`, the last part is called the head and the part before it the modifier.
+    """
 
     @without_cycle_collection()
     def __init__(self) -> None:
@@ -50,16 +54,16 @@ class Lexicon:
                 nouns.add(lemma)
             elif form.islower():
                 forms[lemma].append(form)
-        joined = {lemma: " ".join(own) for lemma, own in forms.items()}
+        joined = {lemma: " ".join(words) for lemma, words in forms.items()}
         return json.dumps([sorted(nouns), joined], ensure_ascii=False).encode()
 
     def lemma(self, form: str) -> str | None:
-        """The dictionary gives each form one lemma, so it hides the other of two homographs."""
+        """The lemma of a form. The dictionary has only one, even if the form is ambiguous."""
         lemma = self._lemmas.get(form)
         return lemma and _respelled(lemma, form)
 
     def forms(self, lemma: str) -> list[str]:
-        """Of any word but a noun."""
+        """The forms of a lemma that is not a noun. For nouns, see `nouns.noun_of`."""
         return self._forms.get(lemma, "").split()
 
     def is_noun(self, lemma: str) -> bool:
@@ -78,7 +82,7 @@ class Lexicon:
 
     def compounds_ending_in(self, noun: str) -> list[str]:
         ending = lower_first(noun)
-        found = (own[::-1] for own in _sample(self._by_ending, ending[::-1]))
+        found = (backwards[::-1] for backwards in _sample(self._by_ending, ending[::-1]))
         return [word for word in found if self.is_modifier(word.removesuffix(ending).lower())]
 
     def modifier_forms(self, noun: str) -> collections.Counter[str]:
@@ -86,8 +90,8 @@ class Lexicon:
         spellings = [noun + link for link in LINKS] + [noun[:-1]] * noun.endswith("e")
         counts = collections.Counter[str]()
         for word in _sample(self._nouns, min(spellings, key=len), 8 * _SAMPLE):
-            tails = {own: word.removeprefix(own) for own in spellings if word.startswith(own)}
-            counts.update([own for own, tail in tails.items() if self._is_head_noun(tail)][:1])
+            tails = {form: word.removeprefix(form) for form in spellings if word.startswith(form)}
+            counts.update([form for form, tail in tails.items() if self._is_head_noun(tail)][:1])
         return counts
 
     def parts(self, word: str) -> Iterator[int]:
@@ -116,27 +120,28 @@ class Lexicon:
         return any(self.is_noun(lemma) and self._is_common(lemma) for lemma in lemmas)
 
     def _is_common(self, noun: str) -> bool:
-        """The lexicon has so many rare short nouns and names that any word would divide into some.
+        """Whether the noun is common enough to count as a part of a compound.
 
-        So a short noun counts as a part only if the lexicon has compounds of it.
+        The lexicon has so many rare short nouns and names that almost any word could be split into
+        them. So a short noun counts only if the lexicon has compounds of it.
         """
         if len(noun) < SHORTEST_PART:
             return noun.lower() in TABLES["short_nouns"]
         if len(noun) >= _LONG_NOUN:
             return True
         ending = noun.lower()
-        starts = (own[::-1][: -len(noun)] for own in _sample(self._by_ending, ending[::-1]))
-        ends = (own[len(noun) :].capitalize() for own in _sample(self._nouns, noun))
-        others = [own for own in (*starts, *ends) if len(own) >= _LONG_NOUN - 1]
+        starts = (word[::-1][: -len(noun)] for word in _sample(self._by_ending, ending[::-1]))
+        ends = (word[len(noun) :].capitalize() for word in _sample(self._nouns, noun))
+        others = [word for word in (*starts, *ends) if len(word) >= _LONG_NOUN - 1]
         return sum(map(self.is_noun_form, others)) >= _FEWEST_COMPOUNDS
 
     def _is_modifier(self, start: str) -> bool:
-        """`start` is in lower case, and may hold several modifiers."""
+        """Whether `start`, in lower case, is one modifier or several in a row."""
         if start in TABLES["modifiers"]:
             return True
         if start in TABLES["particles"] + TABLES["prefixes"] or len(start) > LONGEST_COMPOUND:
             return False
-        # A link is the ending of some form of the noun, or else an -s. A last -e may go.
+        # The linking element is an inflectional ending or an -s. A final -e may be dropped.
         stems = [start, start.removesuffix("s")] + [start + "e"] * (len(start) >= SHORTEST_PART)
         if any(map(self._is_head_noun, stems)) or (len(start) >= 3 and self.is_adjective(start)):
             return True
@@ -154,7 +159,7 @@ def _respelled(lemma: str, form: str) -> str:
 
 
 def _sample(words: Sequence[str], start: str, most: int = _SAMPLE) -> Sequence[str]:
-    """Evenly from the sorted words that begin with `start`."""
+    """At most `most` evenly spaced items from the sorted words that begin with `start`."""
     first, last = (bisect.bisect_left(words, key) for key in (start, start + "\U0010ffff"))
     return words[first : last : 1 + (last - first) // most]
 

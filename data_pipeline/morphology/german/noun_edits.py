@@ -24,7 +24,7 @@ _WORD_AFTER = regex.compile(r"\w*(-\w+)*(-(?=,? ))?")
 
 
 class NounTerm:
-    """A term whose head is a noun: the adjectives that decline with it, and the fixed words."""
+    """A term whose head is a noun, parsed into that noun, its adjectives and any fixed words."""
 
     def __init__(self, phrase: str, *, inflects: bool) -> None:
         self.phrase, self._words = phrase, split_words(phrase)
@@ -46,6 +46,7 @@ class NounTerm:
 
 
 def whole_word(text: str, span: Span) -> Span:
+    """The span widened to the whole word around it, including parts joined by hyphens."""
     if span[0] == span[1]:
         return span
     before, after = _WORD_BEFORE.search(text, 0, span[0]), _WORD_AFTER.match(text, span[1])
@@ -53,6 +54,7 @@ def whole_word(text: str, span: Span) -> Span:
 
 
 def noun_edits(text: str, site: Site, term: NounTerm, *, is_present: bool) -> list[Edit]:
+    """Edits that put the term at the site or, if it `is_present` already, correct its form."""
     whole = whole_word(text, site.compound or site.span)
     left, right = text[whole[0] : site.span[0]], text[site.span[1] : whole[1]]
     written = text[slice(*site.span)]
@@ -72,16 +74,16 @@ def noun_edits(text: str, site: Site, term: NounTerm, *, is_present: bool) -> li
     # The term opens the compound, and some other noun is its head.
     head = right.lstrip(" -")
     if is_present and (right[0].isalpha() or not head or not head[0].isupper()):
-        own = [upper_first(written) + right[: len(right) - len(head)]]
+        modifiers = [upper_first(written) + right[: len(right) - len(head)]]
     elif right[0] == "-" and head[:1].islower():  # Cloud-spezifisch.
-        own = [term.phrase.replace(" ", "-") + "-"]
+        modifiers = [term.phrase.replace(" ", "-") + "-"]
     elif not head:  # Änderungs- und Freigabeliste.
-        own = [compounds.as_modifier(term.phrase)[0] + "-"]
+        modifiers = [compounds.as_modifier(term.phrase)[0] + "-"]
     else:
-        own = compounds.openings(term.phrase, upper_first(re.split("[ -]", head)[0]))
+        modifiers = compounds.openings(term.phrase, upper_first(re.split("[ -]", head)[0]))
     is_adjective = not text[whole[0]].isupper() and head[:1].islower()
     head = head.replace(" ", "-")
-    starts = [compounds.joined(start, middle) for start in starts for middle in own]
+    starts = [compounds.joined(start, middle) for start in starts for middle in modifiers]
     if right[0] == " ":  # The article may have been chosen for the term, and not for the head.
         other = NounTerm(head, inflects=False)
         return _declined(text, site._replace(is_plural=False), whole, other, starts, True)
@@ -100,8 +102,8 @@ def _starts(left: str, phrase: str, is_present: bool) -> list[str]:
     if not left or (is_present and left[-1].isalpha()):
         return [left]
     *others, last = re.split("[ -]", left.rstrip(" -"))
-    own = compounds.openings(last, phrase, is_linked=left[-1].isalpha())
-    return list(combinations([*([f"{word}-"] for word in others), own]))
+    modifiers = compounds.openings(last, phrase, is_linked=left[-1].isalpha())
+    return list(combinations([*([f"{word}-"] for word in others), modifiers]))
 
 
 def _declined(
@@ -112,25 +114,25 @@ def _declined(
     opening = opening_of(words, whole[0])
     span = (opening.start, whole[1])
 
-    def phrases(cells: Sequence[Cell], own: Opening = opening) -> list[str]:
+    def phrases(cells: Sequence[Cell], prefix: Opening = opening) -> list[str]:
         return [
             before + compounds.joined(start, term.spelled(form, adjectives))
             for cell in cells
             for form in term.noun.declined(*cell)
-            for before, adjectives in own.declined(cell, list(term.stems.values()))
+            for before, adjectives in prefix.declined(cell, list(term.stems.values()))
             for start in starts
         ]
 
     is_plural = bool(site.is_plural and term.noun.plurals) or not term.noun.genders
     genders = PLURAL if is_plural else "mfn" if site.is_singular or not is_present else "mfnp"
-    # Der Ärztin would be a dative, but a translation seldom opens with one.
+    # Assume that a sentence opens with a nominative or accusative, not a dative like "Der Ärztin".
     opens = opening.determiner and not opening.contracted and not opening.start
     cells = [(gender, case) for gender in genders for case in ("na" if opens else opening.cases)]
     current = text[slice(*span)]
     bare = opening._replace(determiner=None, contracted="")
     if opening.is_doubtful and opening.determiner:
         pronoun = current.partition(" ")[0]
-        as_pronoun = [f"{pronoun} {own}" for own in phrases(cells, bare)]
+        as_pronoun = [f"{pronoun} {phrase}" for phrase in phrases(cells, bare)]
     else:
         as_pronoun = []
     partitive = list(_partitive(words, opening, term.noun))
@@ -145,14 +147,14 @@ def _declined(
     marked = opening.determiner.cells if opening.determiner else ()
     both = [cell for cell in old_cells if cell in marked]
     readings = both or marked or old_cells
-    # Den Namen is a dative only in the plural, so the source's number tells which it is.
+    # "Den Namen" is accusative singular or dative plural. The number of the source decides.
     readings = [cell for cell in readings if (cell[0] == PLURAL) == site.is_plural] or readings
     cases = {case for _, case in readings} & set(opening.cases)
     cases = (cases & set("na") if opens else set()) or cases or set(opening.cases)
     if not opening.determiner and not opening.attributes and opening.cases == CASES:
         cases = cases - {"g"} or {"n"}
-    if is_present and not (is_plural or site.is_singular) and (own := cells_of(term.noun, old)):
-        genders = "".join({gender for gender, _ in own})
+    if is_present and not (is_plural or site.is_singular) and (found := cells_of(term.noun, old)):
+        genders = "".join({gender for gender, _ in found})
     elif site.is_uncountable and not is_plural:
         genders += PLURAL
     cells = [(gender, case) for gender in sorted(genders) for case in sorted(cases)]
@@ -162,7 +164,7 @@ def _declined(
 
 def _partitive(words: Sequence[Word], opening: Opening, noun: Noun) -> Iterator[Edit]:
     """In `einen der folgenden Typen`, the first word has the gender of the noun."""
-    for word in [own for own in words if own.end < opening.start][-1:]:
+    for word in [other for other in words if other.end < opening.start][-1:]:
         one, article = determiner_of(word.text), opening.determiner
         if one and one.stem.lower() == "ein" and article and (PLURAL, "g") in article.cells:
             cases = {case for _, case in one.cells} | set("na" if word.text[3:] == "es" else "")
@@ -173,7 +175,7 @@ def _partitive(words: Sequence[Word], opening: Opening, noun: Noun) -> Iterator[
 
 
 def _dependants(words: Sequence[Word], end: int) -> Iterator[Edit]:
-    """The relative pronoun and the verb that may have to follow a noun's gender and number."""
+    """Edits for a relative pronoun or verb after the noun, which may have to agree with it."""
     after = [word for word in words if word.start >= end]
     if after and after[0].text == ",":
         for word in after[1:3]:

@@ -10,11 +10,11 @@ from data_pipeline.morphology.german.words import attributive_stem
 from data_pipeline.morphology.words import Word, is_punctuation
 
 GENDERS = "mfn" + PLURAL
-_PREPOSITIONS = {word: cases for cases, own in TABLES["prepositions"].items() for word in own}
+_PREPOSITIONS = {word: cases for cases, row in TABLES["prepositions"].items() for word in row}
 _CONTRACTED = {both: word for word, both in TABLES["contractions"].items()}
 
 Cell = tuple[str, str]
-"""A gender or the plural, and a case."""
+"""A cell of a declension table: a gender (or the plural) and a case, such as `("f", "d")`."""
 
 
 def _ending(kind: str, cell: Cell) -> str:
@@ -22,14 +22,14 @@ def _ending(kind: str, cell: Cell) -> str:
 
 
 class Determiner(NamedTuple):
-    """An article or the like, and the cells of its table that have the form that was written."""
+    """An article or similar word, with the cells of its declension that fit the written form."""
 
     kind: str
     stem: str
     cells: tuple[Cell, ...]
 
     def declined(self, cell: Cell) -> str:
-        """`ein` and `jeder` have no plural; `alle` takes the place of the second."""
+        """Its form in the cell. In the plural, `ein` is dropped and `jeder` becomes `alle`."""
         stem = self.stem
         if cell[0] == PLURAL and stem.lower() in ("ein", "jed"):
             return "" if stem.lower() == "ein" else "all" + _ending(self.kind, cell)
@@ -48,21 +48,21 @@ def determiner_of(word: str) -> Determiner | None:
 
 
 class Opening(NamedTuple):
-    """What stands before a noun in its phrase."""
+    """The words before the noun in a noun phrase: `dem neuen` in `mit dem neuen Ventil`."""
 
     start: int
-    """In the text. Only a contracted preposition, such as `zum`, is counted in."""
+    """Its offset in the text. A preposition is included only if it is contracted, as in `zum`."""
     contracted: str = ""
     determiner: Determiner | None = None
     attributes: tuple[tuple[str, bool], ...] = ()
     """Each word between the determiner and the noun, and whether it is a stem that declines."""
     cases: str = CASES
-    """Those that its preposition allows."""
+    """The cases that the preposition before it allows."""
     is_doubtful: bool = False
     """Its determiner may be a relative pronoun, or may stand further back."""
 
     def declined(self, cell: Cell, stems: Sequence[str] = ()) -> Iterator[tuple[str, list[str]]]:
-        """Its text in that cell, and the `stems` of more adjectives with their ending."""
+        """Yields its text declined for the cell, and the adjective `stems` declined likewise."""
         article = self.determiner.declined(cell) if self.determiner else ""
         is_bare = not article or (self.determiner and article == self.determiner.stem)
         kinds = ["strong" if is_bare else "weak"]
@@ -79,19 +79,19 @@ class Opening(NamedTuple):
 
 
 def opening_of(words: Sequence[Word], start: int) -> Opening:
-    """`start` is where the noun, or the term that it heads, begins in the text."""
+    """Parses the words before the noun, or the noun term, that begins at offset `start`."""
     before = [word for word in words if word.end < start]
-    if any(word.end == start for word in words):  # As after a quotation mark.
+    if any(word.end == start for word in words):  # No space before it, as after a quotation mark.
         return Opening(start)
     attributes: list[tuple[str, bool]] = []
     first = len(before)
-    # In "in Fakten- und Verbrauchsmodellen", the first compound has no form of its own.
+    # In "in Fakten- und Verbrauchsmodellen", "Fakten- und" does not decline.
     if first > 2 and before[-2].text == "-" and before[-1].text in TABLES["conjunctions"]:
         attributes, first = [(f"{before[-3].text}- {before[-1].text}", False)], first - 3
     while first and (attribute := _attribute(before, first - 1, bool(attributes))):
         attributes.insert(0, attribute)
         first -= 1
-    # Nearest first. The empty words stand for the start of the text.
+    # The preceding words, nearest first, padded with empty strings at the start of the text.
     previous = [*(word.text for word in reversed(before[:first])), "", "", ""]
     if both := TABLES["contractions"].get(previous[0].lower()):
         preposition, article = both.split()
@@ -136,4 +136,5 @@ def _attribute(words: Sequence[Word], index: int, has_adjective: bool) -> tuple[
 
 
 def cells_of(noun: Noun, form: str) -> list[Cell]:
+    """The cells of the noun's declension that have this form."""
     return [(g, case) for g in GENDERS for case in CASES if form in noun.declined(g, case)]

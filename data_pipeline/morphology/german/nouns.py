@@ -1,4 +1,4 @@
-"""A noun's gender and declension, worked out from the forms that the lexicon attests."""
+"""Infers a German noun's gender and declension from the forms that the lexicon lists."""
 
 import functools
 import re
@@ -11,9 +11,9 @@ from data_pipeline.morphology.simplemma_tables import lemmas_by_form
 
 CASES = "nadg"
 PLURAL = "p"
-"""It takes the place of a gender, as the plural has none."""
+"""Used like a fourth gender, because German plurals do not differ by gender."""
 
-_GENDERS = {noun: gender for gender, own in TABLES["nouns"].items() for noun in own.split()}
+_GENDERS = {noun: gender for gender, text in TABLES["nouns"].items() for noun in text.split()}
 _UMLAUTS = str.maketrans("aouAOU", "äöüÄÖÜ")
 _LAST_BACK_VOWEL = re.compile(r"(?i)(au|aa|(?<!e)[aou])(?=[^aeiouäöü]*(e[lnr])?$)")
 _ENDINGS = ("s", "es", "ses", "ns", "e", "se", "n", "en", "nen", "er")
@@ -22,11 +22,11 @@ _FEW_COMPOUNDS = 5
 
 
 class Noun(NamedTuple):
-    """A noun as a term gives it. One that is typed in the plural has no singular."""
+    """The genders and declension of a noun. A term that is typed in the plural has no singular."""
 
     singular: str
     genders: str
-    """Those that its forms leave possible, out of m, f and n."""
+    """The genders that it may have, as letters out of `mfn`."""
     genitives: tuple[str, ...] = ()
     plurals: tuple[str, ...] = ()
     """The usual one first."""
@@ -53,13 +53,13 @@ class Noun(NamedTuple):
         return tuple(dict.fromkeys(form for cell in cells for form in cell))
 
     def after(self, start: str) -> "Noun":
-        """The compound of which this noun is the head."""
+        """The compound that is made of `start` followed by this noun."""
 
         def joined(form: str) -> str:
             is_closed = start[-1:].isalpha()
             return form and start + (lower_first(form) if is_closed else form)
 
-        genitives, plurals = (tuple(map(joined, own)) for own in (self.genitives, self.plurals))
+        genitives, plurals = (tuple(map(joined, forms)) for forms in (self.genitives, self.plurals))
         return Noun(joined(self.singular), self.genders, genitives, plurals, joined(self.oblique))
 
 
@@ -70,7 +70,7 @@ def is_loanword(word: str) -> bool:
 
 @functools.lru_cache(2**14)
 def noun_of(word: str) -> Noun:
-    """`word` has a capital. A word that the lexicon lacks declines as its head does."""
+    """The declension of a capitalised word. An unlisted compound declines as its head does."""
     words = lexicon()
     lemma = words.lemma(word)
     is_plural = lemma and lemma != word and word in _listed(lemma).plurals
@@ -94,7 +94,7 @@ def _umlauted(lemma: str) -> str:
 
 
 def _candidates(lemma: str) -> set[str]:
-    """Every spelling that some class of nouns would give it."""
+    """Every form that the lemma would have in any of the declension classes."""
     forms = {lemma + ending for ending in _ENDINGS}
     forms |= {_umlauted(lemma) + ending for ending in ("", "e", "er")}
     for ending, others in TABLES["foreign_plurals"].items():
@@ -104,13 +104,17 @@ def _candidates(lemma: str) -> set[str]:
 
 
 def _attested(lemma: str) -> set[str]:
-    """Compounds with this head fill the lexicon's gaps (`Jobs`) and outvote its slips."""
+    """The inflected forms of the lemma that the lexicon supports.
+
+    Compounds that end in the lemma vote too. They supply forms that the lexicon lacks (`Jobs`), and
+    overrule forms that it lists by mistake.
+    """
     words = lexicon()
     compounds = words.compounds_ending_in(lemma)
     attested = set()
     for form in _candidates(lemma):
         others = (word[: -len(lemma)] + lower_first(form) for word in compounds)
-        votes = sum(words.lemma(own) == word for own, word in zip(others, compounds, strict=True))
+        votes = sum(words.lemma(alt) == word for alt, word in zip(others, compounds, strict=True))
         if words.lemma(form) == lemma:
             if len(compounds) < _FEW_COMPOUNDS or votes > len(compounds) / 10:
                 attested.add(form)
@@ -129,6 +133,7 @@ def _known_gender(lemma: str) -> str:
 
 @functools.lru_cache(2**14)
 def _listed(lemma: str) -> Noun:
+    """The declension of a lemma, inferred from its attested forms."""
     if not lexicon().is_noun(lemma):
         return Noun(lemma, "mfn")
     forms = _attested(lemma)
@@ -143,7 +148,7 @@ def _listed(lemma: str) -> Noun:
         return Noun(lemma, "m", with_n, with_n, with_n[0])
 
     changed = sorted(form for form in forms if not form.startswith(lemma) or form.endswith("ien"))
-    # Without its dative, a form in -e is the old dative singular: `Hause`.
+    # A form in -e is a plural only if -en exists too. Otherwise it is an old dative, like `Hause`.
     plain = having("er", "se") or (having("e") if having("en") else ())
     is_unchanged = lemma.endswith(("en", "lein")) or bool(genitives and with_n == (lemma + "n",))
     if is_unchanged and lemma.endswith("e") and not lemma.startswith("Ge"):

@@ -1,4 +1,4 @@
-"""Edits that give a German verb term its tense, and put its particle in its place."""
+"""Edits that conjugate a German verb term and put its particle in the right position."""
 
 from collections.abc import Sequence
 
@@ -12,16 +12,16 @@ _PARTICIPLE_AUXILIARIES = ("sein", "haben", "werden")
 
 
 def replace(text: str, span: Span, verb: Verb) -> list[Edit]:
-    """The term takes the form that the verb at `span` has."""
+    """Edits that replace the verb at `span` with `verb`, in the same grammatical form."""
     words = split_words(text)
     index = next(i for i, word in enumerate(words) if word.end > span[0])
-    if (own := clauses.verb_of_particle(words, index)) is not None:
-        index, span = own, (words[own].start, words[own].end)
+    if (verb_index := clauses.verb_of_particle(words, index)) is not None:
+        index, span = verb_index, (words[verb_index].start, words[verb_index].end)
     written = words[index].text.lower()
     old = verb_of(written)
     if old and clauses.stands_early(words, index):
         particle = clauses.particle_after(words, index, TABLES["particles"])
-        return _early(words, index, span, verb, _finite_like(verb, written, old), particle)
+        return _split_verb(words, index, span, verb, _finite_like(verb, written, old), particle)
     if _has_zu(words, index) or (old and old.particle and written.startswith(f"{old.particle}zu")):
         return [_with_zu(words, index, span, verb)]
     forms: Sequence[str] = verb.forms
@@ -29,15 +29,15 @@ def replace(text: str, span: Span, verb: Verb) -> list[Edit]:
         is_ambiguous = written == old.infinitive and not _wants_participle(words, index)
         forms = [verb.infinitive if is_ambiguous else verb.participle + endings[0]]
         if endings[0] and words[index + 1 : index + 2] and not words[index + 1].text.istitle():
-            forms = [*forms, *(verb.particle + own for own in _finite_like(verb, written, old))]
+            forms = [*forms, *(verb.particle + form for form in _finite_like(verb, written, old))]
     elif old and not written.startswith(old.infinitive + "d"):
         finite = _finite_like(verb, written.removeprefix(old.particle), old)
-        forms = [verb.particle + own for own in finite]
+        forms = [verb.particle + form for form in finite]
     return [Edit(span, _cased(forms, words[index]))]
 
 
 def mend(text: str, span: Span, verb: Verb) -> list[Edit]:
-    """A model may copy the infinitive from its source, wherever the verb stands."""
+    """Edits that conjugate the verb at `span`, if a model copied it as a bare infinitive."""
     words = split_words(text)
     index = next(i for i, word in enumerate(words) if word.end > span[0])
     written = words[index].text.lower()
@@ -48,11 +48,13 @@ def mend(text: str, span: Span, verb: Verb) -> list[Edit]:
         return [_with_zu(words, index, span, verb)] if verb.particle else []
     if clauses.stands_early(words, index):
         if [word.text for word in words[index + 1 : index + 2]] == ["Sie"]:
-            return _early(words, index, span, verb, [_base(verb)], None) if verb.particle else []
-        # In "auf Liste anlegen klicken" it ends a label, which follows a noun with no article.
+            return (
+                _split_verb(words, index, span, verb, [_base(verb)], None) if verb.particle else []
+            )
+        # Require a subject: in "auf Liste anlegen klicken", the infinitive is part of a label.
         has_subject = any(word.text.lower() in TABLES["subjects"] for word in words[:index][-3:])
         if has_subject and not words[index + 1].text.istitle():
-            return _early(words, index, span, verb, _finite(verb), None)
+            return _split_verb(words, index, span, verb, _finite(verb), None)
         return []
     if _wants_participle(words, index) and verb.participle != written:
         return [Edit(span, (verb.participle,))]
@@ -64,12 +66,12 @@ def _base(verb: Verb) -> str:
 
 
 def _finite(verb: Verb) -> list[str]:
-    """Without the particle. A model chooses among them."""
+    """The verb's finite forms, without its particle."""
     declined = tuple(verb.participle + ending for ending in ("em", "er", "es"))
-    forms = (own for own in verb.separated or verb.forms if own not in declined)
+    forms = (form for form in verb.separated or verb.forms if form not in declined)
     is_marked = verb.participle.startswith("ge") and not verb.infinitive.startswith("ge")
     others = (f"{_base(verb)}d", *[verb.participle] * (is_marked or verb.participle.endswith("n")))
-    return [own for own in forms if own == _base(verb) or not own.startswith(others)]
+    return [form for form in forms if form == _base(verb) or not form.startswith(others)]
 
 
 def _finite_like(verb: Verb, written: str, old: Verb) -> list[str]:
@@ -80,12 +82,12 @@ def _finite_like(verb: Verb, written: str, old: Verb) -> list[str]:
         return form.endswith("n"), is_present
 
     wanted = features(written, _base(old))
-    alike = [own for own in _finite(verb) if features(own, _base(verb)) == wanted]
+    alike = [form for form in _finite(verb) if features(form, _base(verb)) == wanted]
     # The bare stem is an imperative.
-    return [own for own in alike if own != _base(verb).removesuffix("en")] or [_base(verb)]
+    return [form for form in alike if form != _base(verb).removesuffix("en")] or [_base(verb)]
 
 
-def _early(
+def _split_verb(
     words: Sequence[Word],
     index: int,
     span: Span,
@@ -93,12 +95,15 @@ def _early(
     forms: Sequence[str],
     particle: int | None,
 ) -> list[Edit]:
-    """`particle` is the index of the old verb's, if it has one."""
+    """Edits for a verb early in its clause: one for the verb, one for the particle at the end.
+
+    `particle` is the index of the old verb's particle, if it has one.
+    """
     end = words[clauses.clause_end(words, index)].end
-    place = (end, end) if particle is None else (words[particle - 1].end, words[particle].end)
+    slot = (end, end) if particle is None else (words[particle - 1].end, words[particle].end)
     edits = [Edit(span, _cased(forms, words[index]))]
     if verb.particle or particle is not None:
-        edits.append(Edit(place, (f" {verb.particle}".rstrip(),)))
+        edits.append(Edit(slot, (f" {verb.particle}".rstrip(),)))
     return edits
 
 
@@ -115,9 +120,8 @@ def _wants_participle(words: Sequence[Word], index: int) -> bool:
     """Whether the nearest auxiliary in its clause is one of the passive or the perfect."""
     before = reversed(words[clauses.clause_start(words, index) : index])
     lemmas = (lexicon().lemma(word.text) for word in (*words[index + 1 : index + 2], *before))
-    return (
-        next((own for own in lemmas if own in TABLES["auxiliaries"]), "") in _PARTICIPLE_AUXILIARIES
-    )
+    auxiliary = next((lemma for lemma in lemmas if lemma in TABLES["auxiliaries"]), "")
+    return auxiliary in _PARTICIPLE_AUXILIARIES
 
 
 def _cased(forms: Sequence[str], word: Word) -> tuple[str, ...]:

@@ -25,35 +25,33 @@ class Verb(NamedTuple):
 
 @functools.lru_cache(2**14)
 def verb_of(word: str) -> Verb | None:
-    """`word` is any form, in lower case."""
+    """The verb of which the lower-case `word` is a form, or None."""
     words = lexicon()
     lemma = word if words.is_verb(word) else words.lemma(word) or word
     lemma = lemma if words.is_verb(lemma) else words.lemma(lemma) or lemma
     forms = {lemma, *filter(str.isalpha, words.forms(lemma))} if words.is_verb(lemma) else set()
     particle, separated = "", set()
-    for own in sorted(TABLES["particles"], key=len, reverse=True):
-        base = lemma.removeprefix(own)
+    for prefix in sorted(TABLES["particles"], key=len, reverse=True):
+        base = lemma.removeprefix(prefix)
         if base == lemma or not words.is_verb(base):
             continue
         # Übernehmen is not separable: it has neither überzunehmen nor übergenommen.
-        can_stay = own in ("durch", "über", "um", "unter", "wieder")
-        if not can_stay or f"{own}zu{base}" in forms:
-            particle, own_forms = own, {base, *words.forms(base)}
-            separated = {form for form in own_forms if not _is_participle(form, base)} - {
-                base + "d"
-            }
-            forms |= {own + form for form in own_forms} | {f"{own}zu{base}"}
+        may_be_inseparable = prefix in ("durch", "über", "um", "unter", "wieder")
+        if not may_be_inseparable or f"{prefix}zu{base}" in forms:
+            particle, base_forms = prefix, {base, *words.forms(base)}
+            separated = {f for f in base_forms if not _is_participle(f, base)} - {base + "d"}
+            forms |= {prefix + form for form in base_forms} | {f"{prefix}zu{base}"}
             break
     if not forms:
         return None
-    if lemma.endswith("ten"):  # The lexicon has a few slips such as schaltt.
-        forms, separated = ({f for f in own if not f.endswith("ltt")} for own in (forms, separated))
+    if lemma.endswith("ten"):  # The lexicon has a few errors, such as schaltt.
+        forms, separated = ({f for f in fs if not f.endswith("ltt")} for fs in (forms, separated))
     # The bare stem is an imperative only without its particle; Abruf is a noun.
     forms -= {lemma.removesuffix("en")} - {lemma} if particle else set()
     base = lemma.removeprefix(particle)
     past = [form for form in forms if _is_participle(form.removeprefix(particle), base)]
     past = past or [form for form in forms if words.is_adjective(form) and form != lemma]
-    # A weak verb with no ge- has its participle in the past tense: erstellt, erstellte.
+    # Without ge-, a weak verb's participle is its past tense minus -e: erstellt, erstellte.
     past = past or [form for form in forms if form.endswith("t") and form + "e" in forms]
     participle = min(sorted(f for f in past if f.endswith(("t", "en"))), key=len, default=lemma)
     stems = {lemma + "d", participle} - {lemma}
@@ -109,7 +107,7 @@ def adjectival_stem(word: str) -> str | None:
 
 
 def word_forms(typed: str) -> tuple[str, ...]:
-    """Of a word that stands alone, in its letter case. Only a noun has a capital of its own."""
+    """The forms of a single word. Its letter case helps to tell a noun from other words."""
     words = lexicon()
     if not typed.isalpha() or typed[1:] != typed[1:].lower():
         return (typed,)
@@ -139,9 +137,10 @@ def word_forms(typed: str) -> tuple[str, ...]:
 
 
 def head_of(words: Sequence[Word]) -> int:
-    """The word of a term that inflects: `Art der Änderung`, `neue Cloud-Rolle`, `Story Builder`.
+    """The index of a term's head: `Art` in `Art der Änderung`, `Rolle` in `neue Cloud-Rolle`.
 
-    It ends the first run of nouns. A term with no noun, or that ends in a verb, has it last.
+    The head is the last word of the first run of nouns. If the term has no noun, or ends in a verb,
+    the head is its last word.
     """
     last = len(words) - 1
     if words[last].text.islower() and verb_of(words[last].text):
