@@ -1,1 +1,1 @@
-"""From a corpus to the cached shards that the training stream reads."""
+"""Turns a corpus into the cached shards that the training stream reads."""

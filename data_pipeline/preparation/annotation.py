@@ -1,4 +1,4 @@
-"""What training needs to know about a sentence pair: its words, lemmas and dictionary pairs."""
+"""Annotates a sentence pair for training with its words, lemmas and dictionary matches."""
 
 import random
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ Sentence = Sequence[WordType]
 
 
 class Match(NamedTuple):
-    """A dictionary pair in the sentences."""
+    """A dictionary entry found in a sentence pair, as word indices on each side."""
 
     source_words: range
     target_words: range
@@ -26,6 +26,8 @@ class Match(NamedTuple):
 
 
 class AnnotatedPair(NamedTuple):
+    """A sentence pair as lemmatised words, with its dictionary matches and its weight."""
+
     source: Sentence
     target: Sentence
     matches: Sequence[Match]
@@ -34,12 +36,14 @@ class AnnotatedPair(NamedTuple):
 
 @dataclass(frozen=True)
 class Annotator:
+    """The tools that turn a sentence pair into an `AnnotatedPair`."""
+
     lemmatizers: tuple[Lemmatizer, Lemmatizer]
     dictionary: PairFinder | None
     truecased: bool
 
     def cased(self, source: str, target: str) -> str:
-        """The target as the model learns it."""
+        """The target as the model learns it: without its opening capital, if truecasing is on."""
         if not self.truecased:
             return target
         return without_opening_capital(target, source, self.lemmatizers[1])
@@ -47,7 +51,7 @@ class Annotator:
     def annotate(
         self, source: str, target: str, weight: float, *, source_in_words: bool
     ) -> AnnotatedPair:
-        """A source that is not wanted in words is one long word, which is far quicker."""
+        """Without `source_in_words`, the source is kept as one long word, which is far quicker."""
         pairs = self.dictionary.find(source, target) if self.dictionary else []
         return AnnotatedPair(
             _word_types(source, self.lemmatizers[0], cased=True)

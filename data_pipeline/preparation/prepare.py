@@ -1,7 +1,8 @@
 """Lemmatises and tokenises a corpus once, into cached shards.
 
-The text, the vocabulary and the shards each have a cache key of just what decides them. Every
-shard is saved as it is made, so work that was cut short goes on where it stopped.
+The text, the vocabulary and the shards are cached separately, each keyed by only the inputs that
+affect it. Every shard is saved as soon as it is made, so an interrupted run resumes where it
+stopped.
 """
 
 import collections
@@ -40,6 +41,8 @@ _SUMMARY = ("forms.json", "vocabulary.model", "counts.json")
 
 @dataclass(frozen=True)
 class PreparedCorpus:
+    """The folder of a fully prepared corpus: its shards, vocabulary, word forms and counts."""
+
     folder: Path
 
     @property
@@ -69,7 +72,11 @@ class PreparedCorpus:
 
 
 class Preparation:
-    """Making one deals the text and trains a vocabulary, unless a model to fine-tune gives it."""
+    """The job of preparing one corpus. `finish` runs it and returns the `PreparedCorpus`.
+
+    The constructor already splits the text into shards. It also trains a vocabulary, unless it is
+    given one, as it is for fine-tuning.
+    """
 
     def __init__(
         self,
@@ -100,27 +107,30 @@ class Preparation:
         )
 
     def make_shards(self, share: int = 0, shares: int = 1, workers: int = 0) -> None:
-        """Those of this share that are still missing; by default, with a worker for each core."""
-        own = self._text.shards[share::shares]
-        missing = [text for text in own if not self._maker.is_made(text)]
+        """Makes the shards that are still missing, by default with one worker for each core.
+
+        To divide the work among `shares` jobs, give each job a different `share`, counted from 0.
+        """
+        ours = self._text.shards[share::shares]
+        missing = [text for text in ours if not self._maker.is_made(text)]
         if not missing:
             return
-        if len(missing) < len(own):
-            logger.info("%d of %d shards are prepared already", len(own) - len(missing), len(own))
+        if len(missing) < len(ours):
+            logger.info("%d of %d shards are prepared already", len(ours) - len(missing), len(ours))
         (self._folder / "notes").mkdir(parents=True, exist_ok=True)
         made = in_processes(self._maker.make, missing, workers or usable_cores())
         bar = tqdm(made, "Lemmatising", len(missing), unit="shard", disable=None, leave=False)
         for count, _ in enumerate(bar, 1):
             if bar.disable and count % SHARDS_A_LOG_LINE == 0:
                 logger.info("Prepared %d of %d shards", count, len(missing))
-        for text in missing:  # Another process had some of them in hand, and may have died.
+        for text in missing:  # Another process may have locked some of them and then died.
             self._maker.make(text, wait=True)
 
     def finish(self, workers: int = 0) -> PreparedCorpus:
         prepared = PreparedCorpus(self._folder)
         self.make_shards(workers=workers)
         if not all((self._folder / name).exists() for name in _SUMMARY):
-            self._sum_up()
+            self._write_summary()
         counts = prepared.counts
         logger.info(
             "Training pairs: %d kept; skipped %d with an empty side and %d of over %d pieces",
@@ -152,14 +162,14 @@ class Preparation:
             (cached(f"vocabularies/{digest(key)}", train) / "model").read_bytes()
         )
 
-    def _sum_up(self) -> None:
+    def _write_summary(self) -> None:
         corpus, counts, forms = self._corpus, self._text.counts, collections.defaultdict(set)
         del counts["usable"]
         for text in self._text.shards:
             notes = json.loads(self._maker.notes(text).read_text())
             counts.update(notes["counts"])
-            for lemma, own in notes["forms"].items():
-                forms[lemma].update(own)
+            for lemma, words in notes["forms"].items():
+                forms[lemma].update(words)
         for part in corpus.training_parts:
             if not any(self._folder.glob(f"{part}-*.shard")):
                 raise InputError(
@@ -171,7 +181,7 @@ class Preparation:
                 f"data.dictionary: none of its pairs occurs in {corpus.name}; "
                 f"check that its columns are {corpus.source_lang}, {corpus.target_lang}"
             )
-        listed = {lemma: sorted(own) for lemma, own in sorted(forms.items())}
+        listed = {lemma: sorted(words) for lemma, words in sorted(forms.items())}
         write_atomically(self._folder / "forms.json", json.dumps(listed))
         write_atomically(self._folder / "vocabulary.model", self._maker.vocabulary.serialized)
         write_atomically(self._folder / "counts.json", json.dumps(+counts))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PrepareSettings:
+    """The settings that decide how a corpus is tokenised and stored in shards."""
+
     vocabulary_size: int
     vocabulary_type: str
     truecase: bool
@@ -14,5 +16,5 @@ class PrepareSettings:
     source_swaps: bool
     stems: bool = False
     factors: bool = False
-    """The integration needs the terms' source words, so no piece may span two words."""
+    """Whether the model marks the source words of terms. If so, no piece may span two words."""
     vocabulary_sample: int = 100_000

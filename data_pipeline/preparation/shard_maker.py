@@ -27,6 +27,8 @@ FORMS_SHARDS = 128
 
 @dataclass(frozen=True)
 class ShardMaker:
+    """A worker that converts text shards into binary shards in `folder`."""
+
     folder: Path
     annotator: Annotator
     vocabulary: Vocabulary
@@ -34,7 +36,7 @@ class ShardMaker:
     unseen_words: frozenset[str]
 
     def notes(self, text: Path) -> Path:
-        """The shard's size, counts and word forms, which are written after it."""
+        """The JSON file with a shard's size, counts and word forms. It is written last."""
         return self.folder / "notes" / f"{text.stem}.json"
 
     def is_made(self, text: Path) -> bool:
@@ -48,7 +50,7 @@ class ShardMaker:
         return self.folder / f"{text.stem}.shard"
 
     def make(self, text: Path, *, wait: bool = False) -> None:
-        """If another process is making this shard, waits for it or leaves it."""
+        """Makes one shard. If another process is making it, skips it unless `wait` is set."""
         lock = filelock.FileLock(self.notes(text).with_suffix(".lock"), blocking=wait)
         with contextlib.suppress(filelock.Timeout), lock:
             if not self.is_made(text):

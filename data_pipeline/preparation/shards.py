@@ -1,8 +1,8 @@
-"""A shard: some sentence pairs, lemmatised and cut into pieces, as flat integer arrays.
+"""The shard format: sentence pairs, lemmatised and cut into pieces, as flat integer arrays.
 
-Sentences are stored as words, each an index into the shard's table of word types. The table spells
-every type in four ways, so that choosing a constraint or swapping a word is a look-up.
-On disk a shard is little-endian int32: the length of each field, then the fields.
+Sentences are stored as words, each an index into the shard's table of word types. The table holds
+four spellings (piece sequences) of every type, so that choosing a constraint or swapping a word is
+a look-up. On disk a shard is little-endian int32: the length of each field, then the fields.
 """
 
 import collections
@@ -22,7 +22,7 @@ from data_pipeline.preparation.word_alignment import align
 
 SPELLINGS = 4
 OPENING, LEMMA = 1, 2
-"""A type's spellings are in place or opening a constraint, of the surface form or of the lemma.
+"""Offsets among a type's spellings: add OPENING at a constraint's start, and LEMMA for the lemma.
 
 In a shard that was made with a stemmer, stems take the place of lemmas.
 """
@@ -31,6 +31,12 @@ Field = TypeVar("Field")
 
 
 class Shard(NamedTuple, Generic[Field]):
+    """The fields of a shard, each a flat integer array.
+
+    Ragged data takes two fields: the values of all rows, and the length of each row. For example,
+    sentences of 2 and 3 words have five `source_words` and the `source_lengths` [2, 3].
+    """
+
     source_words: Field
     source_lengths: Field
     source_classes: Field
@@ -44,7 +50,7 @@ class Shard(NamedTuple, Generic[Field]):
     target_matches: Field
     """For each word, the dictionary pair that it is part of, counted from 1; or 0."""
     distractor_counts: Field
-    """For each dictionary pair, how many of the distractors are its own."""
+    """The number of distractors of each dictionary pair."""
     distractor_words: Field
     distractor_lengths: Field
     spelling_pieces: Field
@@ -62,7 +68,7 @@ def serialize_shard(
     lexicons: tuple[SwapLexicon | None, SwapLexicon | None],
     stemmer: Stemmer | None = None,
 ) -> bytes:
-    """A side that has no lexicon is never swapped."""
+    """Encodes the pairs as a shard. A side whose lexicon is None gets no word swaps."""
     types: dict[tuple[WordType, bool], int] = {}
     swaps = SwapPools()
 
@@ -72,11 +78,11 @@ def serialize_shard(
     def describe(in_source: bool) -> tuple[list[int], list[int], list[int]]:
         sentences = [pair.source if in_source else pair.target for pair in pairs]
         words, lexicon = list(itertools.chain.from_iterable(sentences)), lexicons[not in_source]
-        own_id = functools.partial(id_of, in_source=in_source)
+        word_id = functools.partial(id_of, in_source=in_source)
         counts = collections.Counter(words)
-        classes = {} if lexicon is None else swaps.classify(counts, lexicon, own_id)
+        classes = {} if lexicon is None else swaps.classify(counts, lexicon, word_id)
         lengths = list(map(len, sentences))
-        return list(map(own_id, words)), lengths, [classes.get(word, 0) for word in words]
+        return list(map(word_id, words)), lengths, [classes.get(word, 0) for word in words]
 
     target_words, target_lengths, target_classes = describe(in_source=False)
     matches = _matches(pairs, id_of)
@@ -87,7 +93,7 @@ def serialize_shard(
         for spaced in (word.spaced, True)
     )
     source_words, source_lengths, source_classes = describe(in_source=True)
-    # The source's types come last, and are only ever spelled in place.
+    # Source types come last. They never occur in a constraint, so they need only one spelling.
     in_place = vocabulary.encode_source_words(
         (w.form, w.spaced) for w, in_source in types if in_source
     )

@@ -1,6 +1,6 @@
-"""Pools of words that inflect alike, any of which can stand in for another.
+"""Builds pools of words that inflect alike, so that training can swap one for another.
 
-A swapped word is one that the source no longer predicts. The model has to copy its stem from the
+A swapped word cannot be predicted from the source. The model has to copy its stem from the
 constraint and work out its ending, which a small corpus would otherwise never teach it.
 """
 
@@ -20,13 +20,18 @@ MAX_LEXICON_POOL = 2000
 
 
 class WordType(NamedTuple):
+    """A distinct word of a corpus: its form, its lemma, and whether a space precedes it."""
+
     form: str
     lemma: str
     spaced: bool
 
 
 class Inflection(NamedTuple):
-    """`přilba` to `přilbou` is ("ba", "a", "ou"), and so is `stavba` to `stavbou`."""
+    """The change from a lemma to a form, with the lemma's last two letters.
+
+    `přilba` to `přilbou` is ("ba", "a", "ou"), and so is `stavba` to `stavbou`.
+    """
 
     lemma_tail: str
     removed: str
@@ -53,7 +58,10 @@ def group_by_inflection(lexicon: Iterable[tuple[str, str]]) -> SwapLexicon:
 
 
 class SwapPools:
-    """Class 0 is for the words that are never swapped."""
+    """The replacement words of each swap class, which is a set of words with one `Inflection`.
+
+    Class 0 is for the words that are never swapped.
+    """
 
     def __init__(self) -> None:
         self.pools: list[list[int]] = [[] for _ in range(POOLS)]
@@ -65,19 +73,19 @@ class SwapPools:
         members = collections.defaultdict(list)
         for word in counts:
             inflection = inflection_of(word.form.lower(), word.lemma)
-            # Names stay. A capital that only opens the sentence passes to the new word.
+            # Names are not swapped. A sentence-initial capital is passed on to the new word.
             if inflection and word.spaced and word.lemma.islower():
                 members[inflection, not word.form.islower()].append(word)
         classes: dict[WordType, int] = {}
         for (inflection, opens), words in members.items():
             known = lexicon.get(inflection, ())
             sample = random.Random(len(self.pools)).sample(known, min(len(known), MAX_LEXICON_POOL))
-            foreign = [
+            listed = [
                 WordType(capitalized(form) if opens else form, lemma, True)
                 for form, lemma in sample
             ]
             # The square root lets common words be drawn often without crowding out the rest.
-            familiar = [word for word in words for _ in range(math.isqrt(counts[word]))]
+            seen = [word for word in words for _ in range(math.isqrt(counts[word]))]
             classes.update(dict.fromkeys(words, len(self.pools) // POOLS))
-            self.pools += [list(map(id_of, pool)) for pool in (foreign or familiar, familiar)]
+            self.pools += [list(map(id_of, pool)) for pool in (listed or seen, seen)]
         return classes

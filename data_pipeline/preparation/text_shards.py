@@ -1,4 +1,4 @@
-"""Deals a corpus out into shards of text, which every way of preparing it then shares."""
+"""Splits a corpus into shards of plain text, which are reused whatever the other settings."""
 
 import collections
 import contextlib
@@ -24,11 +24,13 @@ OPEN_AT_ONCE = 200
 
 @dataclass(frozen=True)
 class TextShards:
+    """A folder of TSV shards, each line of which is a source, a target and a weight."""
+
     folder: Path
 
     @property
     def shards(self) -> list[Path]:
-        """The authentic ones first."""
+        """The shard files, with authentic text before back-translated text."""
         return sorted(self.folder.glob("*.tsv"), key=lambda p: (p.name[:5] != "train", p.name))
 
     @property
@@ -37,7 +39,7 @@ class TextShards:
         return collections.Counter(json.loads((self.folder / "counts.json").read_text()))
 
     def sample(self, most: int) -> Iterator[WeightedPair]:
-        """Evenly from all shards."""
+        """At most `most` pairs, evenly spaced over all shards."""
         stride = math.ceil(self.counts["usable"] / most)
         lines = itertools.chain.from_iterable(map(_lines, self.shards))
         return map(_pair, itertools.islice(lines, 0, None, stride))
@@ -72,25 +74,25 @@ def _split_parts(corpus: Corpus, shard_size: int, folder: Path) -> None:
 def _split_part(
     corpus: Corpus, part: str, shard_size: int, folder: Path
 ) -> collections.Counter[str]:
-    """Like cards, so that each shard samples the whole of a sorted corpus."""
-    fates, usable = collections.Counter[str](), folder / "usable"
+    """Assigns pairs to shards round-robin, so each shard samples all of a sorted corpus."""
+    counts, usable = collections.Counter[str](), folder / "usable"
     with usable.open("wb") as lines:
         for source, target, weight in corpus.weighted_pairs(part):
             if not (source and target):
-                fates["empty"] += 1
+                counts["empty"] += 1
             elif corpus.excludes(source, target):
-                fates["excluded"] += 1
+                counts["excluded"] += 1
             else:
-                fates["usable"] += 1
+                counts["usable"] += 1
                 lines.write(f"{source}\t{target}\t{weight}\n".encode())
-    if not fates["usable"]:
+    if not counts["usable"]:
         raise InputError(
             f"{corpus.pairs(part).source}: holds no sentence pair; "
-            f"check data.corpus{' and data.exclude' * bool(fates['excluded'])}"
+            f"check data.corpus{' and data.exclude' * bool(counts['excluded'])}"
         )
-    logger.info("Preparing %d %s pairs of %s", fates["usable"], part, corpus.name)
-    shards = math.ceil(fates["usable"] / shard_size)
-    # Each file is opened once, as opening is what a cluster's file system is slow at.
+    logger.info("Preparing %d %s pairs of %s", counts["usable"], part, corpus.name)
+    shards = math.ceil(counts["usable"] / shard_size)
+    # Each shard is opened only once, because opening files is slow on a cluster's file system.
     for first in range(0, shards, OPEN_AT_ONCE):
         with contextlib.ExitStack() as stack:
             texts = {
@@ -101,4 +103,4 @@ def _split_part(
                 if index in texts:
                     texts[index].write(line)
     usable.unlink()
-    return fates
+    return counts
