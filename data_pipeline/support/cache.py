@@ -25,12 +25,15 @@ def cache_folder() -> Path:
 
 
 def digest(key: object) -> str:
-    """A file name for anything whose `repr` says all about it."""
+    """A short hash of `repr(key)`, for use as a file name."""
     return hashlib.sha256(repr(key).encode()).hexdigest()[:24]
 
 
 def remembered(kind: str, key: object, compute: Callable[[], bytes]) -> bytes:
-    """Only saves time, so a cache that is damaged or read-only does no harm."""
+    """The result of `compute()`, cached on disk under `key`.
+
+    If the cache is damaged or read-only, the result is simply computed again.
+    """
     path = cache_folder() / kind / digest(key)
     with contextlib.suppress(OSError, zlib.error):
         return zlib.decompress(path.read_bytes())
@@ -41,9 +44,10 @@ def remembered(kind: str, key: object, compute: Callable[[], bytes]) -> bytes:
 
 
 def cached(name: str, build: Callable[[Path], None]) -> Path:
-    """The cache's folder of that name. `build` fills it once, even if several runs ask together.
+    """Returns the cache folder `name`, calling `build` to fill it if needed.
 
-    It is built again if it has lost a file, as folders on a cluster's scratch disk do.
+    A lock ensures that only one process builds it. It is rebuilt if a file has gone missing, as
+    happens on a cluster's scratch disk.
     """
     folder = cache_folder() / name
     if _is_whole(folder):
@@ -80,7 +84,7 @@ def _build(folder: Path, build: Callable[[Path], None]) -> None:
         flush(files)
         sizes = {str(path.relative_to(partial)): path.stat().st_size for path in files}
         write_atomically(partial / _SIZES, json.dumps(sizes))
-    except BaseException:  # It may be what filled the disk.
+    except BaseException:  # Free the space, in case the build failed because the disk is full.
         shutil.rmtree(partial, ignore_errors=True)
         raise
     partial.rename(folder)

@@ -1,4 +1,4 @@
-"""Which encoding a user's file is in."""
+"""Detects the text encoding of a user's file."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,11 @@ def likely_encodings(languages: Iterable[str]) -> tuple[str, ...]:
 
 
 def choose_encoding(data: bytes, candidates: Sequence[str], place: object) -> str | None:
-    """Terms can look like noise, so only its bytes rule an encoding out. Unicode wins."""
+    """Picks a candidate that can decode `data`, preferring Unicode. None if there is none.
+
+    A list of terms can look like noise to the detector, so a candidate is rejected only if it
+    cannot decode the bytes. `place` names the file in the log.
+    """
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=list(candidates), threshold=float("inf"), preemptive_behaviour=False
     )

@@ -1,4 +1,4 @@
-"""Spreading work over the cores that are ours."""
+"""Runs work in parallel processes, on the CPU cores that this job may use."""
 
 import multiprocessing
 import os
@@ -14,7 +14,7 @@ _work: Callable[[Any], Any]
 
 
 def usable_cores() -> int:
-    """A cluster job may use fewer than the machine has."""
+    """The number of cores that this process may use. A cluster job may not have them all."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -30,7 +30,7 @@ def in_processes(work: Callable[[Any], Any], items: Sequence[Any], workers: int)
         yield from pool.map(_do, items)
     except BrokenExecutor:
         raise InputError(
-            "a worker process died, perhaps for want of memory; lower data.workers and run again"
+            "a worker process died, perhaps out of memory; lower data.workers and run again"
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)

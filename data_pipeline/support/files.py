@@ -19,7 +19,7 @@ from data_pipeline.support.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
 PARTIAL = ".partial-"
-"""Begins the name of whatever is still being written."""
+"""The name prefix of files and folders that are still being written."""
 _SAMPLE_BYTES = 2**18
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
 
@@ -52,7 +52,7 @@ def open_bytes(path: Path | None) -> Iterator[IO[bytes]]:
 
 
 def read_bytes(path: Path | None, most: int, remedy: str) -> bytes:
-    """Refuses more than `most` bytes without reading the rest."""
+    """Reads a whole file. If it has over `most` bytes, raises an error that ends in `remedy`."""
     with open_bytes(path) as stream:
         data = stream.read(most + 1)
     if len(data) > most:
@@ -61,7 +61,7 @@ def read_bytes(path: Path | None, most: int, remedy: str) -> bytes:
 
 
 def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterator[str]:
-    """Streams lines. Only a line feed ends one, so U+2028 and its kin never shift the rest."""
+    """Streams lines. Only a line feed ends one, so U+2028 cannot misalign parallel files."""
     with open_bytes(path) as stream:
         buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
         encoding = encodings[0]
@@ -89,7 +89,10 @@ def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterato
 
 
 def _whole_lines(sample: bytes) -> bytes:
-    """A full sample may stop inside a character. Its lines do not, in UTF-8 or UTF-16."""
+    """Cuts a sample after its last line feed, so that it does not end inside a character.
+
+    The length is rounded down to an even number, for UTF-16.
+    """
     if len(sample) < _SAMPLE_BYTES:
         return sample
     return sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
@@ -101,7 +104,7 @@ def sha256(path: Path) -> str:
 
 
 def flush(paths: Iterable[Path]) -> None:
-    """Waits until the files are on the disk, where a crash of the machine cannot reach them."""
+    """Waits until the files are written to the disk, so that they survive a machine crash."""
     for path in paths:
         with path.open("ab") as stream:
             os.fsync(stream.fileno())
@@ -109,7 +112,7 @@ def flush(paths: Iterable[Path]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is complete. `.gz` is gzipped."""
+    """Opens a temporary file that replaces `path` once it is complete. `.gz` is gzipped."""
     if path.exists() and not path.is_file():  # Such as /dev/null or a pipe.
         with path.open("wb") as stream:
             yield stream
@@ -119,7 +122,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as folder:
         partial = Path(folder, path.name)
         with partial.open("wb") as stream:
-            # Without the time, equal content has an equal checksum.
+            # With a fixed timestamp, equal content gives an equal checksum.
             packing = gzip.GzipFile(fileobj=stream, mode="wb", mtime=0) if gzipped else None
             with packing or nullcontext(stream) as content:
                 yield cast(IO[bytes], content)

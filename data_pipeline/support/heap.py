@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_cycle_collection() -> Iterator[None]:
-    """While a large table grows, the collector would walk it again and again and free nothing."""
+    """Pauses the garbage collector, which would keep rescanning a large table as it grows."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -20,7 +20,9 @@ def without_cycle_collection() -> Iterator[None]:
 
 
 def release_freed_memory() -> None:
-    """Hands free pages back to the system. glibc keeps them, and large buffers of changing sizes
-    leave holes that the next one does not fit."""
+    """Returns free heap pages to the operating system.
+
+    glibc keeps them, and large buffers of varying sizes fragment the heap so that it keeps growing.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

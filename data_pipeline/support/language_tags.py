@@ -25,7 +25,10 @@ def standard_language(tag: str) -> str:
 
 
 def same_language(tags: Iterable[str], wanted: str) -> set[str]:
-    """Those of the standard `tags` that serve: a named region exactly, or else any region."""
+    """The `tags` (in standard form) that match the language `wanted`.
+
+    If `wanted` names a region and `tags` has it, only that tag matches. Otherwise any region does.
+    """
     tags, wanted = set(tags), standard_tag(wanted)
     if "-" in wanted and wanted in tags:
         return {wanted}

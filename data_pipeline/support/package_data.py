@@ -1,4 +1,4 @@
-"""Tables that ship with the code."""
+"""Reads the TOML tables that ship inside the package."""
 
 import functools
 import tomllib

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """The list gains each signal that arrives. A second Ctrl-C does not wait."""
+    """Collects SIGINT and SIGTERM in the yielded list. A second Ctrl-C interrupts at once."""
     received: list[int] = []
 
     def note(number: int, _: object) -> None:

@@ -1,1 +1,1 @@
-"""Rows of cells from CSV, TSV and XLSX files, as people save them."""
+"""Reads rows of cells from CSV, TSV and XLSX files."""

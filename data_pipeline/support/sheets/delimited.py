@@ -1,4 +1,4 @@
-"""The rows of a CSV, TSV or OmegaT text file."""
+"""Reads the rows of a CSV, TSV or OmegaT text file, and detects its separator."""
 
 import csv
 import io
@@ -18,17 +18,17 @@ ROWS_SAMPLED = 500
 
 def read_rows(text: str, path: Path) -> list[Row]:
     if declared := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's way to name the separator.
-        return _strictly(text, declared[1], path)[1:]
+        return _parse_checked(text, declared[1], path)[1:]
 
     def rows_split(separator: str) -> int:
         rows = itertools.islice(_parse(text, separator, quoted=False), ROWS_SAMPLED)
         return sum(sum(bool(cell.strip()) for cell in cells) > 1 for _, cells in rows)
 
     # A tie goes to the separator that is less likely to be part of a term.
-    return _strictly(text, max(SEPARATORS, key=rows_split), path)
+    return _parse_checked(text, max(SEPARATORS, key=rows_split), path)
 
 
-def _strictly(text: str, separator: str, path: Path) -> list[Row]:
+def _parse_checked(text: str, separator: str, path: Path) -> list[Row]:
     rows: list[Row] = []
     try:
         rows.extend(_parse(text, separator, quoted=True))
@@ -39,7 +39,7 @@ def _strictly(text: str, separator: str, path: Path) -> list[Row]:
         raise InputError(
             f"{path}:{line}: {error}; close the quotation mark, and double any inside a cell"
         ) from None
-    # Quotation marks that seem to enclose tabs and line ends only open one text and close another.
+    # A cell with both a tab and a line break means that two unrelated quotation marks were paired.
     if separator == "\t" and any(
         "\t" in cell and "\n" in cell for _, cells in rows for cell in cells
     ):

@@ -1,4 +1,4 @@
-"""Opens a table, whichever way it was saved."""
+"""Reads a table from a text file or an Excel workbook, whichever the file is."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ def is_workbook(data: bytes, path: Path) -> bool:
 
 
 def read_tables(data: bytes, path: Path, encodings: Sequence[str]) -> dict[str, list[Row]]:
-    """The rows of a text file or of each sheet that has any, under a name for messages."""
+    """The rows of a text file, or of each non-empty sheet, keyed by a name for messages."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{path}: is an old or password-protected Excel file; save it as plain XLSX or CSV"

@@ -1,4 +1,4 @@
-"""The rows of each sheet of an XLSX workbook."""
+"""Reads the rows of each sheet of an XLSX workbook."""
 
 import io
 import warnings
