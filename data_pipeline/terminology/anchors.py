@@ -1,4 +1,4 @@
-"""Ties each term to the characters of the source that it translates."""
+"""Finds the span of the source sentence that each term translates: the term's anchor."""
 
 import dataclasses
 import re
@@ -25,27 +25,31 @@ Containers = Sequence[int | None]
 
 
 class Anchor(NamedTuple):
-    """Where a term's source stands, if the term has one and the sentence holds it."""
+    """The span of a term's source in the sentence, and grammatical facts about it.
+
+    `span` is None if the term has no source, or the sentence does not contain it.
+    """
 
     span: Span | None = None
     is_plural: bool = False
     repeats: tuple[Span, ...] = ()
-    """More occurrences of the source, which no term lays claim to."""
+    """Further occurrences of the source that belong to no other term."""
     container: int | None = None
-    """Another term for the same words, whose target holds this one's, and so meets both."""
+    """The index of an overlapping term whose target contains this one's, and so satisfies both."""
     is_shared: bool = False
-    """The words are another term's, or part of a code such as `project44`, and so must stay."""
+    """The words belong to another term, or to a code such as `project44`, so must not change."""
     is_uncountable: bool = False
     is_singular: bool = False
-    """As in `Site`."""
+    """`is_uncountable` and `is_singular` mean the same as in `morphology.edits.Site`."""
     has_possessive: bool = False
 
 
 def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> list[Anchor]:
-    """`source` is clean. Longer source terms claim their words first.
+    """The anchor of each term in `source`, which must have been through `clean`.
 
-    Given `task` → `Aufgabe` and `task log` → `Aufgabenprotokoll`, the second is the container of the
-    first, unless the sentence has a `task` of its own too.
+    Longer source terms claim their words first. Given `task` → `Aufgabe` and `task log` →
+    `Aufgabenprotokoll`, the second is the container of the first, unless `task` also occurs
+    separately in the sentence.
     """
     if not any(term.source for term in terms):
         return [Anchor()] * len(terms)
@@ -57,12 +61,12 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
         free = [span for span in found[index] if not overlaps(span, claims.values())]
         longer = [s for other in claims for s in found[other] if s not in found[index]]
         apart = [span for span in free if not overlaps(span, longer)]
-        rivals = [
+        overlapping = [
             other
             for other, span in claims.items()
             if overlaps(span, found[index]) and terms[other].source != term.source
         ]
-        container = next((other for other in rivals if _holds(terms[other], term)), None)
+        container = next((other for other in overlapping if _contains(terms[other], term)), None)
         if container is not None and not apart:
             anchors[index] = Anchor(claims[container], container=container)
         elif free:
@@ -80,6 +84,7 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
 
 
 def without_nested(request: Request, containers: Containers) -> Request:
+    """The request without the terms that have a container."""
     pairs = zip(request.terms, containers, strict=True)
     return dataclasses.replace(
         request, terms=tuple(term for term, container in pairs if container is None)
@@ -89,15 +94,15 @@ def without_nested(request: Request, containers: Containers) -> Request:
 def locate_nested(
     terms: Sequence[Term], required: Sequence[Requirement], containers: Containers, text: str
 ) -> list[Occurrence | None]:
-    """As `locate`, but a term with a container stands wherever its container does."""
+    """Like `locate`, but a term that has a container gets the span of its container."""
     containers = containers or [None] * len(terms)
-    own = [index for index, container in enumerate(containers) if container is None]
-    found = dict(zip(own, locate([required[index] for index in own], text), strict=True))
+    top_level = [index for index, container in enumerate(containers) if container is None]
+    found = dict(zip(top_level, locate([required[i] for i in top_level], text), strict=True))
 
     def inside(term: Term, outer: Occurrence | None) -> Occurrence | None:
         written = text[slice(*outer.span)].casefold() if outer else ""
         has = [target.casefold().removesuffix("e") in written for target in term.targets]
-        # The first alternative that the container has, or else the first of all.
+        # Pick the first alternative that the container's text includes, or else the first one.
         return outer and Occurrence(outer.span, has.index(max(has)))
 
     return [
@@ -106,20 +111,22 @@ def locate_nested(
     ]
 
 
-def _holds(outer: Term, inner: Term) -> bool:
-    """Whether each of the outer term's targets has one of the inner's in it."""
-    targets = [own.casefold() if inner.inflect else own for own in inner.targets]
+def _contains(outer: Term, inner: Term) -> bool:
+    """Whether every target of the outer term contains a target of the inner term."""
+    targets = [form.casefold() if inner.inflect else form for form in inner.targets]
     if not inner.inflect and outer.inflect:
         return False
-    # Quelle is in Quelltabelle.
-    stems = [own.removesuffix("e") if inner.inflect and len(own) > 4 else own for own in targets]
+    # Ignore a final -e, which a compound may drop: Quelltabelle contains Quelle.
+    stems = [t.removesuffix("e") if inner.inflect and len(t) > 4 else t for t in targets]
     return all(
-        any(stem in (own.casefold() if inner.inflect else own) for stem in stems)
-        for own in outer.targets
+        any(stem in (form.casefold() if inner.inflect else form) for stem in stems)
+        for form in outer.targets
     )
 
 
 class _Source:
+    """A source sentence, split into words and lemmatised, in which to look for terms."""
+
     def __init__(self, text: str, lemmatizer: Lemmatizer) -> None:
         self._text, self._words, self._lemmatizer = text, split_words(text), lemmatizer
         self._typed = [word.text for word in self._words]
@@ -129,13 +136,16 @@ class _Source:
         return self._lemmatizer.lemmatize([word.lower() for word in words])
 
     def find(self, phrase: str) -> list[Span]:
-        """As typed first, then in any letter case, then by lemma, and failing those in a word."""
+        """The spans of the phrase, best first: as typed, in any letter case, then by lemma.
+
+        If there are none, it is looked for inside longer words.
+        """
         wanted = [word.text for word in split_words(phrase)]
         lower = [word.lower() for word in wanted]
-        own = [word.lower() for word in self._typed]
+        lower_text = [word.lower() for word in self._typed]
         starts = [*occurrences(wanted, self._typed)]
         if not (starts and phrase.isupper()):  # US is not us.
-            starts += [*occurrences(lower, own), *occurrences(lower, self._lemmas)]
+            starts += [*occurrences(lower, lower_text), *occurrences(lower, self._lemmas)]
         starts = starts or [*occurrences(self._lemmatized(wanted), self._lemmas)]
         spans = [(self._words[i].start, self._words[i + len(wanted) - 1].end) for i in starts]
         if not spans and phrase:
@@ -167,7 +177,7 @@ class _Source:
         )
 
     def is_plural(self, span: Span) -> bool:
-        """By its last word, or by the one before `of`."""
+        """Whether the span is plural, judged by its last word or by the word before `of`."""
         inside = [
             i for i, word in enumerate(self._words) if overlaps((word.start, word.end), [span])
         ]

@@ -1,4 +1,4 @@
-"""Finds a dictionary's pairs in a sentence and its translation, by lemma on both sides (3.2)."""
+"""Finds a dictionary's pairs in a sentence and its translation, by lemma (paper, section 3.2)."""
 
 import functools
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ Spellings = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 class TermPair(NamedTuple):
+    """A dictionary entry that occurs in both a source sentence and its reference translation."""
+
     entry: str
     """The dictionary's source term."""
     target: str
@@ -33,6 +35,8 @@ def is_too_short(term: str) -> bool:
 
 
 class PairFinder:
+    """A dictionary, indexed so that `find` can list its entries that occur in a sentence pair."""
+
     def __init__(self, dictionary: Glossary, source: Lemmatizer, target: Lemmatizer) -> None:
         self.dictionary, self.source_lemmatizer = dictionary, source
         self._index = SourceIndex(dictionary.entries, source)
@@ -44,7 +48,7 @@ class PairFinder:
         return PairFinder, (self.dictionary, self.source_lemmatizer, self._target)
 
     def find(self, source: str, target: str) -> list[TermPair]:
-        """In source order. No word is in two pairs, and longer terms claim theirs first."""
+        """The pairs, in source order. No word is in two pairs, and longer terms choose first."""
         words, reference = split_words(source), self._spellings(target)
         pairs, source_taken, target_taken = [], set[int](), set[int]()
         for hit in self._index.hits(words):
@@ -52,19 +56,19 @@ class PairFinder:
             if is_too_short(found) or not source_taken.isdisjoint(hit.words):
                 continue
             options = [
-                (entry, translation, place)
+                (entry, translation, span)
                 for entries in self._entries(found, hit.lemmas, hit.keys)
                 for entry in entries
                 for translation in entry.targets
-                for place in self._places(translation, reference)
-                if target_taken.isdisjoint(place)
+                for span in self._spans(translation, reference)
+                if target_taken.isdisjoint(span)
             ]
             if options:
-                entry, translation, place = min(options, key=self._preference)
+                entry, translation, span = min(options, key=self._preference)
                 others = self._other_words(entry, translation)
-                pairs.append(TermPair(entry.source, translation, others, hit.words, place))
+                pairs.append(TermPair(entry.source, translation, others, hit.words, span))
                 source_taken.update(hit.words)
-                target_taken.update(place)
+                target_taken.update(span)
         return sorted(pairs, key=lambda pair: pair.source_words.start)
 
     def _other_words(self, entry: Entry, translation: str) -> tuple[str, ...]:
@@ -73,14 +77,14 @@ class PairFinder:
         return tuple(reversed(by_lemmas.values()))
 
     def _preference(self, option: tuple[Entry, str, range]) -> tuple[int, int, bool]:
-        """The longest, then the first. Dictionaries list inflected forms too: lemmas come first."""
-        _, translation, place = option
+        """Sort key: longest, then leftmost, then lemmas before a dictionary's inflected forms."""
+        _, translation, span = option
         typed, lemmas = self._term_spellings(translation)
-        return -len(place), place.start, typed != lemmas
+        return -len(span), span.start, typed != lemmas
 
-    def _places(self, translation: str, reference: Spellings) -> Iterator[range]:
+    def _spans(self, translation: str, reference: Spellings) -> Iterator[range]:
         typed, lemmas = self._term_spellings(translation)
-        # What is typed may be the lemma already, though the lemmatiser would make another of it.
+        # Also compare the typed words with lemmas: lemmatising a lemma can wrongly change it.
         for phrase, words in ((typed, reference[0]), (typed, reference[1]), (lemmas, reference[1])):
             if phrase[0] in words and not is_too_short(translation):
                 yield from (range(at, at + len(phrase)) for at in occurrences(phrase, words))

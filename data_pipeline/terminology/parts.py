@@ -1,4 +1,4 @@
-"""Cuts a line into sentences and parts that fit the model, and gives each term to one."""
+"""Splits a line into sentences and parts that fit the model, and assigns each term to a part."""
 
 import bisect
 import difflib
@@ -18,11 +18,11 @@ _LESSER_BREAKS = [regex.compile(cut) for cut in (r"[,;:.!?—–] ", " ", "(?s).
 
 
 def split_sentences(text: str, language: str) -> list[str]:
-    """Never within a word like `.NET`, nor before a lower-case letter."""
+    """Splits text into sentences, but not within a word like `.NET` or before lower case."""
     if not _MAY_END_SENTENCE.search(text):
         return [text]
     found = sentencex.segment(base_language(language), text)
-    ends = itertools.accumulate(found, lambda end, own: text.index(own, end) + len(own), initial=0)
+    ends = itertools.accumulate(found, lambda at, part: text.index(part, at) + len(part), initial=0)
     cuts = [
         e
         for e in ends

@@ -1,4 +1,4 @@
-"""Terms as the sets of word forms that satisfy them, and where those occur in a text."""
+"""Represents terms as the word forms that satisfy them, and finds those forms in a text."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,28 +8,36 @@ from data_pipeline.morphology.words import Span, Word, split_words
 
 
 class WordForms(NamedTuple):
+    """The spellings that are accepted for one word of a term. A `Pattern` has one for each word.
+
+    `finder` is set only on the first word. It finds the phrase inside compounds or as a separated
+    verb. The beam search does not use it, and so always satisfies a term with whole words.
+    """
+
     forms: tuple[str, ...]
     capitals: tuple[str, ...]
     """Other letter cases that count, but that the search proposes only to open a sentence."""
     spaced: bool
     guesses: frozenset[str] = frozenset()
-    """Those of the forms that may not be real words, in lower case."""
+    """The forms, in lower case, that come from analogy and may not be real words."""
     finder: Finder | None = None
-    """On a phrase's first word: it finds the phrase inside compounds, or as a separated verb.
-    The search does not see those, so it meets a term with whole words."""
 
 
 Pattern = tuple[WordForms, ...]
 Requirement = tuple[Pattern, ...]
-"""Alternatives: any one of them meets the term."""
+"""The patterns of a term's alternative targets. Any one of them satisfies the term."""
 
 
 class Constraints(NamedTuple):
+    """The terms that one translation must contain, and the phrases that it must not."""
+
     required: tuple[Requirement, ...] = ()
     banned: tuple[Pattern, ...] = ()
 
 
 class Occurrence(NamedTuple):
+    """The span of a text that satisfies a term, and the index of the alternative found there."""
+
     span: Span
     alternative: int
 
@@ -55,12 +63,12 @@ def _whole_words(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
 
 
 def without_guesses(constraints: Constraints, draft: str) -> Constraints:
-    """Terms keep only their sure forms, and the guessed ones that the `draft` has used."""
+    """The constraints without the terms' guessed forms, except those that `draft` uses."""
     used = {word.text.lower() for word in split_words(draft)}
 
     def sure(slot: WordForms) -> WordForms:
         doubtful = slot.guesses - used
-        forms, capitals = (tuple(f for f in own if f.lower() not in doubtful) for own in slot[:2])
+        forms, capitals = (tuple(f for f in row if f.lower() not in doubtful) for row in slot[:2])
         return WordForms(forms, capitals, slot.spaced, finder=slot.finder)
 
     required = (tuple(tuple(map(sure, p)) for p in term) for term in constraints.required)
@@ -86,7 +94,7 @@ def times_within(inner: Sequence[Pattern], outer: Pattern) -> int:
 
 
 def needed_counts(required: Sequence[Requirement]) -> dict[Requirement, int]:
-    """The occurrences that each distinct term needs: its own, and those inside other terms.
+    """How often each distinct term must occur, counting its occurrences inside other terms.
 
     Given `pes`, `pes` and `lovecký pes`, the word `pes` has to occur three times.
     """
@@ -94,7 +102,7 @@ def needed_counts(required: Sequence[Requirement]) -> dict[Requirement, int]:
     def times_in(term: Requirement, other: Requirement) -> int:
         if other == term:
             return 1
-        # The usual case, and far quicker to tell: no word of the other can end this term.
+        # Fast path for the usual case: no word of `other` can be the last word of this term.
         endings = (pattern[-1].forms + pattern[-1].capitals for pattern in term)
         if not any(slot.forms[0] in forms for forms in endings for slot in other[0]):
             return 0
@@ -106,7 +114,7 @@ def needed_counts(required: Sequence[Requirement]) -> dict[Requirement, int]:
 
 
 def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None]:
-    """An occurrence of its own for each term, or None. Longer and stricter terms choose first."""
+    """Assigns each term an occurrence in the text, or None. Longer, stricter terms choose first."""
     words = split_words(text)
     options = [
         sorted(
@@ -118,7 +126,7 @@ def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None
     ]
     chosen: list[Occurrence | None] = [None] * len(required)
     starts, ends = {word.start for word in words}, {word.end for word in words}
-    whole = {span for own in options for span, _ in own if span[0] in starts and span[1] in ends}
+    whole = {span for row in options for span, _ in row if span[0] in starts and span[1] in ends}
 
     def strictness(index: int) -> tuple[int, int, int]:
         letters = max((end - start for (start, end), _ in options[index]), default=0)
@@ -131,7 +139,7 @@ def locate(required: Sequence[Requirement], text: str) -> list[Occurrence | None
 
     for index in sorted(range(len(required)), key=strictness):
         # A part of another term's compound belongs to that term.
-        free = [own for own in options[index] if own.span in whole or not sharers(own)]
+        free = [hit for hit in options[index] if hit.span in whole or not sharers(hit)]
         best = min(free, key=sharers, default=None)
         # Terms that merely have a form in common may share a word, as they may in the search.
         found = len({option.span[1] for option in options[index]})

@@ -1,4 +1,4 @@
-"""Turns target phrases into the patterns that meet them."""
+"""Turns target phrases into the patterns of word forms that satisfy them."""
 
 import functools
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from data_pipeline.terminology.terms import Request
 
 
 class Phrases:
-    """The forms that a language's terms and bans may take."""
+    """A builder of patterns for the terms and bans of one target language."""
 
     def __init__(self, inflector: Inflector) -> None:
         self._inflector = inflector
@@ -28,7 +28,7 @@ class Phrases:
         return respell(words, [self._inflector.paradigm(word.text, False).lemma for word in words])
 
     def constraints(self, request: Request, *, inflected: bool) -> Constraints:
-        """Terms in any form, or else as typed. Bans hold in every form either way."""
+        """The request as patterns. Terms inflect only if `inflected` is set; bans always do."""
         required = tuple(
             tuple(self.pattern(target, inflected and term.inflect) for target in term.targets)
             for term in request.terms
@@ -65,7 +65,7 @@ class Phrases:
         return spellings(split_words(phrase), forms)
 
     def _ban_pattern(self, phrase: str) -> Pattern:
-        """A ban is on a word, and not on the compounds that have it as a part."""
+        """The pattern of a ban. It matches the word itself, but not compounds that contain it."""
         first, *others = self.pattern(phrase, True)
         return (first._replace(finder=self.grammar.finder(phrase, in_compounds=False)), *others)
 

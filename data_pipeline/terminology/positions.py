@@ -1,4 +1,4 @@
-"""Where each term's source stands in its sentence."""
+"""Finds the word positions of each term's source in its sentence."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,9 +10,10 @@ from data_pipeline.terminology.terms import Term
 def source_positions(
     terms: Sequence[Term], line: str, lemmatizer: Lemmatizer | None = None
 ) -> list[range | None]:
-    """Indices of the line's words, or None. Longer sources claim their words first.
+    """For each term, the indices of its source's words in the line, or None.
 
-    A source is looked for as typed, then in any letter case, then by lemma.
+    Longer sources claim their words first. A source is looked for as typed, then in any letter
+    case, then by lemma.
     """
     spellers: list[Callable[[list[str]], list[str]]] = [
         list,
@@ -25,11 +26,11 @@ def source_positions(
     spelled = [spell([word.text for word in split_words(line)]) for spell in spellers]
     for index in sorted(range(len(terms)), key=lambda index: -len(terms[index].source or "")):
         source = [word.text for word in split_words(clean(terms[index].source or ""))]
-        places = (
+        candidates = (
             range(start, start + len(source))
             for spell, words in zip(spellers, spelled, strict=True)
             for start in occurrences(spell(source), words)
         )
-        positions[index] = next(filter(claimed.isdisjoint, places), None)
+        positions[index] = next(filter(claimed.isdisjoint, candidates), None)
         claimed.update(positions[index] or ())
     return positions

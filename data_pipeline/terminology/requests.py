@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 INPUT_FORMATS = ("text", "tsv", "jsonl")
 _RECORD = re.compile(r'\s*\{\s*"[^"]*"\s*:')
-"""Unless the format is named, such a line is JSON: as text it would lose its terms."""
+"""With no format given, a line like this is read as JSON. As text, it would lose its terms."""
 
 
 def parse_term(value: object) -> Term:
@@ -64,7 +64,7 @@ def parse_request(fields: Mapping[str, Any], place: str) -> Request:
 def parse_json_line(line: str, place: str) -> dict[str, Any]:
     try:
         fields = json.loads(line)
-        json.dumps(fields, ensure_ascii=False).encode()  # An escape can spell half a character.
+        json.dumps(fields, ensure_ascii=False).encode()  # Rejects escaped lone surrogates.
     except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", type(error).__name__)
         raise InputError(
@@ -81,7 +81,7 @@ def read_records(
     input_format: str | None = None,
     encoding: str | None = None,
 ) -> Iterator[tuple[dict[str, Any], str]]:
-    """The fields and the place of each line, blank ones included. None is standard input."""
+    """Yields the fields and location of each line, even a blank one. None is standard input."""
     if path and is_wmt23(path):
         yield from (
             (fields, f"{path}:{n}") for n, fields in enumerate(read_wmt23(path, languages), 1)
@@ -131,6 +131,6 @@ def request_as_json(request: Request) -> dict[str, Any]:
 
 
 def json_line(fields: Mapping[str, Any]) -> str:
-    """Readable, yet one line for every reader: Unicode's own line breaks are escaped."""
+    """One line of JSON. Non-ASCII text is kept readable, but Unicode line breaks are escaped."""
     breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
     return json.dumps(fields, ensure_ascii=False).translate(breaks)

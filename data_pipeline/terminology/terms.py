@@ -1,4 +1,4 @@
-"""What a user asks of one sentence."""
+"""Defines `Term` and `Request`: a sentence to translate, with its required and banned phrases."""
 
 from dataclasses import dataclass, field
 
@@ -6,7 +6,7 @@ from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
 
 MAX_TERMS = 100
-"""In one line of input; bans have the same limit."""
+"""The most terms in one line of input. Bans have the same limit."""
 MAX_ALTERNATIVES = 100
 MAX_TERM_CHARACTERS = 200
 
@@ -23,16 +23,20 @@ def checked_phrase(text: object) -> str:
 
 @dataclass(frozen=True)
 class Term:
-    """A target word or phrase that must appear. Any one of several `targets` will do."""
+    """A target word or phrase that must appear. Any one of several `targets` will do.
+
+    `Term(("přilba", "helma"), source="helmet")` asks for either word, in any inflected form.
+
+    If `preferred` is set, a translation is written with those targets, and the others only pass a
+    check. It is left out of the `repr`, from which the checksums of test sets are made.
+    """
 
     targets: tuple[str, ...]
     source: str | None = None
     inflect: bool = True
     reference_form: str | None = field(default=None, compare=False)
-    """From a test set. A model sees it only under the term form `reference`."""
+    """The form in a test set's reference. A model sees it only with the term form `reference`."""
     preferred: tuple[str, ...] = field(default=(), repr=False)
-    """Those of the targets to write. The others are only admitted, and pass a check.
-    It is not in the `repr`, from which the checksums of test sets are made."""
 
     def __post_init__(self) -> None:
         given = (self.targets,) if isinstance(self.targets, str) else self.targets
@@ -41,8 +45,8 @@ class Term:
         object.__setattr__(self, "targets", tuple(dict.fromkeys(map(checked_phrase, given))))
         wanted = (self.preferred,) if isinstance(self.preferred, str) else self.preferred
         object.__setattr__(self, "preferred", tuple(map(checked_phrase, wanted)))
-        if strays := [own for own in self.preferred if own not in self.targets]:
-            raise InputError(f"'{strays[0]}' is preferred but is no target; add it to the targets")
+        if unknown := [text for text in self.preferred if text not in self.targets]:
+            raise InputError(f"'{unknown[0]}' is preferred but not a target; add it as one")
 
     @property
     def label(self) -> str:
@@ -51,6 +55,8 @@ class Term:
 
 @dataclass(frozen=True)
 class Request:
+    """A source sentence, with the terms that its translation must contain and phrases to avoid."""
+
     source: str
     terms: tuple[Term, ...] = ()
     avoid: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""The files of the WMT terminology tasks, as this project's JSON records."""
+"""Reads the files of the WMT terminology tasks into this project's JSON records."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Which columns of a table hold the source terms, the targets and their statuses."""
+"""Works out which columns of a table hold the source terms, the targets and their statuses."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,17 +12,19 @@ SIDES = ("source", "target")
 
 
 class Columns(NamedTuple):
+    """The indices of a glossary table's columns, grouped by what they hold."""
+
     source: Sequence[int]
     target: Sequence[int]
     status: Sequence[int] = ()
     avoid: Sequence[int] = ()
     inflect: Sequence[int] = ()
     notes: Sequence[int] = ()
-    """Unnamed columns, which count only where a whole cell is a status."""
+    """Columns without a heading. A cell in one is used only if its whole text is a status."""
 
 
 def columns_named(cells: Sequence[str], pair: tuple[str, str]) -> Columns | None:
-    """None unless the cells are a header with both sides."""
+    """The columns that a header row names. None if it lacks a source or a target column."""
     headings = [read_heading(cell, pair) for cell in cells]
     tags = [tag for tag, _ in headings if tag]
     found: dict[str, list[int]] = {}
@@ -56,7 +58,10 @@ def columns_named(cells: Sequence[str], pair: tuple[str, str]) -> Columns | None
 def columns_by_position(
     rows: Sequence[Sequence[str]], pair: tuple[str, str], place: str
 ) -> Columns:
-    """The first two columns that hold words. `place` is where the first of the rows stands."""
+    """For a table without a header: the first two columns with words are source and target.
+
+    `place` is the location of the first row, for error messages.
+    """
     headings = [read_heading(cell, pair) for cell in rows[0]]
     languages = {tag for tag, _ in headings if tag}
     if len(languages) > 1 or (languages and any(role and not tag for tag, role in headings)):

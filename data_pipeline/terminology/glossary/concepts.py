@@ -1,4 +1,4 @@
-"""What every glossary format is read into."""
+"""Defines `Concept`, which every glossary format is parsed into, and the parsers' messages."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -22,9 +22,9 @@ class Concept(NamedTuple):
     inflect: bool
     place: str
     is_preferred: bool = False
-    """Its targets win over those of the source's other concepts that are not."""
+    """Its targets rank above those of other concepts with the same source."""
     is_admitted: bool = False
-    """Its targets lose to those of the source's other concepts."""
+    """Its targets are allowed, but rank below those of other concepts with the same source."""
 
     @property
     def is_complete(self) -> bool:
@@ -32,7 +32,7 @@ class Concept(NamedTuple):
 
 
 def ranked(concept: Concept, preferred: Sequence[str]) -> list[Concept]:
-    """The concept, split into its preferred targets and the rest. Without any, all are equal."""
+    """Splits a concept into its preferred targets and the rest. If none is preferred, all are."""
     others = [target for target in concept.targets if target not in preferred]
     if not preferred or not others:
         return [concept._replace(is_preferred=True)]
@@ -43,7 +43,7 @@ def ranked(concept: Concept, preferred: Sequence[str]) -> list[Concept]:
 
 
 def warn_about(places: Sequence[str], what: str) -> None:
-    """One warning, however many rows it concerns."""
+    """Logs a single warning for all the `places` (`file:line`), if there are any."""
     if places:
         lines = ", ".join(place.rpartition(":")[2] for place in places[1:LINES_NAMED])
         others = f" (and {len(places) - 1} more: line {lines}{' …' * (len(places) > LINES_NAMED)})"

@@ -24,7 +24,7 @@ _DIGITS = {
     )
 }
 _NAMED_PAIR = re.compile(r"freedict-([a-z]{3})-([a-z]{3})$")
-# Comments nest. The rest are a subject, a part of speech, a reference and a pronunciation.
+# Not part of a term: (nested comments), [subject], <part of speech>, {reference}, /pronunciation/.
 _ASIDE = regex.compile(r"(\((?:[^()]|(?1))*\))|\[[^]]*\]|<[^>]*>|\{[^}]*\}|(?<!\S)/[^/]+/(?!\w)")
 _SENSE_NUMBER = re.compile(r"^\s*([IVX]+\.\s+)?(\d+\.(\s+|$))?")
 _REMARK = re.compile(r'\s+("|(Note|Synonyms?|Antonyms?|[Ss]ee(\s+also)?):)')
@@ -38,7 +38,7 @@ def is_dictd(path: Path) -> bool:
 
 
 def read_dictd(path: Path, pair: tuple[str, str], max_bytes: int) -> list[Concept]:
-    """`path` is the index or the articles."""
+    """Reads every article as a concept. `path` is the `.index` or the `.dict(.dz)` file."""
     name = next(path.name[: -len(end)] for end in ENDINGS if path.name.lower().endswith(end))
     named = _NAMED_PAIR.search(name)
     if named and [*map(standard_language, named.groups())] != [*map(standard_language, pair)]:
@@ -89,7 +89,7 @@ def _number(digits: str) -> int:
 
 
 def _concept(article: str, place: str) -> Concept:
-    """The first line is the headword. A line that a dash follows is an idiom, not a sense."""
+    """Parses an article: a headword, then senses. A line before a dashed line is an idiom."""
     headword, *lines = article.split("\n")
     senses = [
         _SENSE_NUMBER.sub("", line, count=1)
@@ -101,6 +101,6 @@ def _concept(article: str, place: str) -> Concept:
 
 
 def _phrases(text: str) -> Iterator[str]:
-    """What is too long to be a term is a definition."""
+    """The phrases in a list. Any that is too long for a term is a definition, and is dropped."""
     parts = map(clean, re.split("[,;] ", _ASIDE.sub(" ", text)))
     return (part for part in parts if 0 < len(part) <= MAX_TERM_CHARACTERS)

@@ -12,7 +12,7 @@ from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 
 LONGEST_ACRONYM = 5
 _TRAILING_NOTE = regex.compile(r" (\([^()]*\)|\[[^][]*\])$")
-# That of `&lt;` or `TL;DR` belongs to the term.
+# A semicolon separates alternatives, except in an entity such as `&lt;` or in `TL;DR`.
 _SEMICOLON = regex.compile(r"(?<!&#?\w+)(?!(?<=\p{Lu});\p{Lu}+\b) ?; ?")
 _ANY_SEPARATOR = regex.compile(rf"{_SEMICOLON.pattern}| [/|] ")
 
@@ -26,11 +26,11 @@ class Entry:
     avoid: list[str] = field(default_factory=list)
     inflect: bool = True
     preferred: list[str] = field(default_factory=list)
-    """Those of the targets that win over the rest. It is empty if all are equal."""
+    """The targets that are preferred to the rest. Empty if all are equal."""
 
 
 def merge(concepts: Sequence[Concept]) -> list[Entry]:
-    """Concepts with the same source give alternatives."""
+    """One entry for each source term. Concepts with the same source become alternatives."""
     entries: dict[str, Entry] = {}
     admitted: dict[str, list[str]] = {}
     for concept in _tidied(concepts):
@@ -51,7 +51,7 @@ def merge(concepts: Sequence[Concept]) -> list[Entry]:
             raise error.at(concept.place) from None
     for entry in entries.values():
         if entry.source in admitted and not entry.preferred:
-            entry.preferred = [own for own in entry.targets if own not in admitted[entry.source]]
+            entry.preferred = [t for t in entry.targets if t not in admitted[entry.source]]
         if len(entry.preferred) == len(entry.targets):
             entry.preferred = []
     return list(entries.values())
@@ -70,7 +70,7 @@ def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
     tidy = list(map(_without_notes, complete))
     warn_about(
         [new.place for old, new in zip(complete, tidy, strict=True) if new is not old],
-        "read without the note in brackets that ends a term",
+        "the note in brackets at the end of a term is ignored",
     )
     warn_about(
         [concept.place for concept in tidy if _may_be_a_list(concept)],
@@ -91,7 +91,11 @@ def _may_be_a_list(concept: Concept) -> bool:
 
 
 def _is_typed_in_capitals(concepts: Sequence[Concept]) -> bool:
-    """A word in capitals is an acronym, unless all are and a long one has a translation."""
+    """Whether the whole glossary was typed in capitals, as opposed to listing acronyms.
+
+    It was if every term is upper-case, and some source is too long for an acronym and differs from
+    its translation.
+    """
     has_words = (
         len(text) > LONGEST_ACRONYM and text not in c.targets
         for c in concepts
@@ -107,7 +111,7 @@ def _lowered(concept: Concept) -> Concept:
 
 
 def _with_lists_split(concept: Concept) -> Concept:
-    """`požadavek / úkol` gives alternatives, but not as the translation of `input / output`."""
+    """Splits `požadavek / úkol` into alternatives, unless the source is like `input / output`."""
 
     def split(texts: Sequence[str], separator: regex.Pattern[str]) -> list[str]:
         return [part for text in texts for part in _parts(text, separator)]
@@ -123,7 +127,7 @@ def _with_lists_split(concept: Concept) -> Concept:
 
 
 def _parts(text: str, separator: regex.Pattern[str]) -> list[str]:
-    """A note at the end may hold separators of its own, and stays with the last part."""
+    """Splits the text at the separator. A trailing note stays whole, with the last part."""
     listed = _TRAILING_NOTE.sub("", text)
     *others, last = [part for part in separator.split(listed) if part] or [listed]
     return [*others, last + text[len(listed) :]]

@@ -15,7 +15,7 @@ Indexed = tuple[Entry, list[Word]]
 
 
 class Hit(NamedTuple):
-    """Words of the sentence that may be a source term."""
+    """A run of words in a sentence that may be a source term, with its lemmas and index keys."""
 
     words: range
     lemmas: tuple[str, ...]
@@ -23,6 +23,8 @@ class Hit(NamedTuple):
 
 
 class SourceIndex:
+    """An index of a glossary's entries by source term, both as written and lemmatised."""
+
     @without_cycle_collection()
     def __init__(self, entries: Sequence[Entry], lemmatizer: Lemmatizer) -> None:
         self._lemmatizer = lemmatizer
@@ -32,15 +34,15 @@ class SourceIndex:
         for entry in entries:
             words = split_words(entry.source)
             # `meeting` is a word in its own right, and must not match `meet`.
-            own = entry.source.lower()
-            is_lemma = len(words) == 1 and own in self.known_lemmas
-            spellings = [[own]] if is_lemma else self._spellings(words)
+            lower = entry.source.lower()
+            is_lemma = len(words) == 1 and lower in self.known_lemmas
+            spellings = [[lower]] if is_lemma else self._spellings(words)
             for keys in {tuple(_growing_keys(words, spelling, 0)) for spelling in spellings}:
                 self._index[keys[-1]].append((entry, words))
                 self._prefixes.update(keys[:-1])
 
     def hits(self, words: Sequence[Word]) -> list[Hit]:
-        """The longest first, then from the left. They may overlap."""
+        """Every possible term in the words, longest first and then leftmost. Hits may overlap."""
         spellings = self._spellings(words)
         keys: dict[tuple[int, int], tuple[str, ...]] = collections.defaultdict(tuple)
         for first in range(len(words)):
@@ -62,8 +64,8 @@ class SourceIndex:
         """
         written = [word.text for word in split_words(found)]
         ranked: dict[int, dict[str, Entry]] = collections.defaultdict(dict)
-        for entry, own in (indexed for key in dict.fromkeys(keys) for indexed in self._index[key]):
-            typed = [word.text for word in own]
+        for entry, term in (indexed for key in dict.fromkeys(keys) for indexed in self._index[key]):
+            typed = [word.text for word in term]
             pairs = zip(typed, written, strict=False)
             if all(not is_acronym(a) or a == _without_plural(b) for a, b in pairs):
                 lowered = [word.lower() for word in typed]
@@ -77,7 +79,7 @@ class SourceIndex:
         return [list(ranked[nearness].values()) for nearness in sorted(ranked)]
 
     def _spellings(self, words: Sequence[Word]) -> list[list[str]]:
-        """As written and as lemmas, in lower case. The written form covers a tagger's slips."""
+        """The words in lower case, both as written and as lemmas, since a lemma can be wrong."""
         written = [
             unicodedata.normalize("NFKC", _without_plural(word.text)).lower() for word in words
         ]
@@ -89,6 +91,7 @@ def is_acronym(word: str) -> bool:
 
 
 def _growing_keys(words: Sequence[Word], spelling: Sequence[str], first: int) -> Iterator[str]:
+    """The index key of each phrase that starts at word `first`: one word, then two, and so on."""
     key = spelling[first]
     yield key
     for index in range(first + 1, len(words)):

@@ -1,4 +1,4 @@
-"""A glossary as JSON lines, which is how `lcmt terms` writes one."""
+"""Reads and writes a glossary as JSON lines, the format that `lcmt terms` writes."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

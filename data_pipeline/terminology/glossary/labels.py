@@ -1,4 +1,4 @@
-"""What a column's heading or a term's status means."""
+"""Interprets the column headings and status values of a glossary, by `labels.toml`."""
 
 import functools
 import re
@@ -16,6 +16,8 @@ _TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3}))*", re.IGNORECASE)
 
 
 class Heading(NamedTuple):
+    """The meaning of a column heading: `Status (cs)` has language `cs` and role `status`."""
+
     language: str | None
     """A standard tag."""
     role: str | None
@@ -36,7 +38,10 @@ def value_meaning(text: str) -> str | None:
 
 @functools.cache
 def _language_names(pair: tuple[str, str]) -> dict[str, str]:
-    """Only languages with a two-letter code: among all the rest, any word is some language's."""
+    """Maps language names to codes, for languages that have a two-letter code.
+
+    The other languages are so many that ordinary words would be mistaken for them.
+    """
     names = {_folded(name): code for name, code in _LABELS["languages"].items()}
     for locale in filter(babel.localedata.exists, ("en", *map(base_language, pair))):
         known = babel.Locale(locale).languages.items()

@@ -29,18 +29,20 @@ _XML_START = re.compile(rb"[^\w<]*<(\?xml|!|martif|tbx)")
 
 @dataclass(frozen=True, eq=False)
 class Glossary:
+    """The entries of a termbase for one language pair. Use `Glossary.load` to read a file."""
+
     entries: Sequence[Entry]
     languages: tuple[str, str]
 
     @functools.cached_property
     def signature(self) -> str:
-        """The same for the same terms, whatever file they came from."""
+        """A hash of the sources and targets, which does not depend on the file's format."""
         pairs = repr([(entry.source, entry.targets) for entry in self.entries])
         return hashlib.sha256(pairs.encode()).hexdigest()
 
     def sample(self, one_in: int) -> "Glossary":
-        """A term's own spelling decides, so the order of the file does not matter."""
-        kept = [own for own in self.entries if zlib.crc32(own.source.encode()) % one_in == 0]
+        """About one entry in `one_in`, chosen by a hash of its source and not by file order."""
+        kept = [entry for entry in self.entries if zlib.crc32(entry.source.encode()) % one_in == 0]
         return Glossary(kept, self.languages)
 
     @classmethod
@@ -52,10 +54,10 @@ class Glossary:
         try:
             entries = merge(_read(path, pair, encoding))
         except UnicodeError:
-            raise InputError(f"{path}: is not {encoding} text; give its true --encoding") from None
+            raise InputError(f"{path}: is not {encoding} text; give the right --encoding") from None
         if not entries:
             raise InputError(
-                f"{path}: has no term with a translation into {target_lang}; fill some in"
+                f"{path}: has no term with a translation into {target_lang}; add at least one"
             )
         return cls(entries, pair)
 
@@ -75,7 +77,7 @@ def _read(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Conce
 
 
 def _concepts(tables: list[Table], pair: tuple[str, str]) -> list[Concept]:
-    """Of every sheet with a header for the pair, or else of the first."""
+    """The concepts of every sheet that has a header for the pair, or else of the first sheet."""
     chosen = [table for table in tables if table.header] or tables[:1]
     for table in tables:
         if table not in chosen:

@@ -21,12 +21,16 @@ _ENTRIES_SAMPLED = 200
 
 
 class Match(NamedTuple):
+    """What the glossary asks for one phrase of a sentence: a required term, bans, or both."""
+
     term: Term | None
     bans: list[str]
     text: str
 
 
 class Matcher:
+    """A glossary, indexed so that `apply` can add the terms of a sentence to its request."""
+
     def __init__(
         self, glossary: Glossary, source: Lemmatizer, target: Lemmatizer, phrases: Phrases
     ) -> None:
@@ -36,7 +40,7 @@ class Matcher:
         _warn_if_swapped(glossary, self._index.known_lemmas)
 
     def apply(self, request: Request) -> Request:
-        """Adds the glossary's terms and bans. A term that the request gives itself comes first."""
+        """Adds the glossary's terms and bans. Terms already in the request take priority."""
         try:
             terms, bans = self._terms_and_bans(request)
             kept = [
@@ -89,9 +93,13 @@ class Matcher:
         return Match(term, bans, found) if entries else None
 
     def _in_running_text(self, target: str, entry: Entry, found: str, opens: bool) -> str:
-        """`Helmet → Přilba` gives `přilba`, unless the text has the capital too or it is a name."""
-        shouted = entry.source.isupper() and not any(map(is_acronym, entry.source.split()))
-        if shouted and target.isupper() and target != entry.source and not found.isupper():
+        """The target without the capitals that it has only as a glossary heading.
+
+        `Helmet → Přilba` gives `přilba`, unless it is a name or the source is capitalised
+        mid-sentence.
+        """
+        all_caps = entry.source.isupper() and not any(map(is_acronym, entry.source.split()))
+        if all_caps and target.isupper() and target != entry.source and not found.isupper():
             return target.lower()
         if self._phrases.grammar.capitalises_nouns:
             return target

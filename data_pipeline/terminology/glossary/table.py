@@ -14,15 +14,17 @@ from data_pipeline.terminology.glossary.labels import read_heading, value_meanin
 logger = logging.getLogger(__name__)
 
 HEADER_ROWS = 20
-"""How far down a header may stand."""
+"""The number of rows that are searched for a header."""
 TITLE_ROWS = 2
-"""Below more rows of two cells than this, only languages make a header: `source` may be a term."""
+"""After more full rows than this, a header must name languages, as `source` could be a term."""
 ROWS_SAMPLED = 200
 
 _NO_TRANSLATION = re.compile(r"[-–—?]+|n/a|tbd|todo|#(n/a|ref!|value!|name\?)", re.IGNORECASE)
 
 
 class Table:
+    """One sheet or text file of a glossary: its non-empty rows and its header, if it has one."""
+
     def __init__(self, rows: Sequence[Row], name: str, pair: tuple[str, str]) -> None:
         self.name, self._pair = name, pair
         cleaned = ((number, [clean(cell) for cell in cells]) for number, cells in rows)
@@ -56,18 +58,18 @@ class Table:
                 f"{self.name}: has no row with a term and its translation; "
                 "separate them by a tab, comma or semicolon"
             )
-        placed = [
+        located = [
             (f"{self.name}:{number}", cells) for number, cells in rows if not _is_comment(cells)
         ]
         warn_about(
             [
                 place
-                for place, cells in placed
+                for place, cells in located
                 if columns.status and None in _statuses(_cells(cells, columns.status))
             ],
             UNKNOWN_STATUS,
         )
-        return [_concept(cells, columns, place) for place, cells in placed]
+        return [_concept(cells, columns, place) for place, cells in located]
 
 
 def _full(rows: Sequence[Row]) -> list[Row]:
@@ -91,7 +93,7 @@ def _concept(cells: list[str], columns: Columns, place: str) -> Concept:
     sources, targets = _cells(cells, columns.source), _cells(cells, columns.target)
     is_plain = len(cells) == len(sources) + len(targets)
     targets = [cell for cell in targets if cell in sources or not _NO_TRANSLATION.fullmatch(cell)]
-    if is_plain:  # As nearly every row of a large dictionary is.
+    if is_plain:  # A fast path for nearly every row of a large dictionary.
         return Concept(sources, targets, (), True, place)
     statuses, avoid, inflect, notes = (_cells(cells, indices) for indices in columns[2:])
     meanings = _statuses(statuses) | set(map(value_meaning, notes))
@@ -100,7 +102,7 @@ def _concept(cells: list[str], columns: Columns, place: str) -> Concept:
             f"{place}: '{unclear[0]}' does not say whether to inflect; write yes or no"
         )
     inflects = "fixed" not in meanings and all(value_meaning(cell) == "yes" for cell in inflect)
-    # A column of bans either ticks the row's target or lists other words.
+    # An "avoid" cell either says yes, which bans the row's target, or lists other words to ban.
     listed = [
         cell
         for cell in avoid
