@@ -1,7 +1,8 @@
-"""The vocabulary of an imported model: a segmenter for each language, and one table of pieces.
+"""The vocabularies of imported models: what they all share, and Marian's.
 
-The model's own pieces keep their ids. After them come a start symbol, `<sep>`, `<c>`, `<or>` and
-256 bytes, which spell whatever a term has that the pieces cannot.
+A Marian model has a segmenter for each language and one table of pieces, which keep their ids. We
+append a start symbol, `<sep>`, `<c>`, `<or>` and 256 bytes. The bytes spell any character of a term
+that the pieces lack.
 """
 
 import base64
@@ -9,7 +10,7 @@ import functools
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import sentencepiece
 
@@ -21,6 +22,8 @@ _BYTE = re.compile("<0x([0-9A-F]{2})>")
 
 
 class PieceTable(NamedTuple):
+    """The pieces of a Marian model, and the ids of its special symbols."""
+
     pieces: Sequence[str]
     """By id. A symbol that writes nothing, such as the padding or a language tag, is empty."""
     end_id: int
@@ -28,10 +31,32 @@ class PieceTable(NamedTuple):
     opening_ids: Sequence[int]
     """The language tag that starts every source, if the model needs one."""
     punctuation: str | None = None
-    """The language by whose rules Moses normalised the punctuation of its sources, if it did."""
+    """If Moses normalised the punctuation of the training sources, the language that it used."""
 
 
-class ImportedVocabulary(Vocabulary):
+class PretrainedVocabulary(Vocabulary):
+    """The base of the imported vocabularies, which are stored as JSON.
+
+    A subclass fills `_bytes` with what each id adds to a text, and that table does the decoding.
+    """
+
+    _bytes: list[bytes]
+
+    def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
+        return [self.encode_word(word, spaced=spaced) for word, spaced in words]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return clean(b"".join(self._bytes[id_] for id_ in ids).decode(errors="replace"))
+
+    def piece_bytes(self) -> list[bytes]:
+        return self._bytes
+
+    def with_opening(self, ids: Sequence[int]) -> Self:
+        fields = json.loads(self.serialized) | {"opening_ids": list(ids)}
+        return type(self)(json.dumps(fields).encode())
+
+
+class ImportedVocabulary(PretrainedVocabulary):
     """The vocabulary of a Marian model."""
 
     def __init__(self, serialized: bytes) -> None:
@@ -61,7 +86,7 @@ class ImportedVocabulary(Vocabulary):
     def assemble(
         cls, table: PieceTable, source: bytes | None, target: bytes | None
     ) -> "ImportedVocabulary":
-        """From SentencePiece models. Without them, every piece is a word between spaces."""
+        """Builds one from SentencePiece models. Without them, text is split at spaces."""
         segmenters = {
             "source": adapted_segmenter(source, table.pieces, normalises=True),
             "target": adapted_segmenter(target, table.pieces, normalises=False),
@@ -75,33 +100,19 @@ class ImportedVocabulary(Vocabulary):
     def encode_source_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
         return [self._encode_source(" " * spaced + self._normalise(word)) for word, spaced in words]
 
-    def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
-        return [self.encode_word(word, spaced=spaced) for word, spaced in words]
-
-    def decode(self, ids: Iterable[int]) -> str:
-        return clean(b"".join(self._bytes[id_] for id_ in ids).decode(errors="replace"))
-
-    def piece_bytes(self) -> list[bytes]:
-        return self._bytes
-
     def can_read(self, character: str) -> bool:
         return self.unknown_id not in self._encode_source(self._normalise(character))
-
-    def with_opening(self, ids: Sequence[int]) -> "ImportedVocabulary":
-        fields = json.loads(self.serialized) | {"opening_ids": list(ids)}
-        return ImportedVocabulary(json.dumps(fields).encode())
 
     def _encode_source(self, text: str) -> list[int]:
         pieces = self._source.encode(text, out_type=str)
         return [self._ids.get(piece, self.unknown_id) for piece in pieces]
 
     def _encode_target(self, text: str) -> list[int]:
-        return [
-            id_ for piece in self._target.encode(text, out_type=str) for id_ in self._spell(piece)
-        ]
+        pieces = self._target.encode(text, out_type=str)
+        return [id_ for piece in pieces for id_ in self._spell(piece)]
 
     def _spell(self, piece: str) -> list[int]:
-        """A piece that the table lacks goes letter by letter, and such a letter byte by byte."""
+        """A piece's ids. One that the table lacks is spelled in letters, or else in bytes."""
         if piece in self._ids:
             return [self._ids[piece]]
         if len(piece) > 1 and not _BYTE.fullmatch(piece):
@@ -110,7 +121,7 @@ class ImportedVocabulary(Vocabulary):
 
 
 def load_vocabulary(serialized: bytes) -> Vocabulary:
-    """Any kind: a SentencePiece model never starts like JSON."""
+    """Reads a vocabulary of any kind. Imported ones are JSON; ours is a SentencePiece model."""
     if serialized.startswith(b'{"t5"'):
         from data_pipeline.encoding.t5 import T5Vocabulary
 
@@ -137,9 +148,10 @@ def adapted_segmenter(
     normalises: bool,
     is_symbol: Callable[[str], object] = lambda _: False,
 ) -> bytes:
-    """Leaves the leading space to the caller. A target is not normalised, so m² stays m².
+    """A copy of a SentencePiece model that adds no leading space, as our callers add it.
 
-    No text is ever cut into a piece that `is_symbol`, so a tag that a user types stays text.
+    Unless it `normalises`, it also leaves characters as they are, so that a target's m² stays m².
+    It never produces a piece that `is_symbol`, so a tag that a user types stays text.
     """
     from sentencepiece import sentencepiece_model_pb2
 
@@ -159,5 +171,5 @@ def adapted_segmenter(
     if not normalises:
         proto.normalizer_spec.name = "identity"
         proto.normalizer_spec.ClearField("precompiled_charsmap")
-    proto.DiscardUnknownFields()  # Its self-test would no longer pass.
+    proto.DiscardUnknownFields()  # They hold a self-test, which the changed model would fail.
     return proto.SerializeToString()

@@ -18,10 +18,10 @@ TERMS, SOURCE, TARGET = "{terms}", "{source}", "{target}"
 
 @dataclass(frozen=True)
 class Integration:
-    """Where a sentence's terms stand in the encoder's input. Without terms, only the text is there.
+    """A set of templates that say where a sentence's terms go in the encoder's input.
 
-    A template is a row of items between spaces: fields in braces, the symbols `<sep>`, `<c>` and
-    `<or>`, and plain words.
+    A template is a list of items separated by spaces: fields in braces, the symbols `<sep>`, `<c>`
+    and `<or>`, and plain words. A sentence without terms is given as its text alone.
     """
 
     before: str = ""
@@ -29,7 +29,7 @@ class Integration:
     after: str = ""
     """The same after the text. Its positions start at 1024, unless `constraints.shift` is off."""
     term: str = TARGET
-    """One term of that list. `{target}` is its translation, and `{source}` its words in the text."""
+    """One term of that list. `{target}` is its translation, `{source}` its words in the text."""
     inline: str = ""
     """Written in place of each term's words in the text, with the same two fields."""
     factors: bool = False

@@ -33,12 +33,16 @@ from data_pipeline.morphology.words import clean, split_words
 POSITION_SHIFT = 1024
 TEXT_ROLE, TERM_ROLE, SOURCE_TERM_ROLE = ROLES = range(3)
 MAX_ALTERNATIVES_READ = 3
-"""The most that a model meets in training."""
+"""The most alternatives that a term has in training."""
+
+
+_Labelled = list[tuple[int, int]]
+"""Pieces, each with its role."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How one model reads its terms."""
+    """The way in which one model reads its terms."""
 
     integration: str = "suffix"
     """A name in `INTEGRATIONS`."""
@@ -47,7 +51,7 @@ class Layout:
     alternatives: bool = False
     """The model has learned to read `<or>`."""
     stored: Integration | None = None
-    """The templates from a model folder, where `INTEGRATIONS` has none or others by that name."""
+    """The templates from a model folder, if they are not what `INTEGRATIONS` has by that name."""
 
     @property
     def templates(self) -> Integration:
@@ -74,38 +78,43 @@ class EncoderInput(NamedTuple):
 def lay_out(
     vocabulary: Vocabulary, source: str, terms: Sequence[str | InputTerm], layout: Layout = Layout()
 ) -> EncoderInput:
+    """The encoder's input for a sentence and its terms. A plain string is a term's spelling."""
     templates = layout.templates
     words = [vocabulary.encode(source)]
     if templates.needs_sources:
         spaced = ((word.text, word.spaced) for word in split_words(clean(source)))
         words = vocabulary.encode_source_words(spaced)
 
-    def fill(template: str, fields: Mapping[str, list[int]]) -> list[tuple[int, int]]:
-        """Each piece with its role."""
-        return [
-            (piece, SOURCE_TERM_ROLE if item == SOURCE else TERM_ROLE)
+    def fill(template: str, fields: Mapping[str, _Labelled]) -> _Labelled:
+        parts = (
+            fields[item] if item in fields else _labelled(literal_pieces(item, vocabulary))
             for item in template.split()
-            for piece in (fields[item] if item in fields else literal_pieces(item, vocabulary))
-        ]
+        )
+        return list(chain(*parts))
 
-    text, entries = [[(piece, TEXT_ROLE) for piece in word] for word in words], []
+    text, entries = [_labelled(word, TEXT_ROLE) for word in words], []
     for term in (InputTerm((term,)) if isinstance(term, str) else term for term in terms):
-        indices = term.source_words or range(0)
+        indices = (term.source_words or ()) if templates.needs_sources else ()
+        spellings = [_labelled(vocabulary.encode_phrase(spelling)) for spelling in term.spellings]
         fields = {
-            SOURCE: [piece for index in indices for piece in words[index]],
-            TARGET: _joined(list(map(vocabulary.encode_phrase, term.spellings)), vocabulary.or_id),
+            SOURCE: [(piece, SOURCE_TERM_ROLE) for index in indices for piece in words[index]],
+            TARGET: _joined(spellings, vocabulary.or_id),
         }
-        entries.append([piece for piece, _ in fill(templates.term, fields)])
+        entries.append(fill(templates.term, fields))
         for index in indices if templates.inline else ():
             text[index] = fill(templates.inline, fields) if index == indices[-1] else []
     listed = {TERMS: _joined(entries, vocabulary.between_terms_id)}
     before, after = (fill(t, listed) if terms else [] for t in (templates.before, templates.after))
-    head = [*before, *((id_, TEXT_ROLE) for id_ in vocabulary.opening_ids), *chain(*text)]
+    head = [*before, *_labelled(vocabulary.opening_ids, TEXT_ROLE), *chain(*text)]
     tail = [*after, (vocabulary.end_id, TERM_ROLE if after else TEXT_ROLE)]
     start = POSITION_SHIFT if after and layout.shift else len(head)
     pieces, roles = zip(*head, *tail, strict=True)
     return EncoderInput([*pieces], [*range(len(head)), *range(start, start + len(tail))], [*roles])
 
 
-def _joined(parts: Sequence[list[int]], marker: int) -> list[int]:
-    return [piece for part in parts for piece in (marker, *part)][1:]
+def _labelled(pieces: Sequence[int], role: int = TERM_ROLE) -> _Labelled:
+    return [(piece, role) for piece in pieces]
+
+
+def _joined(parts: Sequence[_Labelled], marker: int) -> _Labelled:
+    return [pair for part in parts for pair in ((marker, TERM_ROLE), *part)][1:]

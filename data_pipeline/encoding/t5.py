@@ -7,14 +7,12 @@ their place, which decodes to `UNKNOWN`; `unknown.py` puts the characters back.
 import base64
 import functools
 import json
-from collections.abc import Iterable, Sequence
 
 import regex
 import sentencepiece
 
-from data_pipeline.encoding.imported import adapted_segmenter
+from data_pipeline.encoding.imported import PretrainedVocabulary, adapted_segmenter
 from data_pipeline.encoding.unknown import READ_AS, UNKNOWN
-from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.morphology.words import clean
 
 LANGUAGE_TAG = regex.compile(r"<2(\w+)>")
@@ -23,8 +21,11 @@ _SYMBOL = regex.compile(r"▁?<(2\w+|extra_id_\d+)>")
 _SENTINELS = 100
 
 
-class T5Vocabulary(Vocabulary):
-    """Ids are those of the published model. Its embedding has spare rows, which spell nothing."""
+class T5Vocabulary(PretrainedVocabulary):
+    """The vocabulary of a T5 model, with the ids of the published model.
+
+    The embedding has more rows than there are pieces. The extra ids decode to nothing.
+    """
 
     def __init__(self, serialized: bytes) -> None:
         self.serialized = serialized
@@ -35,7 +36,7 @@ class T5Vocabulary(Vocabulary):
         self.size, self.start_id, self.end_id = (fields[k] for k in ("size", "start_id", "end_id"))
         self.opening_ids = fields["opening_ids"]
         self.unknown_id, pieces = self._processor.unk_id(), self._processor.get_piece_size()
-        # The sentinels of pre-training serve as separators.
+        # T5's sentinels <extra_id_0> to <extra_id_2> serve as <sep>, <c> and <or>.
         last = min(self.size, pieces + _SENTINELS) - 1
         self.separator_id, self.between_terms_id, self.or_id = last, last - 1, last - 2
         self._bytes = [
@@ -45,31 +46,18 @@ class T5Vocabulary(Vocabulary):
         self.writes_unknown = not any(map(self._processor.is_byte, range(pieces)))
         if self.writes_unknown:
             self._bytes[self.unknown_id] = UNKNOWN.encode()
-        lacking = {own: plain for own, plain in READ_AS.items() if self._lacks(own)}
+        lacking = {variant: plain for variant, plain in READ_AS.items() if self._lacks(variant)}
         self._plain = str.maketrans(lacking)
 
     @classmethod
     def assemble(cls, model: bytes, size: int, start_id: int, end_id: int) -> "T5Vocabulary":
-        """The segmenter loses its normaliser, which would turn `™` into `TM` for good."""
+        """Builds one from T5's segmenter, without its normaliser, which turns `™` into `TM`."""
         adapted = adapted_segmenter(model, (), normalises=False, is_symbol=_SYMBOL.fullmatch)
         fields = {"size": size, "start_id": start_id, "end_id": end_id, "opening_ids": []}
         return cls(json.dumps({"t5": base64.b64encode(adapted).decode(), **fields}).encode())
 
-    def with_opening(self, ids: Sequence[int]) -> "T5Vocabulary":
-        fields = json.loads(self.serialized) | {"opening_ids": list(ids)}
-        return T5Vocabulary(json.dumps(fields).encode())
-
     def encode(self, text: str) -> list[int]:
         return self._encode_text(" " + clean(text)) if clean(text) else []
-
-    def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
-        return [self.encode_word(word, spaced=spaced) for word, spaced in words]
-
-    def decode(self, ids: Iterable[int]) -> str:
-        return clean(b"".join(self._bytes[id_] for id_ in ids).decode(errors="replace"))
-
-    def piece_bytes(self) -> list[bytes]:
-        return self._bytes
 
     def can_read(self, character: str) -> bool:
         return not self._lacks(character.translate(self._plain))

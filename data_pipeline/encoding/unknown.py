@@ -19,20 +19,23 @@ from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.morphology.words import is_punctuation
 
 UNKNOWN = "\ua7fe"
-"""A letter that no living language has, so that it is a part of the word that it stands in."""
+"""Stands for the unknown piece. It is a letter, so it splits no word, but no language uses it."""
 READ_AS = {"…": "...", "‐": "-", "‑": "-", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
 """Typographic variants, which a model understands better in their plain spelling."""
 
 _PATH = regex.compile(r"[\w.:%$~\\/-]*\\[\w.%$\\/-]*[\w\\%]")
 _LETTERS_BEFORE, _LETTERS_AFTER = regex.compile(r"(?r)\w*\Z"), regex.compile(r"\w*")
 _CONTEXT = 40
-"""Characters on each side by which a gap is recognised."""
+"""How many characters on each side of an unknown run are compared, to recognise it."""
 _MOST_GUESSED = 2
-"""Unknown letters in one word; the spellings to look up multiply with each."""
+"""The most unknown letters to guess in one word, as each multiplies the spellings to look up."""
 
 
 class UnknownRun(NamedTuple):
-    """A run of characters that the vocabulary lacks, between its neighbours as they are read."""
+    """A run of characters that the vocabulary lacks, with the text around it up to a space.
+
+    If `ñ` is lacking, `Muñoz` has UnknownRun(text="ñ", before="Mu", after="oz").
+    """
 
     text: str
     before: str
@@ -45,18 +48,20 @@ class UnknownRun(NamedTuple):
 
 def unknown_runs(text: str, vocabulary: Vocabulary) -> Iterator[UnknownRun]:
     for chunk in text.split():
-        runs = [(ok, "".join(run)) for ok, run in itertools.groupby(chunk, vocabulary.can_read)]
-        read = [run if ok else UNKNOWN for ok, run in runs]
-        for index, (ok, run) in enumerate(runs):
-            if not ok:
-                yield UnknownRun(
-                    run, "".join(read[:index])[-_CONTEXT:], "".join(read[index + 1 :])[:_CONTEXT]
-                )
+        groups = itertools.groupby(chunk, vocabulary.can_read)
+        runs = [(readable, "".join(run)) for readable, run in groups]
+        read = [run if readable else UNKNOWN for readable, run in runs]
+        for index, (readable, run) in enumerate(runs):
+            if not readable:
+                before, after = "".join(read[:index]), "".join(read[index + 1 :])
+                yield UnknownRun(run, before[-_CONTEXT:], after[:_CONTEXT])
 
 
 def unreadable_parts(text: str, vocabulary: Vocabulary) -> list[str]:
-    """The names, paths and symbols of a source that have to be copied, though the model cannot
-    read them. A lower-case word with accents, such as `naïve`, is free to be translated."""
+    """The names, paths and symbols of a source that must be copied but the model cannot read.
+
+    A lower-case word with accents, such as `naïve`, is not listed, as it may be translated.
+    """
     if all(map(vocabulary.can_read, set(text) - {" "})):
         return []
     parts = []
@@ -79,11 +84,11 @@ def restore(
     guess: Callable[[Sequence[str]], str | None],
     letters: str,
 ) -> str:
-    """`text` with no `UNKNOWN` left.
+    """`text` with each `UNKNOWN` replaced by the characters that it most likely stands for.
 
-    A gap is filled from the word of the source or the terms that it stands in, or else with
-    whichever of the language's `letters` makes a word that `guess` accepts, or else from the
-    source's next gap.
+    The first choice is an unknown run of the source or the terms that has the same neighbours. The
+    second is whichever of the language's `letters` makes a word that `guess` accepts. The third is
+    the source's next unknown run that has not been used.
     """
     if "…" in source and "..." not in source:
         text = text.replace("...", "…")
@@ -91,28 +96,28 @@ def restore(
         return text
     text = regex.sub(f"{UNKNOWN}+", UNKNOWN, text)
     known = list(unknown_runs(source, vocabulary))
-    of_terms = [gap for term in terms for gap in unknown_runs(term, vocabulary)]
-    known += [gap for gap in dict.fromkeys(of_terms) if gap not in known]
+    of_terms = [run for term in terms for run in unknown_runs(term, vocabulary)]
+    known += [run for run in dict.fromkeys(of_terms) if run not in known]
     uses = collections.Counter[int]()
     lacking = [letter for letter in letters if not vocabulary.can_read(letter)]
 
-    def filling(before: str, after: str) -> str:
+    def replacement(before: str, after: str) -> str:
         before, after = before[-_CONTEXT:], after[:_CONTEXT]
 
         def rank(index: int) -> tuple[int, int]:
-            return -_fit(known[index], before, after), uses[index]
+            return -_similarity(known[index], before, after), uses[index]
 
         best = min(range(len(known)), key=rank, default=None)
         is_in_word = before[-1:].isalpha() or after[:1].isalpha()
-        if best is not None and _fit(known[best], before, after) > 1:
+        if best is not None and _similarity(known[best], before, after) > 1:
             uses[best] += 1
             return known[best].text
         if is_in_word and (letter := _guessed(before, after, lacking, guess)):
             return letter
-        for index, gap in enumerate(known):
-            if not uses[index] and not gap.is_in_word:
+        for index, run in enumerate(known):
+            if not uses[index] and not run.is_in_word:
                 uses[index] += 1
-                return gap.text
+                return run.text
         if "‘" in after or (not before and "‘" in text and "‚" not in source):
             return "‚"  # German and Czech open single quotes with it.
         return _likeliest(before, after, lacking) if is_in_word else ""
@@ -121,19 +126,19 @@ def restore(
         parts = chunk.split(UNKNOWN)
         cuts = [(UNKNOWN.join(parts[:n]), UNKNOWN.join(parts[n:])) for n in range(1, len(parts))]
         return parts[0] + "".join(
-            filling(*cut) + part for cut, part in zip(cuts, parts[1:], strict=True)
+            replacement(*cut) + part for cut, part in zip(cuts, parts[1:], strict=True)
         )
 
     return " ".join(filter(None, map(restored, text.split())))
 
 
-def _fit(gap: UnknownRun, before: str, after: str) -> int:
-    """How well a known gap's neighbours match. Above 1, it is taken to be the same gap."""
-    left = len(commonprefix([gap.before[::-1].lower(), before[::-1].lower()]))
-    right = len(commonprefix([gap.after.lower(), after.lower()]))
-    letters = (_letters(gap.before, gap.after), _letters(before, after))
+def _similarity(run: UnknownRun, before: str, after: str) -> int:
+    """How well the neighbours of a known run match these. Above 1, it counts as the same run."""
+    left = len(commonprefix([run.before[::-1].lower(), before[::-1].lower()]))
+    right = len(commonprefix([run.after.lower(), after.lower()]))
+    letters = (_letters(run.before, run.after), _letters(before, after))
     is_whole = letters[0] == letters[1]
-    if gap.is_in_word and not is_whole and left + right < 4:
+    if run.is_in_word and not is_whole and left + right < 4:
         return 0
     return left + right + 2 * is_whole
 
@@ -145,6 +150,7 @@ def _letters(before: str, after: str) -> tuple[str, str]:
 def _guessed(
     before: str, after: str, letters: Sequence[str], guess: Callable[[Sequence[str]], str | None]
 ) -> str | None:
+    """The letter that completes the word between `before` and `after`, if `guess` knows one."""
     start, end = _letters(before, after)
     parts = f"{start}{UNKNOWN}{end}".split(UNKNOWN)
     if len(parts) - 1 > _MOST_GUESSED:
@@ -163,7 +169,10 @@ def _in_case(start: str, letters: Sequence[str]) -> list[str]:
 
 
 def _likeliest(before: str, after: str, letters: Sequence[str]) -> str:
-    """For a word that no lexicon has. A mark that the model made up before a word is dropped."""
+    """The likeliest letter in a word that no lexicon has.
+
+    An unknown piece just before a capitalised word is taken for a stray mark, and is dropped.
+    """
     start, end = _letters(before, after)
     is_mark = not start and (end[:1].isupper() and not end.isupper())
     fitting = [letter for letter in _in_case(start, letters) if not is_punctuation(letter)]

@@ -13,7 +13,10 @@ SPACE_MARK = "▁"
 
 
 class Vocabulary:
-    """Turns text into ids and back. Ours spells any character, in bytes if need be."""
+    """A mapping from text to ids and back, and the base of the imported vocabularies.
+
+    This class is the one that we train. It spells any character, in bytes if need be.
+    """
 
     writes_unknown = False
     """The model writes its unknown piece for the characters that it lacks."""
@@ -36,7 +39,7 @@ class Vocabulary:
 
     @classmethod
     def train(cls, sentences: Iterable[str], size: int, algorithm: str) -> "Vocabulary":
-        """At most `size` pieces, 256 of them bytes, so that no text is ever unknown."""
+        """Trains at most `size` pieces, 256 of them bytes, so that no text is ever unknown."""
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(
@@ -69,11 +72,11 @@ class Vocabulary:
         return cls(model.getvalue())
 
     def encode(self, text: str) -> list[int]:
-        """A source sentence."""
+        """The ids of a source sentence."""
         return self._processor.encode(" " + clean(text)) if clean(text) else []
 
     def encode_by_words(self, text: str) -> list[int]:
-        """A source sentence in which no piece spans two words."""
+        """The ids of a source sentence, cut so that no piece spans two words."""
         words = ((word.text, word.spaced) for word in split_words(clean(text)))
         return [id_ for pieces in self.encode_source_words(words) for id_ in pieces]
 
@@ -81,7 +84,7 @@ class Vocabulary:
         return [self.encode_word(word, spaced=spaced) for word, spaced in words]
 
     def encode_word(self, word: str, *, spaced: bool) -> list[int]:
-        """A word of a term or a target."""
+        """The ids of a word of a term or a target. `spaced` says that a space comes before it."""
         return self._encode_word(" " * spaced + word)
 
     def encode_words(self, words: Iterable[tuple[str, bool]]) -> list[list[int]]:
@@ -92,12 +95,12 @@ class Vocabulary:
         return [pieces[text] for text in texts]
 
     def encode_phrase(self, text: str) -> list[int]:
-        """Word by word, as terms and targets are, so that a word's pieces are the same in both."""
+        """The ids of a term or a target, cut word by word so that a word is the same in both."""
         words = split_words(clean(text))
         return [id_ for word in words for id_ in self.encode_word(word.text, spaced=word.spaced)]
 
     def decode(self, ids: Iterable[int]) -> str:
-        """Always one line, even if the bytes spell a line break."""
+        """The text of the ids, on one line even if their bytes spell a line break."""
         return clean(self._processor.decode([int(id_) for id_ in ids]))
 
     def piece_bytes(self) -> list[bytes]:

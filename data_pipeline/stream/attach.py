@@ -24,7 +24,7 @@ from data_pipeline.support.tensorflow_setup import tf
 
 
 class Side(NamedTuple):
-    """The sources or targets of many examples, end to end."""
+    """The sources or the targets of many examples: each one's length, and flat arrays of all."""
 
     lengths: tf.Tensor
     arrays: dict[str, tf.Tensor]
@@ -47,7 +47,7 @@ def attach(
     def fill(
         template: str, fields: Mapping[str, tf.RaggedTensor], rows: tf.Tensor
     ) -> tf.RaggedTensor:
-        """The template in each of the `rows` that is true."""
+        """The filled template, with its symbols and words only where `rows` is true."""
         parts = [
             fields[item]
             if item in fields
@@ -64,7 +64,7 @@ def attach(
         fields[SOURCE] = _labelled(sources, SOURCE_TERM_ROLE)
     sentences = row_numbers(shard.source_lengths)
     if templates.inline:
-        # The filled template takes the place of a term's first word, and its other words go.
+        # The filled template replaces a term's first word, and its other words are dropped.
         kept = tf.where((term_of_word == 0) | opens_run(term_of_word))[:, 0]
         numbers = tf.range(tf.size(term_of_word))
         rows = tf.where(term_of_word > 0, tf.size(numbers) + term_of_word - 1, numbers)
@@ -76,7 +76,7 @@ def attach(
     entries = tf.gather(entries, shuffled_within(terms.sentences, terms.rank))
     between = fill("<c>", {}, ~opens_run(terms.sentences))
     listed = {TERMS: join_rows(tf.concat([between, entries], 1), terms.sentences, count)}
-    has_terms = listed[TERMS].row_lengths() > 0
+    has_terms = tf.math.bincount(terms.sentences, minlength=count) > 0
     before, after = (fill(t, listed, has_terms) for t in (templates.before, templates.after))
     opening = _labelled(rows_where(each_sentence, vocabulary.opening_ids), TEXT_ROLE)
     has_after = after.row_lengths() > 0
@@ -100,7 +100,7 @@ def _labelled(pieces: tf.RaggedTensor, role: tf.Tensor | int) -> tf.RaggedTensor
 
 
 def _term_of_each_source_word(shard: Shard[tf.Tensor], matches: tf.Tensor) -> tf.Tensor:
-    """Counted from 1; 0 for a word that is in no constraint."""
+    """The number of the constraint that each source word is in, from 1; or 0 if it is in none."""
     numbers, count = 1 + tf.range(tf.size(matches)), 1 + tf.size(shard.distractor_counts)
     return tf.gather(tf.math.unsorted_segment_sum(numbers, matches, count), shard.source_matches)
 
@@ -114,10 +114,9 @@ def _targets(
     target = tf.concat([texts, ends], 1)
     pieces, lengths = target.values, target.row_lengths()
     positions = indices_within(lengths)
-    weights = tf.repeat(
-        tf.where(spans.inside, float(settings.loss_weight), 1.0), words.row_lengths()
-    )
-    weights = tf.concat([texts.with_values(weights), tf.ones_like(ends, tf.float32)], 1).values
+    word_weights = tf.where(spans.inside, float(settings.loss_weight), 1.0)
+    weights = texts.with_values(tf.repeat(word_weights, words.row_lengths()))
+    weights = tf.concat([weights, tf.ones_like(ends, tf.float32)], 1).values
     arrays = {
         "target": pieces,
         "target_inputs": tf.where(positions == 0, vocabulary.start_id, tf.roll(pieces, 1, 0)),

@@ -1,11 +1,15 @@
-"""The endless stream of batches, a pure function of its settings and a position.
+"""The endless stream of training batches, a pure function of its settings and a position.
 
-Visit v reads one shard of pass v // shards, in an order that each pass shuffles, and turns it into
-rows. Lane l makes the visits l, l + cycle_length, ... and supplies an equal share of every batch. A host
-runs some of the cycle_length, so the batches are the same however many hosts there are.
+A "visit" reads one shard and packs it into rows. Visits are numbered from 0, and each pass over the
+corpus visits every shard once, in a new random order.
 
-With back-translated shards, a block of visits goes to each kind in turn. A block is a whole number
-of visits for every index, and each kind's passes go on where its last block stopped.
+As in `tf.data.Dataset.interleave`, `cycle_length` datasets are read side by side. Dataset i makes
+the visits i, i + cycle_length, ... and supplies an equal share of every batch. Each host runs some
+of the datasets, so the batches are the same however many hosts there are.
+
+With back-translated shards, a block of visits to parallel text alternates with a block of visits to
+back-translated text. A block's length is a multiple of `cycle_length`, and each kind of text goes
+on where its last block stopped.
 """
 
 import itertools
@@ -23,7 +27,7 @@ from data_pipeline.stream.settings import StreamSettings
 from data_pipeline.support.tensorflow_setup import tf
 
 Position = list[list[int]]
-"""For each index, the visit it is making and the number of that visit's rows already used."""
+"""For each interleaved dataset, its current visit and how many of that visit's rows are used."""
 
 _SHARD_ORDER, _CONSTRAINTS, _PACKING, _SPELLING = range(4)
 _ROW_LENGTH_STEP = 4
@@ -36,6 +40,8 @@ def read_shard(path: tf.Tensor | str) -> Shard[tf.Tensor]:
 
 
 class Stream:
+    """The training batches of a prepared corpus, with new constraints in every pass."""
+
     def __init__(
         self,
         shards: Sequence[Path],
@@ -52,7 +58,7 @@ class Stream:
     def batches(
         self, position: Position | None = None, host: int = 0, hosts: int = 1
     ) -> Iterator[tuple[dict[str, np.ndarray], Position]]:
-        """This host's rows of each batch, with the position of its cycle_length after that batch."""
+        """This host's rows of each batch, and the position of its datasets after that batch."""
         cycle_length = self._settings.cycle_length
         position = position or [[index, 0] for index in range(cycle_length)]
         rows_of = tf.function(self._rows, input_signature=[tf.TensorSpec([], tf.int64)])
@@ -67,7 +73,7 @@ class Stream:
                 host * cycle_length // hosts : (host + 1) * cycle_length // hosts
             ]
         )
-        # More threads than those would only compete with training on a CPU.
+        # Autotuning would add threads, which compete with training on a CPU.
         options = tf.data.Options()
         options.autotune.enabled = False
         options.experimental_optimization.inject_prefetch = False
@@ -89,14 +95,16 @@ class Stream:
         return cycle_length * max(1, round(self._settings.block_size / pairs / cycle_length))
 
     def _shard_of(self, visit: tf.Tensor) -> tf.Tensor:
+        """The path of the shard that a visit reads."""
         blocks = tf.constant(self._block_visits, tf.int64)
         sizes = tf.constant(list(map(len, self._kinds)), tf.int64)
         cycle, within = visit // sum(self._block_visits), visit % sum(self._block_visits)
         kind = tf.cast(within >= blocks[0], tf.int64)
-        own_visit, count = cycle * blocks[kind] + within - kind * blocks[0], sizes[kind]
-        order = shuffled(tf.cast(count, tf.int32), self._seed(_SHARD_ORDER, own_visit // count))
+        visit_of_kind, count = cycle * blocks[kind] + within - kind * blocks[0], sizes[kind]
+        pass_number, index = visit_of_kind // count, visit_of_kind % count
+        order = shuffled(tf.cast(count, tf.int32), self._seed(_SHARD_ORDER, pass_number))
         paths = list(itertools.chain.from_iterable(self._kinds))
-        return tf.gather(paths, kind * sizes[0] + tf.cast(order[own_visit % count], tf.int64))
+        return tf.gather(paths, kind * sizes[0] + tf.cast(order[index], tf.int64))
 
     def _balanced_row_lengths(self) -> tuple[int, int]:
         """Lengthens the side that has more pieces, so that both sides of a row fill up together."""
@@ -114,13 +122,12 @@ class Stream:
         shard = read_shard(self._shard_of(visit))
         spans = sample_spans(shard, self._settings.constraints, self._seed(_CONSTRAINTS, visit))
 
-        # An example that outgrows a row with its constraints goes without them in this pass.
+        # If its constraints make an example too long for a row, it gets none in this pass.
         source, target = self._attach(shard, spans, visit)
         fits = (source.lengths <= self.row_lengths[0]) & (target.lengths <= self.row_lengths[1])
         spans = spans.only_in(fits, shard)
 
-        rows = pack(
-            *self._attach(shard, spans, visit), self.row_lengths, self._seed(_PACKING, visit)
-        )
+        source, target = self._attach(shard, spans, visit)
+        rows = pack(source, target, self.row_lengths, self._seed(_PACKING, visit))
         used = tf.range(tf.shape(rows["source"], tf.int64)[0]) + 1
         return {**rows, "position": tf.stack([tf.fill(tf.shape(used), visit), used], axis=1)}

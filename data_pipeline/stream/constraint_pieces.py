@@ -1,4 +1,4 @@
-"""Spells the chosen constraints in pieces: in their form, and among their alternatives."""
+"""Turns the sampled constraints into pieces, as lemmas or surface forms, with alternatives."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from data_pipeline.support.tensorflow_setup import tf
 
 
 class Terms(NamedTuple):
-    """One row or value for each constraint of the shard, in the order of the text."""
+    """The constraints of a shard, in the order of the text: one row or value for each."""
 
     pieces: tf.RaggedTensor
     sentences: tf.Tensor
@@ -30,6 +30,7 @@ class Terms(NamedTuple):
 def spell_words(
     shard: Shard[tf.Tensor], words: tf.Tensor, spelling: tf.Tensor | int = 0
 ) -> tf.RaggedTensor:
+    """A row of pieces for each word, in one of the spellings that the shard stores for it."""
     return tf.gather(
         ragged(shard.spelling_pieces, shard.spelling_lengths), SPELLINGS * words + spelling
     )
@@ -38,15 +39,16 @@ def spell_words(
 def spell_terms(
     shard: Shard[tf.Tensor], spans: Spans, settings: ConstraintSettings, or_id: int, seed: tf.Tensor
 ) -> Terms:
+    """The pieces of each constraint. Wrong alternatives, if any, are joined to it by `<or>`."""
     form_seed, distractor_seed, order_seed = tf.unstack(tf.random.split(seed, 3))
     sentences, rank, matches = (
         tf.boolean_mask(values, spans.opens)
         for values in (row_numbers(shard.target_lengths), spans.rank, shard.target_matches)
     )
     count = tf.size(sentences)
-    owners = tf.boolean_mask(tf.cumsum(tf.cast(spans.opens, tf.int32)) - 1, spans.inside)
+    term_ids = tf.boolean_mask(tf.cumsum(tf.cast(spans.opens, tf.int32)) - 1, spans.inside)
     words = tf.boolean_mask(spans.words, spans.inside)
-    phrases = join_rows(ragged(words, tf.ones_like(words)), owners, count)
+    phrases = join_rows(ragged(words, tf.ones_like(words)), term_ids, count)
 
     share = {"surface": 0.0, "mixed": settings.lemma_share}.get(settings.form, 1.0)
     as_lemmas = tf.random.stateless_uniform(tf.shape(shard.target_lengths), form_seed) < share
@@ -54,23 +56,21 @@ def spell_terms(
     if not settings.alternatives_rate:
         return Terms(_spell_phrases(shard, phrases, forms), sentences, rank, matches)
 
-    # Among real translations, a swapped word would teach the model to pick the one that fits least.
+    # A swapped word gets no alternatives, or the model would learn to pick the least fitting one.
     swapped = tf.cast(tf.boolean_mask(spans.words != shard.target_words, spans.inside), tf.int32)
-    genuine = tf.math.unsorted_segment_sum(swapped, owners, count) == 0
-    distractors, distractor_owners = _distractors(
-        shard, matches, genuine, settings, distractor_seed
-    )
+    unswapped = tf.math.unsorted_segment_sum(swapped, term_ids, count) == 0
+    distractors, their_term_ids = _distractors(shard, matches, unswapped, settings, distractor_seed)
     options = tf.concat([phrases, distractors], 0)
-    owners = tf.concat([tf.range(count), distractor_owners], 0)
-    order = shuffled_within(owners, tf.random.stateless_uniform(tf.shape(owners), order_seed))
-    owners = tf.gather(owners, order)
-    pieces = _spell_phrases(shard, tf.gather(options, order), tf.gather(forms, owners))
-    pieces = tf.concat([rows_where(~opens_run(owners), [or_id]), pieces], 1)
-    return Terms(join_rows(pieces, owners, count), sentences, rank, matches)
+    term_ids = tf.concat([tf.range(count), their_term_ids], 0)
+    order = shuffled_within(term_ids, tf.random.stateless_uniform(tf.shape(term_ids), order_seed))
+    term_ids = tf.gather(term_ids, order)
+    pieces = _spell_phrases(shard, tf.gather(options, order), tf.gather(forms, term_ids))
+    pieces = tf.concat([rows_where(~opens_run(term_ids), [or_id]), pieces], 1)
+    return Terms(join_rows(pieces, term_ids, count), sentences, rank, matches)
 
 
 def shuffled_within(groups: tf.Tensor, rank: tf.Tensor) -> tf.Tensor:
-    """Indices in the order of the groups, and within a group in that of `rank`, from 0 to 1."""
+    """The indices that sort by group, and within a group by `rank`, a number from 0 to 1."""
     return tf.argsort(tf.cast(groups, tf.float64) + tf.cast(rank, tf.float64), stable=True)
 
 

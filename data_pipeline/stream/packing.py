@@ -5,13 +5,14 @@ from data_pipeline.stream.segments import indices_within
 from data_pipeline.support.tensorflow_setup import tf
 
 GROUP = 512
-"""Examples are packed in random groups of this many, all groups in step with each other."""
+"""Examples are split into random groups of this size, which are packed in parallel."""
 
-# Measured on Multi30k. A row is finished when that wastes less than GOING_ON of it.
+# Tuned on Multi30k. Finishing a row is preferred if that wastes less than GOING_ON of it.
 GOING_ON, IMBALANCE, SIZE_BONUS = 0.03, 0.1, 0.1
 
 
 def shuffled(count: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    """A random permutation of range(count)."""
     return tf.argsort(tf.random.stateless_uniform([count], seed, dtype=tf.float64), stable=True)
 
 
@@ -22,7 +23,7 @@ def pack(
     example_seed, row_seed = tf.unstack(tf.random.split(seed))
     count = tf.size(source.lengths)
     groups = (count + GROUP - 1) // GROUP
-    # Striding spreads the filler, which has index `count`, evenly over the groups.
+    # Index `count` is an empty example, for padding. The transpose spreads it over the groups.
     members = tf.pad(shuffled(count, example_seed), [[0, -count % groups]], constant_values=count)
     members = tf.transpose(tf.reshape(members, [-1, groups]))
     sizes = tf.pad(tf.stack([source.lengths, target.lengths]), [[0, 0], [0, 1]])
@@ -41,20 +42,20 @@ def pack(
     for axis, (name, side) in enumerate((("source", source), ("target", target))):
         length = row_lengths[axis]
         starts = tf.gather(rows * length + offsets[axis], order)
-        places = tf.repeat(starts, side.lengths) + indices_within(side.lengths)
+        indices = tf.repeat(starts, side.lengths) + indices_within(side.lengths)
         examples = tf.repeat(tf.gather(numbers, order), side.lengths)
         for key, values in {**side.arrays, f"{name}_examples": examples}.items():
-            flat = tf.math.unsorted_segment_sum(values, places, row_count * length)
+            flat = tf.math.unsorted_segment_sum(values, indices, row_count * length)
             packed[key] = tf.reshape(flat, [-1, length])
     return packed
 
 
 @tf.function(reduce_retracing=True)
 def _fill_rows(sizes_2xGxN: tf.Tensor, row_lengths: tuple[int, int]) -> tuple[tf.Tensor, tf.Tensor]:
-    """Greedy packing of G groups of N: the order of placing, and the offsets within the rows.
+    """Packs G groups of N examples greedily. Returns their order, and their offsets in the rows.
 
-    Each step takes the example that finishes the row, or else a large one that keeps the two
-    sides equally full.
+    Each step takes the example that finishes the row, or else a large one that keeps the two sides
+    equally full.
     """
     capacity = tf.constant(row_lengths, tf.float32)[:, None, None]
     sizes = tf.cast(sizes_2xGxN, tf.float32)
@@ -68,9 +69,9 @@ def _fill_rows(sizes_2xGxN: tf.Tensor, row_lengths: tuple[int, int]) -> tuple[tf
     for step in tf.range(count):
         room = capacity - used[..., None]
         fits = waiting & (sizes[0] <= room[0]) & (sizes[1] <= room[1])
-        goes_on = tf.reduce_any(fits, axis=1)
-        used = tf.where(goes_on, used, 0.0)
-        fits = tf.where(goes_on[:, None], fits, waiting)
+        row_has_room = tf.reduce_any(fits, axis=1)
+        used = tf.where(row_has_room, used, 0.0)
+        fits = tf.where(row_has_room[:, None], fits, waiting)
         source_left, target_left = tf.unstack(1 - used[..., None] / capacity - shares, 2)
         cost = tf.where(
             tf.minimum(source_left, target_left) < smallest_useful,

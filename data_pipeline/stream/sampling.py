@@ -1,4 +1,4 @@
-"""Chooses the constraints of one pass over a shard."""
+"""Samples which words of a shard become constraints in one pass, and swaps some of them."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,11 @@ from data_pipeline.support.tensorflow_setup import tf
 
 
 class Spans(NamedTuple):
-    """One value for each target word of the shard, and the source words that go with them."""
+    """The sampled constraints of a shard, as one value for each target word.
+
+    `inside` is true for a word in a constraint, and `opens` for the first word of one.
+    `source_words` has a value for each source word instead: its type, after swapping.
+    """
 
     words: tf.Tensor
     """The word's type, after swapping."""
@@ -21,11 +25,9 @@ class Spans(NamedTuple):
     source_words: tf.Tensor
 
     def only_in(self, kept: tf.Tensor, shard: Shard[tf.Tensor]) -> "Spans":
-        """Leaves the sentences that are not `kept` as the corpus has them."""
-        in_source, in_target = (
-            tf.repeat(kept, shard.source_lengths),
-            tf.repeat(kept, shard.target_lengths),
-        )
+        """Removes the constraints and the swaps from the sentences that are not `kept`."""
+        in_source = tf.repeat(kept, shard.source_lengths)
+        in_target = tf.repeat(kept, shard.target_lengths)
         return Spans(
             tf.where(in_target, self.words, shard.target_words),
             self.inside & in_target,
@@ -73,24 +75,22 @@ def _random_spans(
 def _start_rates(
     shard: Shard[tf.Tensor], is_word: tf.Tensor, settings: ConstraintSettings
 ) -> tf.Tensor:
-    """Shifts the chance of starting a span from frequent words to rare ones, as terms are."""
+    """Each word's chance of starting a span. Rare words get more, as real terms are rare."""
     _, types, counts = tf.unique_with_counts(shard.target_words)
-    appeal = tf.cast(tf.gather(counts, types), tf.float32) ** -float(settings.rare_bias)
-    return settings.start_rate * appeal / tf.reduce_mean(tf.boolean_mask(appeal, is_word))
+    weights = tf.cast(tf.gather(counts, types), tf.float32) ** -float(settings.rare_bias)
+    return settings.start_rate * weights / tf.reduce_mean(tf.boolean_mask(weights, is_word))
 
 
 def _swap_sources(
     shard: Shard[tf.Tensor], swapped: tf.Tensor, settings: ConstraintSettings, seed: tf.Tensor
 ) -> tf.Tensor:
     """Swaps the source of a swapped word too, which mimics a term that is new in both languages."""
-    swap, choice = tf.unstack(
-        tf.random.stateless_uniform([2, tf.size(shard.source_words)], seed), 2
-    )
+    draws = tf.random.stateless_uniform([2, tf.size(shard.source_words)], seed)
+    swap, choice = tf.unstack(draws, 2)
     others = _draw(shard, POOLS * shard.source_classes, choice)
-    follows = tf.gather(tf.concat([[False], swapped], 0), shard.links + 1)
-    return tf.where(
-        follows & (swap < settings.swap_source_share) & (others >= 0), others, shard.source_words
-    )
+    target_is_swapped = tf.gather(tf.concat([[False], swapped], 0), shard.links + 1)
+    chosen = target_is_swapped & (swap < settings.swap_source_share) & (others >= 0)
+    return tf.where(chosen, others, shard.source_words)
 
 
 def _draw(shard: Shard[tf.Tensor], pools: tf.Tensor, choice: tf.Tensor) -> tf.Tensor:
@@ -98,6 +98,5 @@ def _draw(shard: Shard[tf.Tensor], pools: tf.Tensor, choice: tf.Tensor) -> tf.Te
     sizes = tf.gather(shard.pool_lengths, pools)
     first = tf.gather(tf.cumsum(shard.pool_lengths, exclusive=True), pools)
     offsets = tf.minimum(tf.cast(choice * tf.cast(sizes, tf.float32), tf.int32), sizes - 1)
-    return tf.gather(
-        tf.concat([[-1], shard.pool_words], 0), tf.where(sizes > 0, 1 + first + offsets, 0)
-    )
+    indices = tf.where(sizes > 0, 1 + first + offsets, 0)
+    return tf.gather(tf.concat([[-1], shard.pool_words], 0), indices)

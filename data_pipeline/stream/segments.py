@@ -1,4 +1,4 @@
-"""A few steps on flat and ragged tensors that the stream takes again and again."""
+"""Small operations on flat and ragged tensors that the stream's modules share."""
 
 from collections.abc import Sequence
 

@@ -7,7 +7,11 @@ from data_pipeline.encoding.layout import Layout
 
 @dataclass(frozen=True)
 class ConstraintSettings:
-    """`config.py` explains each. The defaults here add nothing to the paper's main system."""
+    """The settings for sampling constraints and attaching them: the config's `constraints.*`.
+
+    `lcmt_jax/config.py` explains each field. The defaults here turn off everything that the paper's
+    main system does not have.
+    """
 
     source: str
     form: str
@@ -31,6 +35,8 @@ class ConstraintSettings:
 
 @dataclass(frozen=True)
 class StreamSettings:
+    """The seed, the shape of a batch and the constraints of a training stream."""
+
     seed: int
     rows: int
     row_length: int
