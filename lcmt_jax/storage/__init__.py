@@ -1,1 +1,1 @@
-"""Checkpoints and model folders."""
+"""Models on disk: checkpoints, model folders, and importers of other toolkits' models."""

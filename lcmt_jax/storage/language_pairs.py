@@ -9,7 +9,7 @@ ANY = "*"
 USUAL_SOURCE = "en"
 
 Pairs = Mapping[str, Sequence[int]]
-"""From `en>de` to the ids that start every source. `ANY` is a side that the files leave open."""
+"""Maps a pair like `en>de` to the ids that start its sources. `ANY` is an unspecified language."""
 
 
 def pair_key(source: str, target: str) -> str:
@@ -35,18 +35,17 @@ def choose_pair(
             "choose one of those, or another --model"
         )
     if len(fitting) > 1 or (fitting[0][1] == ANY and not target):
-        flag = (
-            "--source-lang" if len({own for _, own in fitting}) < len(fitting) else "--target-lang"
-        )
+        targets_repeat = len({pair[1] for pair in fitting}) < len(fitting)
+        flag = "--source-lang" if targets_repeat else "--target-lang"
         raise InputError(f"{name}: translates {_listed(fitting)}; choose with {flag}")
-    own_source, own_target = fitting[0]
-    usual = USUAL_SOURCE if own_source == ANY else own_source
-    return source or usual, target or own_target, pairs[f"{own_source}>{own_target}"]
+    pair_source, pair_target = fitting[0]
+    usual = USUAL_SOURCE if pair_source == ANY else pair_source
+    return source or usual, target or pair_target, pairs[f"{pair_source}>{pair_target}"]
 
 
 def _listed(pairs: Sequence[tuple[str, str]]) -> str:
     targets: dict[str, list[str]] = {}
     for source, target in pairs:
         targets.setdefault(source, []).append(target)
-    listed = "; ".join(f"{source} to {', '.join(own)}" for source, own in targets.items())
+    listed = "; ".join(f"{source} to {', '.join(codes)}" for source, codes in targets.items())
     return listed.replace(ANY, "any language")

@@ -1,4 +1,4 @@
-"""The model folder: everything that translating needs, and nothing that could run.
+"""Saves and loads a model folder: all that translating needs, as data with no code in it.
 
 settings.json         format version, languages, the architecture and its shape, search defaults
 weights.safetensors   float32, named by their path in the Flax module; may hold a checksum
@@ -47,7 +47,7 @@ class TrainedModel:
     """A model with all that it needs to translate."""
 
     settings: Any
-    """Those of one of the `ARCHITECTURES`."""
+    """The settings of one of the `ARCHITECTURES`."""
     params: Params
     vocabulary: Vocabulary
     source_lemmatizer: Lemmatizer
@@ -63,7 +63,7 @@ class TrainedModel:
     layout: Layout = Layout()
     output_limit: OutputLimit = OutputLimit()
     pairs: Pairs = field(default_factory=dict)
-    """All that a pretrained model translates. Without any, it knows only its lemmatisers' pair."""
+    """A pretrained model's language pairs. If empty, its only pair is that of its lemmatisers."""
 
     @property
     def transformer(self) -> EncoderDecoder:
@@ -73,14 +73,13 @@ class TrainedModel:
 
 def save_model(model: TrainedModel, folder: Path) -> None:
     lemmatizers = {"source": model.source_lemmatizer, "target": model.target_lemmatizer}
+    layout = dataclasses.replace(model.layout, stored=model.layout.templates)
     settings = {
         "format_version": FORMAT_VERSION,
         **{f"{side}_lang": tool.language for side, tool in lemmatizers.items()},
         "udpipe": [side for side, tool in lemmatizers.items() if tool.model_file],
         "term_form": model.term_form,
-        "layout": dataclasses.asdict(
-            dataclasses.replace(model.layout, stored=model.layout.templates)
-        ),
+        "layout": dataclasses.asdict(layout),
         "truecase": model.truecase,
         "max_length": model.max_length,
         "output_limit": model.output_limit._asdict(),
@@ -96,12 +95,12 @@ def save_model(model: TrainedModel, folder: Path) -> None:
     for side, tool in lemmatizers.items():
         if tool.model_file:
             write_atomically(folder / f"{side}.udpipe", tool.model_file.read_bytes())
-    # Last, so that a folder which has it is complete.
+    # Written last, so that a folder with a settings.json is complete.
     write_atomically(folder / "settings.json", json.dumps(settings, indent=2) + "\n")
 
 
 def _save_weights(tensors: dict[str, Any], folder: Path) -> None:
-    """Straight to the disk, as a copy in memory would double the peak of a conversion."""
+    """Writes straight to disk, as a copy in memory would double a conversion's peak memory."""
     arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=PARTIAL) as scratch:
@@ -111,10 +110,10 @@ def _save_weights(tensors: dict[str, Any], folder: Path) -> None:
         try:
             safetensors.numpy.save_file(arrays, partial, {"crc32": _checksum(arrays)})
         except safetensors.SafetensorError as error:
-            # It gives the system's error only as text, and callers tell a full disk by its number.
+            # Callers need the errno to recognise a full disk; safetensors has it only in the text.
             number = re.search(r"os error (\d+)", str(error))
             raise OSError(int(number[1]) if number else None, str(error), str(folder)) from error
-        partial.chmod(mode)  # It makes files that only their owner can read.
+        partial.chmod(mode)  # safetensors makes files that only their owner can read.
         flush([partial])
         partial.replace(folder / WEIGHTS)
 
@@ -178,21 +177,21 @@ def _read(folder: Path) -> TrainedModel:
         output_limit=OutputLimit(**settings.get("output_limit", {})),
         pairs=settings.get("pairs", {}),
     )
-    if {name: list(tensor.shape) for name, tensor in weights.items()} != tensor_shapes(
-        model.transformer
-    ):
+    shapes = {name: list(tensor.shape) for name, tensor in weights.items()}
+    if shapes != tensor_shapes(model.transformer):
         raise ValueError("the weights do not fit the settings and the vocabulary")
     return model
 
 
 def _layout(stored: dict[str, Any] | None = None, **fields: Any) -> Layout:
+    """The layout from settings.json. It keeps its templates unless `INTEGRATIONS` has the same."""
     layout, templates = Layout(**fields), Integration(**stored) if stored else None
     is_known = templates == INTEGRATIONS.get(layout.integration)
     return layout if is_known else dataclasses.replace(layout, stored=templates)
 
 
 def _aligned(tensor: np.ndarray) -> np.ndarray:
-    """JAX lets all CPU devices share an array that is aligned, and copies any other for each."""
+    """An aligned copy, which JAX shares among its CPU devices instead of copying it for each."""
     buffer = np.empty(tensor.nbytes + _ALIGNMENT, np.uint8)
     start = -buffer.ctypes.data % _ALIGNMENT
     aligned = buffer[start : start + tensor.nbytes].view(tensor.dtype).reshape(tensor.shape)

@@ -48,7 +48,10 @@ def default_model(source_lang: str | None, target_lang: str | None) -> str:
 
 
 def open_model(source: str, source_lang: str | None, target_lang: str | None) -> Opened:
-    """A foreign model is converted into the cache once, for all of its pairs of languages."""
+    """Opens a model for a pair of languages.
+
+    Another toolkit's model is converted into the cache once, for all of its pairs.
+    """
     path = Path(source).expanduser()
     if not (hub.is_hub_name(source) or is_importable(path)):
         if not path.exists():
@@ -73,7 +76,10 @@ def open_model(source: str, source_lang: str | None, target_lang: str | None) ->
 
 
 def convert(source: str, source_lang: str | None, target_lang: str | None) -> TrainedModel:
-    """Whatever is wrong with the name, the architecture or the pair shows before any weights."""
+    """Converts another toolkit's model.
+
+    The name, the architecture and the pair are checked before any weights are downloaded or read.
+    """
     is_remote = hub.is_hub_name(source)
     path = hub.download_config(source) if is_remote else Path(source).expanduser()
     if not is_importable(path):
@@ -95,6 +101,7 @@ def convert(source: str, source_lang: str | None, target_lang: str | None) -> Tr
 def for_pair(
     model: TrainedModel, source_lang: str | None, target_lang: str | None, name: str
 ) -> TrainedModel:
+    """The model with the lemmatisers and the opening ids for one of its pairs of languages."""
     tools = (model.source_lemmatizer, model.target_lemmatizer)
     vocabulary = model.vocabulary
     pairs = model.pairs or {pair_key(tools[0].language, tools[1].language): vocabulary.opening_ids}
@@ -111,7 +118,7 @@ def for_pair(
 
 
 def _contents(path: Path) -> list[object]:
-    """Changes when the user's files do, without reading gigabytes to find out."""
+    """A cache key for the model's files: their names, sizes and times, which are quick to read."""
     folder = path if path.is_dir() else path.parent
     files = [(file.name, file.stat()) for file in folder.iterdir() if file.suffix in _MODEL_FILES]
     return [str(path.resolve()), *sorted((name, s.st_size, s.st_mtime_ns) for name, s in files)]

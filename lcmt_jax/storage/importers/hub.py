@@ -8,7 +8,7 @@ from data_pipeline.support.errors import NO_ROOM, InputError
 from lcmt_jax.storage.importers.tensor_files import WEIGHT_FILES, weight_files
 
 SMALL_FILES = ("config.json", "*_config.json", "vocab.json", "*.spm")
-"""With `spiece.model`, all that tells whether a model can serve."""
+"""These and `spiece.model` are enough to tell whether we support a model."""
 
 _NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
@@ -41,7 +41,7 @@ def _download(name: str, patterns: Sequence[str], *, quietly: bool = False) -> P
         if hides_bars:
             utils.disable_progress_bars()
         return Path(huggingface_hub.snapshot_download(name, allow_patterns=list(patterns)))
-    except Exception as error:  # Its errors have no common base.
+    except Exception as error:  # The errors of huggingface_hub have no common base class.
         cause = error.__cause__ or error
         status = getattr(getattr(cause, "response", None), "status_code", None)
         if isinstance(error, errors.RepositoryNotFoundError) or status in (401, 403, 404):

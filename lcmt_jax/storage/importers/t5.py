@@ -60,8 +60,8 @@ def language_pairs(folder: Path) -> Pairs:
     segmenter = sentencepiece.SentencePieceProcessor(model_proto=_segmenter(folder))
     tasks = (config.get("task_specific_params") or {}).items()
     prefixes = {
-        pair_key(*pair.groups()): own.get("prefix", "")
-        for task, own in tasks
+        pair_key(*pair.groups()): options.get("prefix", "")
+        for task, options in tasks
         if (pair := _TASK.fullmatch(task))
     }
     pieces = map(segmenter.id_to_piece, range(segmenter.get_piece_size()))
@@ -77,13 +77,13 @@ def language_pairs(folder: Path) -> Pairs:
 def import_t5(
     folder: Path, lemmatizers: tuple[Lemmatizer, Lemmatizer], decode: DecodeSettings
 ) -> TrainedModel:
-    """The model, with no prefix chosen yet."""
+    """Converts a T5 folder. The task prefix is left to be chosen with the pair of languages."""
     config, tensors = _config(folder), read_tensors(folder, "T5 model")
     settings = _settings(config, has_output_layer="lm_head.weight" in tensors)
     with tensors.converting():
         weights = _weights(tensors, settings)
     tasks = (config.get("task_specific_params") or {}).items()
-    search: dict[str, Any] = next((own for task, own in tasks if _TASK.fullmatch(task)), {})
+    search: dict[str, Any] = next((options for task, options in tasks if _TASK.fullmatch(task)), {})
     search = optional_json(folder / "generation_config.json") | search
     ids = (int(np.ravel(config[name])[0]) for name in ("decoder_start_token_id", "eos_token_id"))
     model = TrainedModel(
@@ -111,9 +111,8 @@ def import_t5(
 
 def _config(folder: Path) -> dict[str, Any]:
     path = folder / "config.json"
-    given = {
-        key: value for key, value in json.loads(path.read_bytes()).items() if value is not None
-    }
+    stored = json.loads(path.read_bytes())
+    given = {key: value for key, value in stored.items() if value is not None}
     require(given, {"feed_forward_proj": list(_ACTIVATIONS), "is_encoder_decoder": [True]}, path)
     return _DEFAULTS | given
 
@@ -125,7 +124,7 @@ def _segmenter(folder: Path) -> bytes:
 
 
 def _settings(config: dict[str, Any], *, has_output_layer: bool) -> T5Settings:
-    # transformers 5 calls every T5 tied, and tells the original by its scaled output instead.
+    # transformers 5 marks every T5 as tied; there, only scale_decoder_outputs tells them apart.
     scaled = config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True))
     untied = not scaled or not config.get("tie_word_embeddings", True)
     return T5Settings(
@@ -160,11 +159,11 @@ def _weights(tensors: Tensors, settings: T5Settings) -> dict[str, np.ndarray]:
         weights[f"{side}_positions/embedding"] = tensors.take(positions)
         weights[f"{side}_norm/scale"] = tensors.take(f"{side}.final_layer_norm.weight")
         for layer in range(layers[side]):
-            for number, (name, own) in enumerate(sublayers.items()):
+            for number, (name, module) in enumerate(sublayers.items()):
                 ours, theirs = f"{side}_{layer}/{name}", f"{side}.block.{layer}.layer.{number}"
                 weights[f"{ours}/norm/scale"] = tensors.take(f"{theirs}.layer_norm.weight")
                 denses = expansions | {"contract": "wo"} if name == "feed_forward" else _ATTENTION
                 for dense, short in denses.items():
-                    kernel = tensors.take(f"{theirs}.{own}.{short}.weight").T
+                    kernel = tensors.take(f"{theirs}.{module}.{short}.weight").T
                     weights[f"{ours}/{dense}/kernel"] = np.ascontiguousarray(kernel)
     return weights

@@ -1,5 +1,6 @@
 """Reads the files of a model that another toolkit saved."""
 
+import functools
 import json
 import pickle
 import zipfile
@@ -20,7 +21,7 @@ WEIGHT_FILES = (
     ("model.safetensors", "model-*-of-*.safetensors"),
     ("pytorch_model.bin", "pytorch_model-*-of-*.bin"),
 )
-"""Each format whole or in shards, the better one first."""
+"""The formats in order of preference, each as one file or as shards."""
 
 _TENSORS_NAMED = 5
 _DAMAGE = (
@@ -30,7 +31,10 @@ _DAMAGE = (
 
 
 class Tensors:
-    """Hands out each tensor of a model once, so that none is overlooked."""
+    """The tensors of a model that is being converted.
+
+    Each is taken once, and `finish` refuses a model that has any left, so none is overlooked.
+    """
 
     def __init__(
         self,
@@ -51,10 +55,14 @@ class Tensors:
         stored = self._left.pop(name)
         array = stored() if callable(stored) else stored
         if array.dtype.kind in "iub":
-            raise InputError(f"{self.path}: {name} is quantised; give the model before that step")
+            raise InputError(f"{self.path}: {name} is quantised; give the unquantised model")
         if self._progress:
             self._progress.update()
         return np.asarray(array, np.float32)
+
+    def output_bias(self, name: str, size: int) -> np.ndarray:
+        """Takes that tensor as a vector, or gives zeros if the model has none."""
+        return self.take(name).ravel() if name in self else np.zeros(size, np.float32)
 
     def discard(self, *names: str) -> None:
         for name in names:
@@ -94,7 +102,7 @@ def optional_json(path: Path) -> dict[str, Any]:
 
 
 def require(options: Mapping[str, Any], supported: Mapping[str, Sequence[Any]], path: Path) -> None:
-    """An option that is absent has the first of its supported values."""
+    """Refuses options with unsupported values. An absent option counts as supported."""
     for name, values in supported.items():
         if options.get(name, values[0]) not in values:
             raise InputError(
@@ -121,15 +129,12 @@ def read_tensors(folder: Path, kind: str) -> Tensors:
 def _safetensors(path: Path) -> dict[str, Any]:
     import ml_dtypes  # noqa: F401  # It teaches NumPy bfloat16.
 
-    def reader(name: str) -> Callable[[], np.ndarray]:
-        def read() -> np.ndarray:
-            with safetensors.safe_open(path, "np") as stored:
-                return stored.get_tensor(name)
-
-        return read
+    def read(name: str) -> np.ndarray:
+        with safetensors.safe_open(path, "np") as stored:
+            return stored.get_tensor(name)
 
     with safetensors.safe_open(path, "np") as stored:
-        return {name: reader(name) for name in stored.keys()}  # noqa: SIM118
+        return {name: functools.partial(read, name) for name in stored.keys()}  # noqa: SIM118
 
 
 def _pickled(path: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What both kinds of Marian folder are read into."""
+"""The intermediate form of a Marian model, which `native.py` and `hugging_face.py` both give."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +11,8 @@ from lcmt_jax.model.settings import ModelSettings
 
 
 class ForeignModel(NamedTuple):
+    """A Marian model as read from its files, before our pieces are added to its vocabulary."""
+
     settings: ModelSettings
     weights: dict[str, np.ndarray]
     """By their paths in our Transformer, with one embedding for each of `pieces`."""
@@ -23,11 +25,11 @@ class ForeignModel(NamedTuple):
     segmenters: tuple[bytes | None, bytes | None]
     """The SentencePiece models of the source and the target."""
     search: dict[str, Any]
-    """Those of our search settings that its files give."""
+    """The search settings that its files give, by our names for them."""
     length_factor: float = 3
     """Marian writes at most this many pieces for each of the source's."""
     languages: Sequence[str] = ()
-    """As its files name the source's and the target's: a code, several, or a family."""
+    """The source and the target language in its files: each a code, several, or a family."""
     normalises_punctuation: bool = False
     """OPUS-MT trains on text whose quotation marks and dashes Moses has made plain."""
 
@@ -35,21 +37,21 @@ class ForeignModel(NamedTuple):
 def sublayers(settings: ModelSettings) -> Iterator[tuple[str, int, str]]:
     """The side, the layer from 0, and our name of each sublayer."""
     for layer in range(settings.encoder_layers):
-        yield from (("encoder", layer, name) for name in ("attention", "feed_forward"))
+        for name in ("attention", "feed_forward"):
+            yield "encoder", layer, name
     for layer in range(settings.decoder_layers):
-        yield from (
-            ("decoder", layer, name) for name in ("attention", "cross_attention", "feed_forward")
-        )
+        for name in ("attention", "cross_attention", "feed_forward"):
+            yield "decoder", layer, name
 
 
 def pieces_by_id(ids: Mapping[str, Any], size: int, path: Path) -> list[str]:
-    """An id that no piece has gets an empty one."""
+    """The pieces in the order of their ids. An id that has no piece gets an empty string."""
     pieces = [""] * size
     for piece, id_ in ids.items():
         if 0 <= int(id_) < size:  # Marian ignores the pieces beyond the size that it was told.
             pieces[int(id_)] = piece
     if sum(map(bool, pieces)) < size / 2:
         raise InputError(
-            f"{path}: has {len(ids)} pieces for {size} embeddings; give the model's own"
+            f"{path}: has {len(ids)} pieces for {size} embeddings; give this model's vocabulary"
         )
     return pieces

@@ -30,6 +30,7 @@ _SUPPORTED: dict[str, list[Any]] = {
     "tie_word_embeddings": [True],
 }
 _ATTENTION = {"query": "q_proj", "key": "k_proj", "value": "v_proj", "output": "out_proj"}
+_FEED_FORWARD = {"expand": "fc1", "contract": "fc2"}
 _SUBLAYERS = {"attention": "self_attn", "cross_attention": "encoder_attn", "feed_forward": "final"}
 _EMBEDDINGS = (
     "model.shared.weight",
@@ -113,36 +114,31 @@ def _settings(config: dict[str, Any], path: Path) -> ModelSettings:
 def _weights(tensors: Tensors, settings: ModelSettings) -> dict[str, np.ndarray]:
     names = [name for name in _EMBEDDINGS if name in tensors] or _EMBEDDINGS[:1]
     embedding = tensors.take(names[0])
-    # The config ties them, so an lm_head that differs is left over from before that was done.
+    # The config ties the embeddings, so a stored lm_head is unused even if it differs.
     tensors.discard("lm_head.weight")
     for name in filter(tensors.__contains__, names):
-        complaint = f"{tensors.path}: {name} differs from {names[0]}"
-        _require_close(tensors.take(name), embedding, complaint)
+        message = f"{tensors.path}: {name} differs from {names[0]}"
+        _require_close(tensors.take(name), embedding, message)
     for name in (f"model.{side}.embed_positions.weight" for side in ("encoder", "decoder")):
         if name in tensors:
             stored = tensors.take(name)
             computed = np.asarray(sinusoids(np.arange(len(stored)), settings.width))
             _require_close(stored, computed, f"{tensors.path}: {name} is not the usual sinusoids")
-    bias, zeros = "final_logits_bias", np.zeros(len(embedding), np.float32)
-    weights = {
-        "embedding": embedding,
-        "output_bias": tensors.take(bias).ravel() if bias in tensors else zeros,
-    }
+    bias = tensors.output_bias("final_logits_bias", len(embedding))
+    weights = {"embedding": embedding, "output_bias": bias}
     for side, layer, name in sublayers(settings):
         ours, theirs = f"{side}_{layer}/{name}", f"model.{side}.layers.{layer}."
-        denses = {dense: f"{_SUBLAYERS[name]}.{own}" for dense, own in _ATTENTION.items()}
-        for dense, own in (
-            {"expand": "fc1", "contract": "fc2"} if name == "feed_forward" else denses
-        ).items():
-            weights[f"{ours}/{dense}/kernel"] = tensors.take(f"{theirs}{own}.weight").T
-            weights[f"{ours}/{dense}/bias"] = tensors.take(f"{theirs}{own}.bias")
-        for part, own in (("scale", "weight"), ("bias", "bias")):
-            norm = f"{theirs}{_SUBLAYERS[name]}_layer_norm.{own}"
+        attention = {dense: f"{_SUBLAYERS[name]}.{short}" for dense, short in _ATTENTION.items()}
+        for dense, their_name in (_FEED_FORWARD if name == "feed_forward" else attention).items():
+            weights[f"{ours}/{dense}/kernel"] = tensors.take(f"{theirs}{their_name}.weight").T
+            weights[f"{ours}/{dense}/bias"] = tensors.take(f"{theirs}{their_name}.bias")
+        for part, their_name in (("scale", "weight"), ("bias", "bias")):
+            norm = f"{theirs}{_SUBLAYERS[name]}_layer_norm.{their_name}"
             weights[f"{ours}_residual/norm/{part}"] = tensors.take(norm)
     return weights
 
 
-def _require_close(stored: np.ndarray, expected: np.ndarray, complaint: str) -> None:
+def _require_close(stored: np.ndarray, expected: np.ndarray, message: str) -> None:
     # The margin is for weights that were saved in half precision.
     if stored.shape != expected.shape or not np.allclose(stored, expected, atol=0.01):
-        raise InputError(f"{complaint}, which is not supported; give another model")
+        raise InputError(f"{message}, which is not supported; give another model")

@@ -39,7 +39,10 @@ def import_marian(
     language_tag: str | None = None,
     raw_keys: bool | None = None,
 ) -> TrainedModel:
-    """`source` is a folder, an `.npz` file or a hub name. Its own beam overrides `decode`'s."""
+    """Converts the Marian model at `source`: a folder, an `.npz` file or a hub name.
+
+    The beam size and the length penalty in its files override those of `decode`.
+    """
     with reading(source):
         foreign = _read(source, raw_keys)
         tag = _tag_ids(foreign.pieces, lemmatizers[1].language, language_tag, source)
@@ -47,7 +50,7 @@ def import_marian(
 
 
 def language_pairs(path: Path) -> Pairs:
-    """A side that the files do not name, or name as a family of languages, is left open."""
+    """The pairs that the model translates. A language that is unnamed, or a family, is `ANY`."""
     if (path / "config.json").is_file():
         ids, named = hugging_face.read_description(path)
     else:
@@ -120,16 +123,11 @@ def _tag_ids(pieces: Sequence[str], language: str, wanted: str | None, source: s
     tags = {tag[1]: id_ for id_, piece in enumerate(pieces) if (tag := _TAG.fullmatch(piece))}
     if not tags and not wanted:
         return []
-    fitting = [
-        tag
-        for tag in tags
-        if (
-            tag == wanted.strip("<>")
-            if wanted
-            else standard_language(tag) == standard_language(language)
-        )
-    ]
-    if not wanted:  # Of fr, fr_BE and fr_CA, the one that was asked for.
+    if wanted:
+        fitting = [tag for tag in tags if tag == wanted.strip("<>")]
+    else:
+        fitting = [tag for tag in tags if standard_language(tag) == standard_language(language)]
+        # Among tags such as fr, fr_BE and fr_CA, an exact match wins.
         fitting = [tag for tag in fitting if standard_tag(tag) == standard_tag(language)] or fitting
     if len(fitting) != 1:
         raise InputError(
@@ -141,15 +139,15 @@ def _tag_ids(pieces: Sequence[str], language: str, wanted: str | None, source: s
 
 
 def _with_added_pieces(foreign: ForeignModel) -> dict[str, np.ndarray]:
-    """Rows for what `ImportedVocabulary` appends. A byte starts as the unknown piece."""
+    """The weights, with rows for the pieces that `ImportedVocabulary` appends.
+
+    Each byte's embedding starts as that of the unknown piece.
+    """
     embedding, bias = foreign.weights["embedding"], foreign.weights["output_bias"]
     markers = np.random.default_rng(0).normal(0, embedding.std(), (3, embedding.shape[1]))
-    rows = [embedding, foreign.start_vector[None], markers, embedding[[foreign.unknown_id] * BYTES]]
-    biases = [
-        bias,
-        np.full(ADDED_SYMBOLS, SYMBOL_BIAS),
-        bias[[foreign.unknown_id] * BYTES] - BYTE_PENALTY,
-    ]
+    unknowns = [foreign.unknown_id] * BYTES
+    rows = [embedding, foreign.start_vector[None], markers, embedding[unknowns]]
+    biases = [bias, np.full(ADDED_SYMBOLS, SYMBOL_BIAS), bias[unknowns] - BYTE_PENALTY]
     weights = foreign.weights | {
         "embedding": np.concatenate(rows, dtype=np.float32),
         "output_bias": np.concatenate(biases, dtype=np.float32),
@@ -158,7 +156,10 @@ def _with_added_pieces(foreign: ForeignModel) -> dict[str, np.ndarray]:
 
 
 def _check_text(foreign: ForeignModel, model: TrainedModel, source: str) -> None:
-    """Either of these mistakes would import without complaint and translate into nonsense."""
+    """Refuses separate vocabularies, and warns if the languages are not those in the files.
+
+    Either mistake would otherwise import without an error, and translate into nonsense.
+    """
     table, sides = set(foreign.pieces), ("source", "target")
     for side, segmenter in zip(sides, foreign.segmenters, strict=True):
         if segmenter:
@@ -170,7 +171,7 @@ def _check_text(foreign: ForeignModel, model: TrainedModel, source: str) -> None
                     "only a model whose languages share one vocabulary is supported"
                 )
     given = (model.source_lemmatizer.language, model.target_lemmatizer.language)
-    for side, named, own in zip(sides, foreign.languages, given, strict=False):
+    for side, named, wanted in zip(sides, foreign.languages, given, strict=False):
         # A longer code may be a family of languages.
-        if len(code := standard_language(named)) == 2 and code != standard_language(own):
-            logger.warning("%s: its %s language is %s, not %s", source, side, named, own)
+        if len(code := standard_language(named)) == 2 and code != standard_language(wanted):
+            logger.warning("%s: its %s language is %s, not %s", source, side, named, wanted)

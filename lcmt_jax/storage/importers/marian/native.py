@@ -46,7 +46,7 @@ _SNAPSHOT = re.compile(r"\.(iter\d+|npz\.best-[\w-]+)\.npz$")
 
 
 def find_model(folder: Path) -> Path | None:
-    """The latest model, if snapshots lie beside it."""
+    """The folder's `.npz` model, if any. The final model is preferred to its snapshots."""
     files = sorted(path for path in folder.glob("*.npz") if not _NOT_A_MODEL.search(path.name))
     chosen = [path for path in files if not _SNAPSHOT.search(path.name)] or files
     if len(chosen) > 1:
@@ -129,9 +129,8 @@ def _settings(options: dict[str, Any], path: Path) -> ModelSettings:
 
 def _weights(tensors: Tensors, settings: ModelSettings) -> dict[str, np.ndarray]:
     weights = {"embedding": tensors.take("Wemb")}
-    bias = "decoder_ff_logit_out_b"
-    zeros = np.zeros(len(weights["embedding"]), np.float32)
-    weights["output_bias"] = tensors.take(bias).ravel() if bias in tensors else zeros
+    size = len(weights["embedding"])
+    weights["output_bias"] = tensors.output_bias("decoder_ff_logit_out_b", size)
 
     def take_norm(ours: str, theirs: str, ending: str = "") -> None:
         for part in ("scale", "bias"):
@@ -143,11 +142,8 @@ def _weights(tensors: Tensors, settings: ModelSettings) -> dict[str, np.ndarray]
         for dense, letter in (_ATTENTION if is_attention else _FEED_FORWARD).items():
             weights[f"{ours}/{dense}/kernel"] = tensors.take(f"{theirs}_W{letter}")
             weights[f"{ours}/{dense}/bias"] = tensors.take(f"{theirs}_b{letter}").ravel()
-        take_norm(
-            f"{ours}_residual/norm",
-            f"{theirs}_{'Wo' if is_attention else 'ffn'}",
-            "_pre" if settings.norm == "pre" else "",
-        )
+        norm = f"{theirs}_{'Wo' if is_attention else 'ffn'}"
+        take_norm(f"{ours}_residual/norm", norm, "_pre" if settings.norm == "pre" else "")
     for side in ("encoder", "decoder") if settings.top_norm else ():
         take_norm(f"{side}_norm", f"{side}_top")
     return weights

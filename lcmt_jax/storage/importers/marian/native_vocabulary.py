@@ -18,7 +18,7 @@ _END, _UNKNOWN = "</s>", "<unk>"
 
 
 class NativeVocabulary(NamedTuple):
-    """The fields of `ForeignModel` from `pieces` to `segmenters`."""
+    """The vocabulary beside a Marian model: `ForeignModel`'s fields `pieces` to `segmenters`."""
 
     pieces: list[str]
     silent_ids: set[int]
@@ -28,7 +28,7 @@ class NativeVocabulary(NamedTuple):
 
 
 class _PieceLoader(yaml.BaseLoader):
-    """Keeps `no` and `1` as text, and takes the control characters that Marian writes raw."""
+    """A YAML loader that keeps `no` and `1` as text, and accepts Marian's raw control codes."""
 
     NON_PRINTABLE = re.compile("\0")
 
@@ -51,9 +51,8 @@ def read_vocabulary(folder: Path, recorded: Sequence[str], size: int) -> NativeV
             f"{path}: has subword-nmt's @@ pieces, which are not supported; "
             "give a model with SentencePiece"
         )
-    return NativeVocabulary(
-        [piece and SPACE_MARK + piece for piece in pieces], silent, *ids, (None, None)
-    )
+    words = [piece and SPACE_MARK + piece for piece in pieces]
+    return NativeVocabulary(words, silent, *ids, (None, None))
 
 
 def _find(folder: Path, recorded: Sequence[str]) -> Path:
@@ -63,11 +62,8 @@ def _find(folder: Path, recorded: Sequence[str]) -> Path:
         for text in recorded
         for path in [*filter(Path.is_file, (folder / Path(text).name, folder / text))][:1]
     ]
-    tables = [
-        path
-        for pattern in ("*vocab*.yml", "*vocab*.yaml", "*vocab*.json", "*.vocab")
-        for path in folder.glob(pattern)
-    ]
+    patterns = ("*vocab*.yml", "*vocab*.yaml", "*vocab*.json", "*.vocab")
+    tables = [path for pattern in patterns for path in folder.glob(pattern)]
     paths = named or tables or sorted(folder.glob("*.spm"))
     if not paths:
         raise InputError(
@@ -87,7 +83,7 @@ def _from_sentencepiece(path: Path, size: int) -> NativeVocabulary:
     ids = range(processor.get_piece_size())
     if len(ids) != size:
         raise InputError(
-            f"{path}: has {len(ids)} pieces for {size} embeddings; give the model's own"
+            f"{path}: has {len(ids)} pieces for {size} embeddings; give this model's vocabulary"
         )
     silent = {id_ for id_ in ids if processor.is_control(id_) or processor.is_unknown(id_)}
     pieces = [processor.id_to_piece(id_) for id_ in ids]
@@ -108,7 +104,7 @@ def _segmenters(folder: Path, table: Path) -> tuple[bytes, bytes]:
         paths = only * 2
     if not all(map(Path.is_file, paths)):
         raise InputError(
-            f"{table}: lists SentencePiece pieces; put the models that cut them beside it, "
+            f"{table}: lists SentencePiece pieces; put the SentencePiece models beside it, "
             "as source.spm and target.spm"
         )
     return paths[0].read_bytes(), paths[1].read_bytes()
