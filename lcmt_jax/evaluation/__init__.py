@@ -1,1 +1,1 @@
-"""Test sets, scores and their table."""
+"""Test sets, the scores of translations on them, and reports that compare runs."""

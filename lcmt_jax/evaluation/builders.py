@@ -1,4 +1,4 @@
-"""The paper's test sets, built from parallel text as records of test-set JSON."""
+"""Builds the paper's test sets from parallel text, as JSON records. Numbers are its sections."""
 
 import collections
 import logging
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 Record = dict[str, Any]
 
 COMMON_SHARE, COMMON_COUNT = 0.01, 100
-"""A term is trivial if it is in more of the sentences than both of these."""
+"""A term is too common to test if its sentences exceed both this share and this count."""
 _TERMS_NAMED = 10
 
 
@@ -30,7 +30,7 @@ def oracle(pairs: Iterable[Pair], dictionary: PairFinder) -> Iterator[Record]:
 
 
 def as_in_use(pairs: Iterable[Pair], glossary: Matcher) -> Iterator[Record]:
-    """Every sentence, with the terms that its source calls for, whatever its reference has."""
+    """Every sentence, with the glossary terms in its source, even those its reference lacks."""
     for number, (source, reference) in enumerate(pairs, 1):
         request = glossary.apply(Request(source, place=f"sentence {number}"))
         yield request_as_json(request) | {"reference": reference}
@@ -42,9 +42,10 @@ def terminology(
     per_term: int,
     trivial: Set[str] = frozenset(),
 ) -> list[tuple[Pair, TermPair]]:
-    """4.1: one term an example, and each term in its first few distinct sentences.
+    """4.1: one term in each example, and each term in its first `per_term` distinct sentences.
 
-    A term is trivial if it is listed as such, in lower case, needs no translating, or is common.
+    A term is left out if `trivial` lists it in lower case, if it equals its translation, or if it
+    is common.
     """
     examples: list[tuple[Pair, TermPair]] = []
     used: dict[str, set[str]] = collections.defaultdict(set)
@@ -68,7 +69,10 @@ def terminology(
 def terminology_record(
     pair: Pair, term: TermPair, dictionary: PairFinder | None = None, *, withhold: bool = False
 ) -> Record:
-    """Table 2: the model may get dictionary terms too, or only those. The one term is scored."""
+    """Table 2: an example in which only `term` is scored.
+
+    With a `dictionary`, the model is given its terms too, or with `withhold` only those.
+    """
     if not dictionary:
         return _record(pair, [term])
     given = dictionary.find(*pair)
@@ -101,7 +105,7 @@ def rare_words(
 
 
 def rare_record(pair: Pair, terms: Sequence[TermPair], chooser: random.Random | None) -> Record:
-    """With a `chooser`, the model gets any translation, and the reference's is still scored."""
+    """With a `chooser`, the model is given a random translation; the reference's is scored."""
     record = _record(pair, terms)
     if not chooser:
         return record

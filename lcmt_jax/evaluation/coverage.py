@@ -1,8 +1,9 @@
-"""Whether each term is in an output, in which form, and where."""
+"""Measures coverage: whether each term is in an output, in which form, and where."""
 
 import bisect
 import collections
 import functools
+import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,6 +41,8 @@ class Analysed(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """The result for one term in one output. Its ranges are indices of words."""
+
     words_in_form: range | None
     """Where the output has it in the reference's form."""
     in_any_form: bool
@@ -63,9 +66,10 @@ def judge(
     lemmatizer: Lemmatizer,
     source: str = "",
 ) -> Iterator[Outcome]:
-    """A term that is listed twice has to occur twice.
+    """The outcome of each term. A term that is listed twice has to occur twice.
 
-    In a language with a grammar of its own, a term counts wherever translation would count it.
+    In a language that has an entry in `GRAMMARS`, terms are found just as they are when
+    translating. In any other, they are found by their lemmas.
     """
     if base_language(lemmatizer.language) in GRAMMARS:
         return _judge_by_grammar(terms, output, reference, _phrases(lemmatizer), source)
@@ -84,12 +88,12 @@ def _judge_by_grammar(
     phrases: Phrases,
     source: str,
 ) -> Iterator[Outcome]:
-    """A term's form is that of the whole words that hold it, compound and all."""
-    terms = [Term(own.targets, own.source) for own in expected]
-    required = [tuple(phrases.pattern(target, True) for target in own.targets) for own in terms]
+    """A term that is inside a compound has the form of the whole compound."""
+    terms = [Term(term.targets, term.source) for term in expected]
+    required = [tuple(phrases.pattern(target, True) for target in term.targets) for term in terms]
     containers = [anchor.container for anchor in anchor_terms(terms, clean(source), AsTyped(""))]
 
-    def places(text: Analysed) -> Iterator[range | None]:
+    def word_ranges(text: Analysed) -> Iterator[range | None]:
         for found in locate_nested(terms, required, containers, text.text):
             start, end = found.span if found else (0, 0)
             first, last = bisect.bisect(text.offsets, start), bisect.bisect_left(text.offsets, end)
@@ -97,21 +101,19 @@ def _judge_by_grammar(
 
     seen = collections.Counter[object]()
     for term, container, *found in zip(
-        expected, containers, places(output), places(reference), strict=True
+        expected, containers, word_ranges(output), word_ranges(reference), strict=True
     ):
         in_output, in_reference = found
-        typed = [_lower_words(target) for target in term.targets]
+        typed = [lower_words(target) for target in term.targets]
         written = in_reference and reference.words[in_reference.start : in_reference.stop]
-        form = _lower_words(term.form) if term.form else written or typed[0]
+        form = lower_words(term.form) if term.form else written or typed[0]
         in_form = _nth([form], output.words, seen[form] if container is None else 0)
         seen[form] += container is None
-        is_present = bool(in_output or in_form)
-        yield Outcome(
-            in_form, is_present, form not in typed, None, in_output or in_form, in_reference
-        )
+        anywhere = in_output or in_form
+        yield Outcome(in_form, bool(anywhere), form not in typed, None, anywhere, in_reference)
 
 
-def _lower_words(text: str) -> tuple[str, ...]:
+def lower_words(text: str) -> tuple[str, ...]:
     return tuple(word.text.lower() for word in split_words(text))
 
 
@@ -146,7 +148,7 @@ def _judge_by_lemma(
 
 
 class Judged(NamedTuple):
-    """One sentence of one system."""
+    """One system's output for one example, with the outcome of each of its terms."""
 
     example: Example
     output: Analysed
@@ -160,10 +162,8 @@ def judge_all(
     judged = []
     for example, text in zip(test_set.examples, outputs, strict=True):
         output, reference = (Analysed.of(t, lemmatizer) for t in (clean(text), example.reference))
-        outcomes = list(
-            judge(example.expected, output, reference, lemmatizer, example.request.source)
-        )
-        judged.append(Judged(example, output, reference, outcomes))
+        outcomes = judge(example.expected, output, reference, lemmatizer, example.request.source)
+        judged.append(Judged(example, output, reference, list(outcomes)))
     return judged
 
 
@@ -178,6 +178,13 @@ def repeats(output: Analysed, reference: Analysed) -> bool:
     )
 
 
+def percent(values: Iterable[float]) -> float | None:
+    """The mean of flags or shares, as a percentage; None if there are none."""
+    listed = list(values)
+    return 100 * statistics.fmean(listed) if listed else None
+
+
 def _nth(phrases: Iterable[tuple[str, ...]], words: tuple[str, ...], index: int) -> range | None:
+    """Where occurrence number `index` of any of the phrases is, counting from 0."""
     found = sorted({(start, start + len(p)) for p in phrases for start in occurrences(p, words)})
     return range(*found[index]) if index < len(found) else None

@@ -11,6 +11,8 @@ from lcmt_jax.evaluation.test_sets import TermTestSet
 
 
 class Miss(NamedTuple):
+    """A term that the output lacks or has in another form: one row of the sheet to label."""
+
     line: int
     source: str
     term: str

@@ -8,7 +8,7 @@ from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import split_words
 
 BANDS = {"0": 0, "1-5": 1, "6-50": 6, "51-500": 51, "over 500": 501}
-"""Each band's least count."""
+"""The bands of frequency, each with the lowest count that belongs to it."""
 RARE_BANDS = ("0", "1-5")
 SENTENCES_COUNTED = 1_000_000
 
@@ -16,7 +16,10 @@ SENTENCES_COUNTED = 1_000_000
 def count_by_lemma(
     phrases: Set[str], sentences: Iterable[str], lemmatizer: Lemmatizer
 ) -> dict[str, int]:
-    """Words are lemmatised alone, each once, so that a corpus of any size takes one quick pass."""
+    """How often each phrase occurs in the sentences, in any form.
+
+    Words are lemmatised without context and cached, so a corpus of any size takes one quick pass.
+    """
     lemma_of = functools.lru_cache(2**20)(lambda word: lemmatizer.lemmatize([word])[0])
 
     def lemmas(text: str) -> tuple[str, ...]:

@@ -22,19 +22,21 @@ from data_pipeline.support.errors import InputError
 from lcmt_jax.evaluation.coverage import Analysed
 
 MIN_WORDS, MAX_WORDS = 10_000, 250_000
-"""It learns from the start of the text, and needs this many words at least and at most."""
+"""The judge needs MIN_WORDS words of text to learn from, and reads only the first MAX_WORDS."""
 ODDS = 20.0
 """How much likelier another form must be. Chosen on development text: see docs/evaluation.md."""
 
-_RIVALS, _EPOCHS, _BATCH, _RATE = 7, 2, 256, 0.15
+_NEGATIVES, _EPOCHS, _BATCH, _RATE = 7, 2, 256, 0.15
 _BITS = 22
 _SHORT, _REACH = 3, 5
 
 
 class InflectionJudge:
+    """A model of which form of a word fits its context, learned from plain text."""
+
     @classmethod
     def learn(cls, sentences: Iterable[str], lemmatizer: Lemmatizer) -> "InflectionJudge | None":
-        """None if there is too little text."""
+        """Trains a judge, or returns None if there is too little text."""
         texts, words = [], 0
         for sentence in sentences:
             texts.append(Analysed.of(sentence, lemmatizer))
@@ -54,7 +56,7 @@ class InflectionJudge:
         self._learn(texts)
 
     def other_forms(self, text: Analysed, index: int) -> list[str]:
-        """What the word could have been instead. A negated or compared word has no rivals."""
+        """The other forms of the word's lemma. A negated or comparative word is given none."""
         word, lemma = text.words[index], text.lemmas[index]
         if self._rules.marks(word, lemma):
             return []
@@ -67,67 +69,68 @@ class InflectionJudge:
     def odds_against(self, text: Analysed, index: int) -> float:
         """How many times likelier the likeliest other form of the word is."""
         forms = [text.words[index], *self.other_forms(text, index)]
-        candidates = np.array([[_traits(form, text.lemmas[index]) for form in forms]], np.uint32)
-        slots = _slots(candidates, np.array([_context(text, index)], np.uint32))
-        own, *others = self._weights[slots[0]].sum(axis=-1)
-        return float(np.exp(max(others, default=-np.inf) - own))
+        candidates = np.array([[_features(form, text.lemmas[index]) for form in forms]], np.uint32)
+        slots = _weight_indices(candidates, np.array([_context(text, index)], np.uint32))
+        actual, *others = self._weights[slots[0]].sum(axis=-1)
+        return float(np.exp(max(others, default=-np.inf) - actual))
 
     def is_misinflected(self, text: Analysed, words: range) -> bool:
         return any(self.odds_against(text, index) > ODDS for index in words)
 
     def _learn(self, texts: Sequence[Analysed]) -> None:
-        """AdaGrad on the softmax over each word's form, which comes first, and a few rivals."""
+        """AdaGrad on a softmax over each word's real form, listed first, and a few wrong ones."""
         chooser, candidates, contexts = random.Random(0), [], []
         for text in texts:
             for index, (word, lemma) in enumerate(zip(text.words, text.lemmas, strict=True)):
                 if others := self.other_forms(text, index):
-                    rivals = chooser.sample(others, min(len(others), _RIVALS)) * _RIVALS
-                    candidates.append([_traits(form, lemma) for form in (word, *rivals[:_RIVALS])])
+                    negatives = chooser.sample(others, min(len(others), _NEGATIVES)) * _NEGATIVES
+                    forms = (word, *negatives[:_NEGATIVES])
+                    candidates.append([_features(form, lemma) for form in forms])
                     contexts.append(_context(text, index))
         candidates_NxFxT, contexts_NxC = (np.array(x, np.uint32) for x in (candidates, contexts))
         squares, generator = np.full_like(self._weights, 0.1), np.random.default_rng(0)
         for _ in range(_EPOCHS):
             order = generator.permutation(len(contexts))
             for batch in (order[start : start + _BATCH] for start in range(0, len(order), _BATCH)):
-                slots = _slots(candidates_NxFxT[batch], contexts_NxC[batch])
+                slots = _weight_indices(candidates_NxFxT[batch], contexts_NxC[batch])
                 scores = self._weights[slots].sum(axis=-1)
                 errors = np.exp(scores - scores.max(axis=1, keepdims=True))
                 errors /= errors.sum(axis=1, keepdims=True)
                 errors[:, 0] -= 1
-                touched, places = np.unique(slots.ravel(), return_inverse=True)
-                gradient = np.bincount(places, np.repeat(errors.ravel(), slots.shape[-1]))
+                touched, inverse = np.unique(slots.ravel(), return_inverse=True)
+                gradient = np.bincount(inverse, np.repeat(errors.ravel(), slots.shape[-1]))
                 squares[touched] += gradient**2
                 self._weights[touched] -= _RATE * gradient / np.sqrt(squares[touched])
 
 
 def _listed_forms(lemmatizer: Lemmatizer) -> Mapping[str, Sequence[str]]:
-    """UDPipe lists none, and a rare word needs rivals that the text lacks."""
+    """Each lemma's forms, even those not in the text. UDPipe lists none, so Simplemma's serve."""
     try:
         return lemmatizer.forms_by_lemma() or Simplemma(lemmatizer.language).forms_by_lemma()
     except InputError:
         return {}
 
 
-def _slots(candidates_NxFxT: np.ndarray, contexts_NxC: np.ndarray) -> np.ndarray:
-    """A weight for every trait of a form together with every feature of its context."""
+def _weight_indices(candidates_NxFxT: np.ndarray, contexts_NxC: np.ndarray) -> np.ndarray:
+    """The hashed index of a weight for each pair of a form's feature and a context's feature."""
     mixed = (candidates_NxFxT[..., None] ^ contexts_NxC[:, None, None]) * np.uint32(0x9E3779B1)
     return (mixed >> (32 - _BITS)).reshape(*mixed.shape[:2], -1)
 
 
 @functools.lru_cache(2**18)
-def _number(feature: str) -> int:
+def _hash(feature: str) -> int:
     return int.from_bytes(hashlib.blake2s(feature.encode(), digest_size=4).digest())
 
 
 @functools.lru_cache(2**17)
-def _traits(form: str, lemma: str) -> list[int]:
+def _features(form: str, lemma: str) -> list[int]:
     removed, added = change_between(lemma, form)
-    traits = (f"end {form[-1]}", f"change {lemma[-1]} {removed} {added}", f"form {form}")
-    return list(map(_number, traits))
+    features = (f"end {form[-1]}", f"change {lemma[-1]} {removed} {added}", f"form {form}")
+    return list(map(_hash, features))
 
 
 def _ending(text: Analysed, index: int) -> str:
-    """A short word is itself; a longer one is what inflection did to its lemma."""
+    """A short word itself, or for a longer one the way in which its lemma was inflected."""
     if not 0 <= index < len(text.words):
         return "|"
     word, lemma = text.words[index], text.lemmas[index]
@@ -157,4 +160,4 @@ def _context(text: Analysed, index: int) -> list[int]:
         if index and not is_punctuation(word(-1))
         else "",
     )
-    return [_number(f"{slot} {feature}") for slot, feature in enumerate(features)]
+    return [_hash(f"{slot} {feature}") for slot, feature in enumerate(features)]

@@ -1,4 +1,4 @@
-"""The sheet in which misses are labelled with the paper's categories, and its tally."""
+"""Writes the sheet in which misses are labelled with the paper's categories, and tallies it."""
 
 import collections
 import io
@@ -45,7 +45,7 @@ _SPELLINGS = {
 
 def as_workbook(misses: Sequence[Miss]) -> bytes:
     workbook = openpyxl.Workbook()
-    sheet, guide = workbook.worksheets[0], workbook.create_sheet("Categories")
+    sheet, legend = workbook.worksheets[0], workbook.create_sheet("Categories")
     sheet.title, sheet.freeze_panes = "Misses", "A2"
     for number, values in enumerate([_COLUMNS, *((*miss, "") for miss in misses)], 1):
         for column, (value, width) in enumerate(zip(values, _COLUMNS.values(), strict=True), 1):
@@ -56,8 +56,8 @@ def as_workbook(misses: Sequence[Miss]) -> bytes:
             cell.alignment = Alignment(wrap_text=True, vertical="top")
             sheet.column_dimensions[cell.column_letter].width = width
     for number, row in enumerate(CATEGORIES.items(), 1):
-        guide.append([*row, number])
-    guide.column_dimensions["A"].width, guide.column_dimensions["B"].width = 32, 70
+        legend.append([*row, number])
+    legend.column_dimensions["A"].width, legend.column_dimensions["B"].width = 32, 70
     choices = DataValidation("list", f"Categories!$A$1:$A${len(CATEGORIES)}")
     choices.add(f"{cell.column_letter}2:{cell.column_letter}{len(misses) + 2}")
     sheet.add_data_validation(choices)

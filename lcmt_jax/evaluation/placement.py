@@ -1,4 +1,4 @@
-"""Whether terms stand where the reference has them, and the check of that measure (A.1)."""
+"""Measures placement: whether terms stand where the reference has them (the paper's A.1)."""
 
 import random
 import statistics
@@ -11,12 +11,12 @@ from lcmt_jax.evaluation.test_sets import TermTestSet
 
 
 def offsets(sentence: Judged) -> list[tuple[int, int]]:
-    """Where the output and the reference have each term that both of them have."""
+    """The character offsets, in the output and the reference, of each term that both have."""
     _, output, reference, outcomes = sentence
     return [
-        (output.offsets[own.output_words.start], reference.offsets[own.reference_words.start])
-        for own in outcomes
-        if own.output_words and own.reference_words
+        (output.offsets[term.output_words.start], reference.offsets[term.reference_words.start])
+        for term in outcomes
+        if term.output_words and term.reference_words
     ]
 
 
@@ -32,11 +32,10 @@ def placement(sentences: Sequence[Judged]) -> float | None:
 def with_terms_moved(
     test_set: TermTestSet, outputs: Sequence[str], lemmatizer: Lemmatizer, seed: int = 0
 ) -> list[str]:
-    """The outputs with each term, whole, in a random gap between the other words."""
+    """The outputs with each term moved to a random position, as a control for `placement`."""
     chooser, moved = random.Random(seed), []
-    for text, judged in zip(
-        map(clean, outputs), judge_all(test_set, outputs, lemmatizer), strict=True
-    ):
+    sentences = judge_all(test_set, outputs, lemmatizer)
+    for text, judged in zip(map(clean, outputs), sentences, strict=True):
         words = split_words(text)
         spans = _merged([o.output_words for o in judged.outcomes if o.output_words])
         rest = [
@@ -45,14 +44,14 @@ def with_terms_moved(
             if not any(index in span for span in spans)
         ]
         for span in spans:
-            gaps = [i for i, part in enumerate([*rest, " "]) if part.startswith(" ")]
-            rest.insert(chooser.choice(gaps), " " + text_of(text, words, span))
+            boundaries = [i for i, part in enumerate([*rest, " "]) if part.startswith(" ")]
+            rest.insert(chooser.choice(boundaries), " " + text_of(text, words, span))
         moved.append(clean("".join(rest)))
     return moved
 
 
 def _merged(spans: list[range]) -> list[range]:
-    """Terms that share a word move together."""
+    """Merges overlapping spans, so that terms that share a word move together."""
     merged: list[range] = []
     for span in sorted(spans, key=lambda span: span.start):
         if merged and span.start < merged[-1].stop:

@@ -25,15 +25,19 @@ Counts = Mapping[str, Mapping[str, np.ndarray]]
 
 
 def checksums_of(test: TermTestSet) -> dict[str, str]:
-    """Systems are listed together if the first is equal, and can be paired if the second is."""
+    """The checksums of a test set with its terms, and of its sentences alone.
+
+    A report lists systems in one table if the first is equal, and can test their difference for
+    significance if the second is.
+    """
     sentences = [(example.request.source, example.reference) for example in test.examples]
     return {"checksum": test.checksum, "sentences_checksum": digest(sentences)}
 
 
 def write_scores(folder: Path, scores: Scores, counts: Counts) -> None:
-    """The metrics come last, and so tell that the rest is whole."""
-    # By column, they compress better.
-    arrays = {f"{test}/{row}": n.T.copy() for test, own in counts.items() for row, n in own.items()}
+    """Writes the metrics last, so that a folder which has them has the counts too."""
+    # Transposed, the counts compress better.
+    arrays = {f"{test}/{row}": n.T.copy() for test in counts for row, n in counts[test].items()}
     np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **arrays)
     write_atomically(folder / COUNTS, packed.getvalue())
     write_atomically(folder / METRICS, json.dumps(scores, indent=2, ensure_ascii=False) + "\n")
@@ -64,11 +68,11 @@ def write_translations(
 
 
 def _marks(output: str, judged: Judged) -> list[tuple[int, ...]]:
-    """For each term, how it fared and, unless it is missing, its span in the cleaned output."""
+    """For each term, its state and, unless it is missing, its span in the cleaned output."""
     words = split_words(clean(output))
     return [
-        (IN_FORM if own.in_form else OTHER_FORM, words[at.start].start, words[at.stop - 1].end)
-        if (at := own.words_in_form or own.output_words)
+        (IN_FORM if term.in_form else OTHER_FORM, words[at.start].start, words[at.stop - 1].end)
+        if (at := term.words_in_form or term.output_words)
         else (MISSING,)
-        for own in judged.outcomes
+        for term in judged.outcomes
     ]

@@ -1,7 +1,7 @@
 """Scores systems on a test set."""
 
-import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean
-from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, repeats
+from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, percent, repeats
 from lcmt_jax.evaluation.frequency import BANDS, RARE_BANDS, band_of
 from lcmt_jax.evaluation.inflection_errors import InflectionJudge
 from lcmt_jax.evaluation.placement import placement
@@ -24,7 +24,7 @@ _TESTED = ("bleu", "cvg", "cvg_l")
 
 
 class Scored(NamedTuple):
-    """One system on one test set."""
+    """The scores of one system on one test set, with the details of each sentence."""
 
     scores: Scores
     sentences: list[Judged]
@@ -33,6 +33,8 @@ class Scored(NamedTuple):
 
 
 class Scorer:
+    """The scorer of one test set, which prepares the references once for all systems."""
+
     def __init__(
         self,
         test_set: TermTestSet,
@@ -45,10 +47,8 @@ class Scorer:
         self._test_set = test_set
         self._lemmatizer = lemmatizer
         self._references = [example.reference for example in test_set.examples]
-        self._bleu, self._chrf = (
-            BLEU(references=[self._references]),
-            CHRF(references=[self._references]),
-        )
+        self._bleu = BLEU(references=[self._references])
+        self._chrf = CHRF(references=[self._references])
         lemmatized = [" ".join(Analysed.of(text, lemmatizer).lemmas) for text in self._references]
         self._lemma_bleu = BLEU(references=[lemmatized], force=True)
 
@@ -58,12 +58,12 @@ class Scorer:
 
     def summary(self, scored: Mapping[str, Scored]) -> Scores:
         """`compare`, for systems that are scored already."""
-        systems = {name: dict(own.scores) for name, own in scored.items()}
+        systems = {name: dict(system.scores) for name, system in scored.items()}
         first, *others = scored
         baseline = resampled(scored[first].counts)
         for name in others:
-            own = resampled(scored[name].counts)
-            systems[name]["p_values"] = {m: p_value(baseline, own, METRICS[m]) for m in _TESTED}
+            samples = resampled(scored[name].counts)
+            systems[name]["p_values"] = {m: p_value(baseline, samples, METRICS[m]) for m in _TESTED}
         return {
             "test_set": self._test_set.name,
             "sentences": len(self._references),
@@ -84,27 +84,26 @@ class Scorer:
         outcomes = [outcome for sentence in by_example for outcome in sentence]
         misinflected = list(map(self._misinflected, judged))
         counts = count_all(outputs, judged, misinflected)
+        lemmatized = [" ".join(sentence.output.lemmas) for sentence in judged]
         scores = {
             "bleu": self._bleu.corpus_score(outputs, None).score,
             "chrf": self._chrf.corpus_score(outputs, None).score,
-            "bleu_l": self._lemma_bleu.corpus_score(
-                [" ".join(sentence.output.lemmas) for sentence in judged], None
-            ).score,
+            "bleu_l": self._lemma_bleu.corpus_score(lemmatized, None).score,
             **_coverage(outcomes),
             "same": _split(by_example, counts, "same"),
             "diff": _split(by_example, counts, "diff"),
             "placement": placement(judged),
-            "repetition": _percent(repeats(s.output, s.reference) for s in judged),
-            "inflection_errors": _percent(
+            "repetition": percent(repeats(s.output, s.reference) for s in judged),
+            "inflection_errors": percent(
                 o.misinflected for o in outcomes if o.misinflected is not None
             ),
-            "estimated_inflection_errors": _percent(flag for own in misinflected for flag in own),
+            "estimated_inflection_errors": percent(chain(*misinflected)),
             "wmt": wmt_metrics(judged),
         }
         if self._frequencies is not None:
             bands = _in_bands(judged, self._frequencies)
-            scores["by_frequency"] = {band: _coverage(own) for band, own in bands.items()}
-            scores["cvg_l_rare"] = _percent(o.in_any_form for b in RARE_BANDS for o in bands[b])
+            scores["by_frequency"] = {band: _coverage(terms) for band, terms in bands.items()}
+            scores["cvg_l_rare"] = percent(o.in_any_form for b in RARE_BANDS for o in bands[b])
         return Scored(scores, judged, counts)
 
     def _misinflected(self, sentence: Judged) -> list[bool]:
@@ -117,23 +116,18 @@ class Scorer:
         ]
 
 
-def _percent(flags: Iterable[bool]) -> float | None:
-    listed = list(flags)
-    return 100 * statistics.fmean(listed) if listed else None
-
-
 def _coverage(outcomes: Sequence[Outcome]) -> Scores:
     return {
         "terms": len(outcomes),
-        "cvg": _percent(outcome.in_form for outcome in outcomes),
-        "cvg_l": _percent(outcome.in_any_form for outcome in outcomes),
+        "cvg": percent(outcome.in_form for outcome in outcomes),
+        "cvg_l": percent(outcome.in_any_form for outcome in outcomes),
     }
 
 
 def _in_bands(
     sentences: Sequence[Judged], frequencies: Mapping[str, int]
 ) -> dict[str, list[Outcome]]:
-    """A term with alternatives goes by the most frequent."""
+    """The outcomes by band of frequency. A term with alternatives counts as its commonest."""
     bands: dict[str, list[Outcome]] = {band: [] for band in BANDS}
     for sentence in sentences:
         for term, outcome in zip(sentence.example.expected, sentence.outcomes, strict=True):
@@ -142,8 +136,8 @@ def _in_bands(
 
 
 def _split(by_example: Sequence[list[Outcome]], counts: np.ndarray, split: str) -> Scores:
-    """BLEU splits too, if no sentence has more than one term."""
-    own = [o for outcomes in by_example for o in outcomes if o.differs == (split == "diff")]
-    splits = own and max(map(len, by_example)) == 1
-    bleu = METRICS["bleu"](of_split(counts, split).sum(axis=0)) if splits else None
-    return _coverage(own) | {"bleu": bleu}
+    """The scores of the split `same` or `diff`; BLEU only if no sentence has several terms."""
+    selected = [o for outcomes in by_example for o in outcomes if o.differs == (split == "diff")]
+    has_bleu = selected and max(map(len, by_example)) == 1
+    bleu = METRICS["bleu"](of_split(counts, split).sum(axis=0)) if has_bleu else None
+    return _coverage(selected) | {"bleu": bleu}

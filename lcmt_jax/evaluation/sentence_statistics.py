@@ -12,7 +12,7 @@ from lcmt_jax.evaluation.placement import offsets
 # Saved runs hold these columns, so new ones go at the end.
 _BLEU = slice(0, 10)
 _TERMS = {"same": slice(10, 13), "diff": slice(13, 16)}
-"""How many there are, how many are in the reference's form, and how many in any."""
+"""For each split: its terms, those in the reference's form, and those in any form."""
 _PLACEMENT = slice(16, 22)
 _INFLECTION_ERRORS = slice(22, 24)
 _SENTENCE = 24
@@ -25,22 +25,22 @@ def count_all(
     outputs: Sequence[str], judged: Sequence[Judged], misinflected: Sequence[Sequence[bool]]
 ) -> np.ndarray:
     """A row for each example."""
-    texts = [(own.example.request.source, own.example.reference) for own in judged]
+    texts = [(example.request.source, example.reference) for example, *_ in judged]
     numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
     rows = list(map(_count, outputs, judged, misinflected))
     return np.column_stack([rows, [numbers[text] for text in texts]])
 
 
 def with_sentence_numbers(rows: np.ndarray) -> np.ndarray:
-    """The earliest scores lack that column. Each of their examples counts as a sentence."""
+    """Adds the column of sentence numbers to old counts: each example becomes one sentence."""
     return rows if rows.shape[1] > _SENTENCE else np.column_stack([rows, np.arange(len(rows))])
 
 
 def by_sentence(rows: np.ndarray) -> np.ndarray:
-    """The examples of one sentence are not independent, so a resample draws them together."""
-    numbers, places = np.unique(rows[:, _SENTENCE], return_inverse=True)
+    """Sums the examples of each sentence, as they are not independent and are drawn together."""
+    numbers, inverse = np.unique(rows[:, _SENTENCE], return_inverse=True)
     sums = np.zeros((len(numbers), rows.shape[1]), rows.dtype)
-    np.add.at(sums, places, rows)
+    np.add.at(sums, inverse, rows)
     return sums
 
 
@@ -48,8 +48,8 @@ def _count(output: str, judged: Judged, misinflected: Sequence[bool]) -> list[in
     bleu = _SENTENCE_BLEU.sentence_score(output, [judged.example.reference])
     row = [*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len]
     for differs in (False, True):
-        own = [outcome for outcome in judged.outcomes if outcome.differs == differs]
-        row += [len(own), sum(o.in_form for o in own), sum(o.in_any_form for o in own)]
+        terms = [outcome for outcome in judged.outcomes if outcome.differs == differs]
+        row += [len(terms), sum(o.in_form for o in terms), sum(o.in_any_form for o in terms)]
     moments = [(1, x, y, x * x, y * y, x * y) for x, y in offsets(judged)]
     row += map(sum, zip((0,) * 6, *moments, strict=True))
     return [*row, len(misinflected), sum(misinflected)]
@@ -61,9 +61,9 @@ def in_split(rows: np.ndarray, split: str) -> np.ndarray:
 
 def of_split(rows: np.ndarray, split: str) -> np.ndarray:
     """The sentences with a term of the split `same` or `diff`, counting only those terms."""
-    own = rows[in_split(rows, split)]
-    own[:, _TERMS["diff" if split == "same" else "same"]] = 0
-    return own
+    selected = rows[in_split(rows, split)]
+    selected[:, _TERMS["diff" if split == "same" else "same"]] = 0
+    return selected
 
 
 def _bleu(total: np.ndarray) -> float:

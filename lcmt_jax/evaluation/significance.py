@@ -11,11 +11,14 @@ SIGNIFICANCE = 0.05
 
 
 def resampled(rows: np.ndarray) -> np.ndarray:
-    """The sum of all rows, then that of each resample. Equally many sentences are drawn alike."""
+    """The sum of all rows, and then the sum of each bootstrap resample.
+
+    The seed is fixed, so systems with equally many sentences get the same resamples and are paired.
+    """
     rows = by_sentence(rows).astype(float)
     count, generator = len(rows), np.random.default_rng(0)
     drawn = (generator.integers(count, size=count) for _ in range(RESAMPLES))
-    sums = [rows.sum(axis=0), *(np.bincount(own, None, count) @ rows for own in drawn)]
+    sums = [rows.sum(axis=0), *(np.bincount(indices, None, count) @ rows for indices in drawn)]
     return np.array(sums, np.int64)
 
 

@@ -1,4 +1,4 @@
-"""The comparison table, as text."""
+"""Formats the scores of several systems as a table of plain text."""
 
 from collections.abc import Mapping
 from typing import Any

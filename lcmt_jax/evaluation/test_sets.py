@@ -1,4 +1,4 @@
-"""Sentences with terms and a reference translation."""
+"""Reads and writes test sets: sentences with terms and a reference translation."""
 
 import logging
 import random
@@ -33,16 +33,20 @@ SHORTEST_SAMPLED_WORD = 4
 
 @dataclass(frozen=True)
 class ExpectedTerm:
+    """A term that a translation is scored on, with its accepted targets."""
+
     targets: tuple[str, ...]
     form: str | None
-    """As the reference has it. If None, it is looked up there by lemma."""
+    """Its form in the reference. If None, it is looked up there by lemma."""
     paradigm: tuple[str, ...] = ()
-    """Every form of the word. Only a grammar's generated text can say."""
+    """Every form of the word. It is known only for generated text."""
     source: str | None = None
 
 
 @dataclass(frozen=True)
 class Example:
+    """One sentence of a test set: the request, the reference and the terms to score."""
+
     request: Request
     """What a model is given."""
     reference: str
@@ -51,6 +55,12 @@ class Example:
 
 @dataclass(frozen=True)
 class TermTestSet:
+    """A named list of examples.
+
+    `terms_sampled` says that the terms are random words of the references, and `generated` that the
+    text comes from the demo's grammar.
+    """
+
     name: str
     examples: list[Example]
     terms_sampled: bool = False
@@ -58,9 +68,9 @@ class TermTestSet:
 
     @property
     def checksum(self) -> str:
-        """Of the sentences and the terms, wherever they were read from."""
+        """A digest of the sentences and the terms, the same wherever they were read from."""
         requests = ((e.request, e.reference, e.expected) for e in self.examples)
-        return digest([(own.source, own.terms, own.avoid, *rest) for own, *rest in requests])
+        return digest([(r.source, r.terms, r.avoid, *rest) for r, *rest in requests])
 
 
 def read_test_set(path: Path, languages: tuple[str, str]) -> TermTestSet:
@@ -117,14 +127,16 @@ def _expected(given: object) -> ExpectedTerm:
 def load_split(
     corpus: Corpus, split: str, lemmatizer: Lemmatizer, dictionary: PairFinder | None = None
 ) -> TermTestSet:
-    """The corpus's own terms, or else the dictionary's, or else words of the references."""
+    """A split of the corpus as a test set.
+
+    Its terms come from the corpus's terms file, or else the dictionary, or else the references.
+    """
     name, pairs = f"{corpus.name} {split}", list(corpus.pairs(split))
     if path := corpus.terms_file(split):
         examples = read_test_set(path, (corpus.source_lang, corpus.target_lang)).examples
         sources = {source for source, _ in pairs}
-        if 2 * sum(clean(example.request.source) in sources for example in examples) >= len(
-            examples
-        ):
+        matching = sum(clean(example.request.source) in sources for example in examples)
+        if 2 * matching >= len(examples):
             return TermTestSet(name, examples, generated=corpus.generated)
         logger.warning(
             "%s: is not used, as its sources are not in %s.%s", path, split, corpus.source_lang
@@ -149,10 +161,7 @@ def _with_sampled_terms(pairs: Iterable[Pair], lemmatizer: Lemmatizer) -> list[E
             if word.isalpha() and SHORTEST_SAMPLED_WORD <= len(word) <= 50
         ]
         chosen = chooser.sample(eligible, min(len(eligible), SAMPLED_TERMS)) if source else []
-        request = Request(
-            source, tuple(Term((lemmas[i],), reference_form=words[i]) for i in chosen)
-        )
-        examples.append(
-            Example(request, reference, tuple(ExpectedTerm((lemmas[i],), words[i]) for i in chosen))
-        )
+        terms = tuple(Term((lemmas[i],), reference_form=words[i]) for i in chosen)
+        expected = tuple(ExpectedTerm((lemmas[i],), words[i]) for i in chosen)
+        examples.append(Example(Request(source, terms), reference, expected))
     return examples

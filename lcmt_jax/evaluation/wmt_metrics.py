@@ -4,16 +4,16 @@ import collections
 import statistics
 from collections.abc import Sequence
 
-from data_pipeline.morphology.words import is_punctuation, occurrences, split_words
+from data_pipeline.morphology.words import is_punctuation, occurrences
 from data_pipeline.preparation.word_alignment import align
-from lcmt_jax.evaluation.coverage import Judged
+from lcmt_jax.evaluation.coverage import Judged, lower_words, percent
 
 WINDOWS = (2, 3)
 
 
 def wmt_metrics(sentences: Sequence[Judged]) -> dict[str, float | None]:
     return {
-        "success_rate": _mean([o.in_any_form for s in sentences for o in s.outcomes]),
+        "success_rate": percent([o.in_any_form for s in sentences for o in s.outcomes]),
         **{f"window_overlap_{size}": window_overlap(sentences, size) for size in WINDOWS},
         "consistency": consistency(sentences),
     }
@@ -34,7 +34,7 @@ def window_overlap(sentences: Sequence[Judged], size: int) -> float | None:
                 shares.append(kept.total() / wanted.total() if wanted else 1)
         if outcomes:
             by_sentence.append(statistics.fmean(shares or [0]))
-    return _mean(by_sentence)
+    return percent(by_sentence)
 
 
 def _window(words: Sequence[str], term: range, size: int) -> collections.Counter[str]:
@@ -51,34 +51,22 @@ def consistency(sentences: Sequence[Judged]) -> float | None:
     It is averaged over the terms that occur more than once. Where the output lacks the term, its
     translation is whatever co-occurrence links to the source; with no link it agrees with no other.
     """
-    sources = [
-        tuple(word.text.lower() for word in split_words(s.example.request.source))
-        for s in sentences
-    ]
+    sources = [lower_words(sentence.example.request.source) for sentence in sentences]
     links = align([(source, s.output.lemmas) for source, s in zip(sources, sentences, strict=True)])
     renderings: dict[object, list[object]] = collections.defaultdict(list)
     for (example, output, _, outcomes), source, linked in zip(
         sentences, sources, links, strict=True
     ):
         for term, outcome in zip(example.expected, outcomes, strict=True):
-            phrase = tuple(word.text.lower() for word in split_words(term.source or ""))
+            phrase = lower_words(term.source or "")
             if outcome.output_words:
-                # One target is one translation, whatever the lemmatiser makes of its forms.
-                words, is_own = list(outcome.output_words), len(term.targets) == 1
+                # All forms of a sole target count as one translation, even if their lemmas differ.
+                words, is_given = list(outcome.output_words), len(term.targets) == 1
             else:
                 start = next(occurrences(phrase, source), len(source))
                 words = [linked[i] for i in range(start, start + len(phrase)) if i in linked]
-                is_own = False
+                is_given = False
             lemmas = tuple(output.lemmas[index] for index in sorted(words))
-            renderings[term.targets].append("own" if is_own else lemmas or object())
-    return _mean(
-        [
-            max(collections.Counter(found).values()) / len(found)
-            for found in renderings.values()
-            if len(found) > 1
-        ]
-    )
-
-
-def _mean(values: Sequence[float]) -> float | None:
-    return 100 * statistics.fmean(values) if values else None
+            renderings[term.targets].append("given" if is_given else lemmas or object())
+    repeated = [found for found in renderings.values() if len(found) > 1]
+    return percent(max(collections.Counter(found).values()) / len(found) for found in repeated)

@@ -15,13 +15,13 @@ from lcmt_jax.evaluation.test_sets import read_test_set
 logger = logging.getLogger(__name__)
 
 MAX_SENTENCES = 5000
-"""Of each test set. The tables count them all."""
+"""The most sentences to show of each test set. The tables still count them all."""
 
 
 def browsable_sets(group: Group) -> Iterator[dict[str, Any]]:
-    """Saved scores hold no text, and so give nothing."""
-    for title, everyone in group.by_test_set().items():
-        if systems := [own for own in everyone if (own.run.folder / TRANSLATIONS).is_dir()]:
+    """The data of each test set. A folder of saved scores has no text, and is left out."""
+    for title, all_systems in group.by_test_set().items():
+        if systems := [s for s in all_systems if (s.run.folder / TRANSLATIONS).is_dir()]:
             if systems[0].report["sentences"] > MAX_SENTENCES:
                 logger.warning("%s: the browser shows its first %d sentences", title, MAX_SENTENCES)
             yield {

@@ -19,26 +19,28 @@ def judge(claim: Mapping[str, Any], find: Find) -> Verdict:
         return Verdict(claim["text"], NOT_RUN, [])
     if len(outcomes) > 1:
         outcomes = {FAILED if FAILED in outcomes else PARTLY}
-    return Verdict(claim["text"], outcomes.pop(), [f"{text}: {own}" for own, text in results])
+    return Verdict(claim["text"], outcomes.pop(), [f"{text}: {result}" for result, text in results])
 
 
 def _check(check: Mapping[str, Any], find: Find) -> tuple[str, str]:
+    """The outcome of one check, and the evidence for it in words."""
     system, column = find(check["of"]), check["score"]
-    if not system or (own := figure(system, column)) is None:
+    if not system or (score := figure(system, column)) is None:
         return NOT_RUN, ""
     opening = f"{column} of {system.name} is {cell(system, column)}"
     if "at_least" in check:
-        return HELD if own >= check["at_least"] else FAILED, f"{opening}, for {check['at_least']}"
+        least = check["at_least"]
+        return HELD if score >= least else FAILED, f"{opening}, for {least}"
     other = find(check.get("above") or check["near"])
-    if not other or (theirs := figure(other, column)) is None:
+    if not other or (other_score := figure(other, column)) is None:
         return NOT_RUN, ""
     if (p := compared(system, other, column)) is None:
         return NOT_RUN, ""
     if system.test != other.test and system.report["checksum"] != other.report["checksum"]:
         opening += f" on {system.test},"
     evidence = f"{opening} against {cell(other, column)} of {other.name} (p = {p:.3f})"
-    if "near" in check and own >= theirs - check["margin"]:
+    if "near" in check and score >= other_score - check["margin"]:
         return HELD, evidence
     if p >= SIGNIFICANCE:
         return OPEN, evidence
-    return HELD if own > theirs else FAILED, evidence
+    return HELD if score > other_score else FAILED, evidence

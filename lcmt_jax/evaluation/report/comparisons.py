@@ -22,15 +22,18 @@ BEST = ("headline", "lemma_suffix")
 
 
 class Comparisons(NamedTuple):
+    """The tables of `comparisons.toml` that a group of runs can fill."""
+
     tables: list[Table]
     left_out: list[str]
-    """The titles of those that lack their runs."""
+    """The titles of the tables whose runs are missing."""
 
 
 def compare(group: Group) -> Comparisons:
-    """A run is known by its folder's name, without the preset that `lcmt train` adds.
+    """Fills every table whose runs the group has.
 
-    Of two with one name, that with the commoner preset is compared, and the demo's comes last.
+    A run is known by its folder's name, without the preset that `lcmt train` adds. If two runs then
+    have one name, the one with the group's commoner preset is used; the demo preset comes last.
     """
     presets = {run: run.settings.get("preset") for run in group.runs}
     counts = collections.Counter(preset for preset in presets.values() if preset != "demo")
@@ -73,7 +76,7 @@ def _table(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
     ]
     rows, labels = [], {row["of"]: f"row {n}" for n, row in enumerate(spec["rows"], 1)}
     for row, system in zip(spec["rows"], systems, strict=True):
-        first = next((own for own in present if system and _same_set(own, system)), None)
+        first = next((other for other in present if system and _same_set(other, system)), None)
         against = find(row["against"]) if "against" in row else first
         ours = [cell(system, column, against) if system else NO_VALUE for column in columns]
         label = row["label"] + f" ({claims.NOT_RUN})" * (not system)
@@ -104,16 +107,15 @@ def _paper_cell(row: Spec, index: int) -> str:
 
 def _spread(systems: Sequence[System], columns: Sequence[str]) -> Iterator[str]:
     for column in columns:
-        values = [own for system in systems if (own := figure(system, column)) is not None]
-        yield (
-            f"{statistics.mean(values):.1f} ± {statistics.stdev(values):.1f}"
-            if values[1:]
-            else NO_VALUE
-        )
+        values = [value for system in systems if (value := figure(system, column)) is not None]
+        if len(values) > 1:
+            yield f"{statistics.mean(values):.1f} ± {statistics.stdev(values):.1f}"
+        else:
+            yield NO_VALUE
 
 
 def _sheets(run: Run) -> Iterator[tuple[str, Path]]:
-    """Each by its name, with its ending only where that tells it from another."""
+    """The run's label sheets by name. A name keeps its extension only if two share a stem."""
     sheets = sorted(filter(Path.is_file, (run.folder / LABELS).glob("[!.~]*")))
     stems = [sheet.stem for sheet in sheets]
     for sheet in sheets:
@@ -133,6 +135,7 @@ def _labels(spec: Spec, runs: Mapping[str, Run]) -> Table | None:
         f"Paper: {name}": dict(zip(CATEGORIES, counts, strict=True))
         for name, counts in spec["labelled"].items()
     }
-    shown = [*CATEGORIES, *[UNLABELLED] * any(own[UNLABELLED] for own in ours.values())]
-    rows = [[name, *(str(own.get(name, 0)) for own in (ours | paper).values())] for name in shown]
+    shown = [*CATEGORIES, *[UNLABELLED] * any(counts[UNLABELLED] for counts in ours.values())]
+    columns = (ours | paper).values()
+    rows = [[name, *(str(counts.get(name, 0)) for counts in columns)] for name in shown]
     return Table(_title(spec), spec["note"], ["Category", *ours, *paper], rows, 1, len(paper))

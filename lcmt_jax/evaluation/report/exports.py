@@ -52,13 +52,11 @@ def _markdown_blocks(table: Table) -> Iterator[str]:
 
 
 def as_latex(sections: Sequence[Section]) -> str:
-    blocks = [
-        "\n".join(f"% {line}" for line in ("It needs the packages booktabs and graphicx.", *LEGEND))
-    ]
+    comments = ("It needs the packages booktabs and graphicx.", *LEGEND)
+    blocks = ["\n".join(f"% {line}" for line in comments)]
     for section in sections:
-        blocks += (
-            _latex_table(section.group.name, own) for own in section.tables_without_repeats()
-        )
+        for table in section.tables_without_repeats():
+            blocks.append(_latex_table(section.group.name, table))
     return "\n\n".join(blocks) + "\n"
 
 

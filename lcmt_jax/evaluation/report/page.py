@@ -20,11 +20,11 @@ def as_page(sections: Sequence[Section], private: Collection[str]) -> str:
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
     parts = [
         {
-            **own._asdict(),
-            "plots": all_plots(own.group),
-            "details": [*full_tables(own.group), settings_table(own.group, private)],
+            **section._asdict(),
+            "plots": all_plots(section.group),
+            "details": [*full_tables(section.group), settings_table(section.group, private)],
         }
-        for own in sections
+        for section in sections
     ]
-    sets = [test for own in sections for test in browsable_sets(own.group)]
+    sets = [test for section in sections for test in browsable_sets(section.group)]
     return environment.get_template("page.html").render(legend=LEGEND, sections=parts, sets=sets)

@@ -23,7 +23,7 @@ MAX_RUNS = 200
 
 def find_groups(workdirs: Sequence[Path]) -> list[Group]:
     """A workdir is a run's folder, or a folder of those."""
-    folders = list(dict.fromkeys(Path(os.path.abspath(own)) for own in workdirs))  # noqa: PTH100
+    folders = list(dict.fromkeys(Path(os.path.abspath(path)) for path in workdirs))  # noqa: PTH100
     single = [folder for folder in folders if _is_run(folder)]
     sweeps = [folder for folder in folders if folder not in single]
     members = {"Runs": single} if single else {}
@@ -31,7 +31,7 @@ def find_groups(workdirs: Sequence[Path]) -> list[Group]:
     if sum(map(len, members.values())) > MAX_RUNS:
         raise InputError(f"these are over {MAX_RUNS} runs; make several reports")
     return [
-        Group(name, [_read(*own) for own in _named(folders)]) for name, folders in members.items()
+        Group(name, [_read(*run) for run in _named(folders)]) for name, folders in members.items()
     ]
 
 
@@ -49,9 +49,9 @@ def _runs_in(folder: Path) -> list[Path]:
 
 
 def _named(folders: Sequence[Path], taken: Any = ()) -> Iterator[tuple[str, Path]]:
-    """By as much of the end of each path as tells it from the others."""
+    """Names each folder by the shortest end of its path that no other has."""
     for folder in folders:
-        others = [other.parts for other in folders if other != folder] + [(own,) for own in taken]
+        others = [other.parts for other in folders if other != folder] + [(name,) for name in taken]
         depths = range(1, len(folder.parts) + 1)
         depth = next(n for n in depths if all(o[-n:] != folder.parts[-n:] for o in others))
         yield "/".join(folder.parts[-depth:]), folder
@@ -88,11 +88,11 @@ def save_scores(run: Run, folder: Path, private: Sequence[str]) -> None:
     """All that the tables and plots need, with no sentence and none of the `private` settings."""
 
     def without_text(name: str, report: Scores) -> Scores:
-        return {key: own for key, own in report.items() if key != "examples"} | {"test_set": name}
+        return {key: report[key] for key in report if key != "examples"} | {"test_set": name}
 
     if (folder / "model").exists():
         raise InputError(f"{folder}: is a run's own folder; save the scores somewhere else")
     settings = {key: value for key, value in run.settings.items() if key not in private}
     write_atomically(folder / RECORD, json.dumps(settings, indent=2) + "\n")
-    first, *_ = reports = {name: without_text(name, own) for name, own in run.tests.items()}
+    first, *_ = reports = {name: without_text(name, test) for name, test in run.tests.items()}
     run_files.write_scores(folder, reports.pop(first) | {"more": reports}, run.counts)

@@ -15,6 +15,8 @@ from lcmt_jax.evaluation.significance import resampled
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A finished run: its scores, its settings and its counts for each sentence."""
+
     name: str
     folder: Path
     metrics: Scores
@@ -29,7 +31,7 @@ class Run:
     @functools.cached_property
     def systems(self) -> dict[tuple[str, str], "System"]:
         tests = self.tests.items()
-        return {(t, row): System(self, t, row) for t, own in tests for row in own["systems"]}
+        return {(t, row): System(self, t, row) for t, report in tests for row in report["systems"]}
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class System:
 
     @property
     def sentences(self) -> list[int]:
-        """Those that hold a term of its split."""
+        """The indices of the examples that hold a term of its split."""
         return np.flatnonzero(in_split(self._counts, self.split)).tolist()
 
     @property
@@ -80,12 +82,10 @@ class Group(NamedTuple):
     runs: list[Run]
 
     def by_test_set(self) -> dict[str, list[System]]:
-        """Sets of one name are apart if their sentences or terms differ."""
+        """The systems by test set. Sets with one name but different contents are kept apart."""
         titles: dict[str, str] = {}
         found: dict[str, list[System]] = {}
         for system in (system for run in self.runs for system in run.systems.values()):
-            title = (
-                system.test if system.test not in found else f"{system.test} of {system.run.name}"
-            )
+            title = f"{system.test} of {system.run.name}" if system.test in found else system.test
             found.setdefault(titles.setdefault(system.report["checksum"], title), []).append(system)
         return found

@@ -12,7 +12,8 @@ LEGEND = (
     "is BLEU on lemmas. A term is diff if the reference inflects it, same if not, and rare if the "
     "training text has it at most five times. Placement correlates a term's position with that in "
     "the reference. Repeats is the percentage of sentences that repeat a word more than the "
-    "reference does. Inflection errors estimates how many in 100 terms present are wrongly inflected.",
+    "reference does. Inflection errors estimates how many in 100 terms present are wrongly "
+    "inflected.",
     f"A * marks a difference from the table's first row on the same set (paired bootstrap over "
     f"sentences, {RESAMPLES:,} resamples, p < {SIGNIFICANCE}). It does not cover the noise between "
     "seeds, so a small effect needs more runs. chrF, BLEU_L, Cvg_L rare, Repeats and speed are not "
@@ -23,6 +24,8 @@ LEGEND = (
 
 
 class Section(NamedTuple):
+    """The part of a report about one group of runs: its comparison tables and notes."""
+
     group: Group
     comparisons: list[Table]
     notes: list[str]

@@ -1,4 +1,4 @@
-"""Tables as plain cells, which the page and the exports lay out each in its own way."""
+"""Builds tables of plain cells, which the page and the exports then format."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -13,12 +13,16 @@ NO_VALUE = "-"
 
 
 class Verdict(NamedTuple):
+    """Whether one of the paper's claims held, with the figures that decided it."""
+
     claim: str
     outcome: str
     evidence: list[str]
 
 
 class Table(NamedTuple):
+    """A table of text cells, with the claims that it tests and the systems that it shows."""
+
     title: str
     note: str
     header: list[str]
@@ -36,15 +40,13 @@ def figure(system: System, column: str) -> float | None:
 
 
 def compared(system: System, other: System, column: str) -> float | None:
-    """The p-value of their difference, if they share their sentences and the score resamples."""
+    """The p-value of their difference; None if the sentences differ or the score is untested."""
     *split, metric = ALL_COLUMNS[column]
-    if (
-        metric not in METRICS
-        or system.report["sentences_checksum"] != other.report["sentences_checksum"]
-    ):
+    same_sentences = system.report["sentences_checksum"] == other.report["sentences_checksum"]
+    if metric not in METRICS or not same_sentences:
         return None
     if split:
-        system, other = (System(own.run, own.test, own.row, *split) for own in (system, other))
+        system, other = (System(s.run, s.test, s.row, *split) for s in (system, other))
     if system.split and system.sentences != other.sentences:
         return None
     return p_value(other.resampled, system.resampled, METRICS[metric])
@@ -69,31 +71,25 @@ def describe(system: System) -> str:
 
 def full_tables(group: Group, skip: Collection[Run] = ()) -> Iterator[Table]:
     """Every score of every system, by test set."""
-    for title, everyone in group.by_test_set().items():
-        if systems := [system for system in everyone if system.run not in skip]:
+    for title, all_systems in group.by_test_set().items():
+        if systems := [system for system in all_systems if system.run not in skip]:
             columns = [c for c in ALL_COLUMNS if any(figure(s, c) is not None for s in systems)]
-            rows = [
-                [own.run.name, own.row, *(cell(own, column, systems[0]) for column in columns)]
-                for own in systems
-            ]
-            yield Table(
-                f"Scores on {title}", describe(systems[0]), ["Run", "Row", *columns], rows, 2
-            )
+            first = systems[0]
+            rows = [[s.run.name, s.row, *(cell(s, c, first) for c in columns)] for s in systems]
+            yield Table(f"Scores on {title}", describe(first), ["Run", "Row", *columns], rows, 2)
 
 
 def settings_table(group: Group, private: Collection[str]) -> Table:
     """Each run's settings, where they are not those that most of the runs have."""
-    keys = sorted(
-        {key for run in group.runs for key in run.settings if "." in key or key == "seed"}
-    )
+    keys = {key for run in group.runs for key in run.settings if "." in key or key == "seed"}
     values = {
         key: [str(run.settings.get(key, NO_VALUE)) for run in group.runs]
-        for key in keys
+        for key in sorted(keys)
         if key not in private and not key.startswith("test.")
     }
-    usual = {key: max(own, key=own.count) for key, own in values.items()}
+    usual = {key: max(column, key=column.count) for key, column in values.items()}
     rows = [
-        [run.name, ", ".join(f"{k}={own[i]}" for k, own in values.items() if own[i] != usual[k])]
+        [run.name, ", ".join(f"{k}={values[k][i]}" for k in values if values[k][i] != usual[k])]
         for i, run in enumerate(group.runs)
     ]
     shared = ["unless listed", ", ".join(f"{key}={value}" for key, value in usual.items())]

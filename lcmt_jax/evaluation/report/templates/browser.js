@@ -39,8 +39,8 @@ function matchingLines(systems) {
   const wanted = byId("search").value.toLowerCase();
   const judged = where === "" ? systems : [currentSet().systems[where]];
   return currentSet().sentences.flatMap(({ source, reference, terms }, line) => {
-    const texts = [source, reference, ...terms, ...systems.map((own) => own.texts[line])];
-    const hasState = (own) => own.marks[line].some(([found]) => found === Number(state));
+    const texts = [source, reference, ...terms, ...systems.map((system) => system.texts[line])];
+    const hasState = (system) => system.marks[line].some(([found]) => found === Number(state));
     const matches =
       (state === "" || judged.some(hasState)) &&
       texts.some((text) => text.toLowerCase().includes(wanted));
@@ -50,7 +50,7 @@ function matchingLines(systems) {
 
 function draw() {
   const systems = shownSystems(), lines = matchingLines(systems);
-  const titles = ["Line", "Source and terms", "Reference", ...systems.map((own) => own.name)];
+  const titles = ["Line", "Source and terms", "Reference", ...systems.map((system) => system.name)];
   const rows = lines.slice(first, first + PAGE).map((line) => {
     const { source, reference, terms } = currentSet().sentences[line];
     return element(
@@ -58,7 +58,7 @@ function draw() {
       element("td", {}, String(line + 1)),
       element("td", {}, element("div", { dir: "auto" }, source), element("div", {}, terms.join(", "))),
       element("td", { dir: "auto" }, reference),
-      ...systems.map((own) => output(own, line, terms)),
+      ...systems.map((system) => output(system, line, terms)),
     );
   });
   const header = element("tr", {}, ...titles.map((title) => element("th", {}, title)));
@@ -72,14 +72,15 @@ function draw() {
 
 function offerShownSystems() {
   const before = byId("where").selectedOptions[0]?.text, { systems } = currentSet();
-  const option = (own) => new Option(own.name, systems.indexOf(own), false, own.name === before);
+  const option = (system) =>
+    new Option(system.name, systems.indexOf(system), false, system.name === before);
   byId("where").replaceChildren(new Option("any system shown", ""), ...shownSystems().map(option));
 }
 
 function offerSystems() {
   const box = (index) => element("input", { type: "checkbox", checked: index < SHOWN_AT_FIRST });
   byId("systems").replaceChildren(
-    ...currentSet().systems.map((own, index) => element("label", {}, box(index), own.name)),
+    ...currentSet().systems.map((system, index) => element("label", {}, box(index), system.name)),
   );
 }
 
@@ -90,7 +91,7 @@ function update(changed) {
   draw();
 }
 
-byId("set").append(...SETS.map((own, index) => new Option(own.title, index)));
+byId("set").append(...SETS.map((set, index) => new Option(set.title, index)));
 byId("controls").addEventListener("change", ({ target }) => target.id === "search" || update(target));
 byId("search").addEventListener("input", ({ target }) => update(target));
 byId("controls").addEventListener("submit", (event) => event.preventDefault());
