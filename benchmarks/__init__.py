@@ -1,0 +1,1 @@
+"""Benchmarks of speed, memory and the inflection judge."""

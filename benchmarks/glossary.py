@@ -41,7 +41,7 @@ def measure_glossary(path: Path, sentences: list[str]) -> dict[str, float]:
 
 
 def peak_megabytes(model: Path, lines: int) -> float:
-    """Of `lcmt translate` in a process of its own, on generated sentences that each have a term."""
+    """The peak memory of `lcmt translate` on generated sentences that each have a term."""
     grammar = Grammar(0)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".tsv") as text:
         for sentence in (grammar.sentence() for _ in range(lines)):

@@ -29,6 +29,8 @@ HEADER = ("Words", "False alarms", "Any form: precision", "recall", "Lemma: prec
 
 
 class Case(NamedTuple):
+    """A word to judge: its sentence, its index there, and the forms to swap it for."""
+
     text: Analysed
     place: int
     wrong_forms: list[str]

@@ -47,7 +47,7 @@ def write_czeng(corpus: Corpus, size: int, path: Path) -> None:
 
 
 def measured(arguments: list[str], cache: Path) -> tuple[str, dict[str, float]]:
-    """Its output, and its figures. The memory is that of the process and its workers together."""
+    """Runs Python; returns its output, its time, and the peak memory of it and its workers."""
     began, peak, environment = time.perf_counter(), 0, {**os.environ, "LCMT_CACHE": str(cache)}
     command = [sys.executable, *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as run:
@@ -68,7 +68,7 @@ def measure(corpus: Corpus, size: int, folder: Path) -> dict[str, dict[str, floa
     text, stages["through_tfds"] = measured(["-c", IMPORT, str(folder)], cache)
     for split, language in itertools.product(("valid", "test"), ("en", "cs")):
         Path(text, f"{split}.{language}").write_text("Text.\n")
-    settings = (f"--config.{own}" for own in (f"data.corpus={text}", *AS_IN_THE_PAPER))
+    settings = (f"--config.{setting}" for setting in (f"data.corpus={text}", *AS_IN_THE_PAPER))
     prepare = ["-m", "lcmt_jax", "prepare", "--config=lemma_suffix:small", *settings]
     _, stages["text_and_vocabulary"] = measured([*prepare, "--text-only"], cache)
     _, stages["shards"] = measured(prepare, cache)

@@ -14,8 +14,8 @@ def main() -> int:
     translator = Translator.load("google-t5/t5-small", target_lang="de")
     sentences = (FOLDER / "sentences.txt").read_text("utf-8").splitlines()
     plain = translator.translate(sentences)
-    guided = translator.translate(sentences, glossary=FOLDER / "glossary.csv")
-    for without, with_glossary in zip(plain, guided, strict=True):
+    constrained = translator.translate(sentences, glossary=FOLDER / "glossary.csv")
+    for without, with_glossary in zip(plain, constrained, strict=True):
         print(without.source)
         print("  without:", without.text)
         print("  with:   ", with_glossary.marked())

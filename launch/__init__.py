@@ -1,1 +1,1 @@
-"""A sweep as jobs: on this machine, on Slurm, or through XManager."""
+"""Launchers that run a sweep's jobs on this machine, on Slurm or through XManager."""

@@ -54,8 +54,8 @@ def run_launcher(
 ) -> int:
     def run() -> int:
         arguments, overrides = parser.parse_known_args(argv)
-        if strangers := [flag for flag in overrides if not flag.startswith("--config.")]:
-            parser.error(f"{strangers[0]} is neither an argument nor --config.KEY=VALUE")
+        if unknown := [flag for flag in overrides if not flag.startswith("--config.")]:
+            parser.error(f"{unknown[0]} is neither an argument nor --config.KEY=VALUE")
         sweep, workdir = load_sweep(arguments.sweep), arguments.workdir.expanduser().absolute()
         plan = make_plan(sweep, workdir, dict(arguments.input), overrides, arguments.only)
         for name in plan.finished:
@@ -75,7 +75,7 @@ def outcome(plan: Plan, hint: str = "") -> int:
     goals = (job for job in plan.jobs if not job.prepares)
     left = [job.name for job in goals if not job.is_finished(plan.workdir)]
     if left:
-        logger.warning("not finished: %s%s. The same command goes on", ", ".join(left), hint)
+        logger.warning("not finished: %s%s. Run the same command to resume", ", ".join(left), hint)
     else:
         logger.info("The sweep is finished; its runs are in %s", plan.workdir)
     return JOBS_FAILED if left else 0

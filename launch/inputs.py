@@ -19,6 +19,8 @@ Languages = tuple[str, str]
 
 
 class Input(NamedTuple):
+    """A file that a sweep asks for: its kind in `CHECKS`, a description and a default path."""
+
     kind: str
     about: str
     default: Path | None = None
@@ -30,7 +32,7 @@ def _text(path: Path, languages: Languages) -> None:
 
 
 def _parallel(stem: Path, languages: Languages) -> None:
-    """The two files' path without its ending, the language code."""
+    """`stem` is the path of the two files without their extension, the language code."""
     source, target = (stem.with_name(f"{stem.name}.{code}") for code in languages)
     if not sum(map(all, ParallelFiles(source, target, likely_encodings(languages)))):
         raise InputError(f"{source}: holds no sentence pair; check the path")
@@ -53,7 +55,10 @@ CHECKS: dict[str, Callable[[Path, Languages], object]] = {
 
 
 def state_of(path: Path) -> list[tuple[str, int, int]]:
-    """Changes when the input does. A parallel text and a dictd dictionary are two files each."""
+    """The name, size and time of each file of an input, to tell when it has changed.
+
+    A parallel text and a dictd dictionary are two files each.
+    """
     if not path.is_absolute():  # A name such as multi30k.
         return []
     if path.is_dir():

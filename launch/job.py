@@ -1,4 +1,4 @@
-"""One job of a sweep: an `lcmt` command that runs in the workdir and leaves a mark when done.
+"""Runs one job of a sweep in the workdir, and on success writes its mark to jobs/NAME.done.
 
 python -m launch.job WORKDIR NAME MARK ARGUMENTS...
 """
@@ -17,11 +17,13 @@ CHECKOUT = Path(__file__).parents[1]
 
 @dataclass(frozen=True)
 class Job:
+    """One `lcmt` command of a sweep, with the names of the jobs that it runs `after`."""
+
     name: str
     arguments: tuple[str, ...]
     after: tuple[str, ...]
     mark: str
-    """Changes with the job's settings and inputs, and with those of the jobs before it."""
+    """A digest of the job's settings and inputs, and of those of the jobs before it."""
 
     @property
     def trains(self) -> bool:
@@ -36,7 +38,7 @@ class Job:
         return self.trains or (self.prepares and "--text-only" not in self.arguments)
 
     def as_arguments(self, workdir: Path) -> list[str]:
-        """Python's, to run this job."""
+        """The arguments that make Python run this job."""
         return ["-m", "launch.job", str(workdir), self.name, self.mark, *self.arguments]
 
     def is_finished(self, workdir: Path) -> bool:
@@ -57,7 +59,7 @@ class Job:
 
 
 def environment() -> dict[str, str]:
-    """What a job needs besides ours, as it starts in another folder."""
+    """The environment variables to set for a job, with absolute paths as it changes folder."""
     paths = [str(CHECKOUT), *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
     folders = ("LCMT_CACHE", "SACREBLEU", "TFDS_DATA_DIR")
     absolute = {name: str(Path(os.environ[name]).absolute()) for name in folders if os.getenv(name)}
@@ -69,7 +71,7 @@ def _mark_file(workdir: Path, name: str) -> Path:
 
 
 def _is_first_host() -> bool:
-    """Of a run's several hosts, only the first is there to the end."""
+    """Only the first of a run's hosts stays to the end, so only it writes the mark."""
     from lcmt_jax.devices import hosts
 
     return hosts.is_first()

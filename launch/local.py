@@ -12,7 +12,7 @@ from launch.flags import describe, logger, make_parser, outcome, run_launcher
 from launch.job import environment
 from launch.plan import Plan
 
-_SECONDS_BETWEEN_LOOKS = 0.2
+_POLL_SECONDS = 0.2
 
 
 def launch(plan: Plan, arguments: argparse.Namespace) -> int:
@@ -33,11 +33,11 @@ def launch(plan: Plan, arguments: argparse.Namespace) -> int:
 
 
 def _run(command: list[str], signals: list[int]) -> int:
-    """A signal is passed on, and the job gets the time to save its work."""
+    """Runs a job and returns its status. A signal is passed on, and the job has time to save."""
     with subprocess.Popen(command, env={**os.environ, **environment()}) as process:
         while not signals:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                return process.wait(_SECONDS_BETWEEN_LOOKS)
+                return process.wait(_POLL_SECONDS)
         process.terminate()
         return process.wait()
 

@@ -20,10 +20,12 @@ from lcmt_jax.experiment.settings import Experiment
 
 @dataclass(frozen=True)
 class Plan:
+    """The jobs of a sweep that are still to do, and the names of those that are finished."""
+
     name: str
     workdir: Path
     jobs: list[Job]
-    """Each comes after those that it waits for."""
+    """In an order in which each job comes after those that it waits for."""
     finished: list[str]
     runs: Mapping[str, Experiment]
 
@@ -64,7 +66,7 @@ def make_plan(
             files = _checked_files(commands[name], experiments.get(name), workdir, outputs)
         except InputError as error:
             raise error.at(name) from None
-        states = list(map(state_of, [*(needed[own] for own in sorted(used[name])), *files]))
+        states = list(map(state_of, [*(needed[key] for key in sorted(used[name])), *files]))
         earlier = [marks[other] for other in part.after]
         marks[name] = digest((commands[name], experiments.get(name), states, earlier))
         after = tuple(other for other in part.after if other not in finished)
@@ -100,10 +102,11 @@ def _inputs_of(part: Step | Run) -> set[str]:
 
 
 def _needed_inputs(sweep: Sweep, used: set[str], given: Mapping[str, Path]) -> dict[str, Path]:
-    if strangers := sorted((used | given.keys()) - sweep.inputs.keys()):
+    if unknown := sorted((used | given.keys()) - sweep.inputs.keys()):
         known = f"its inputs are {', '.join(sweep.inputs)}" if sweep.inputs else "it has none"
-        raise InputError(f"the sweep declares no input '{strangers[0]}'; {known}")
-    given = {name: own.default for name, own in sweep.inputs.items() if own.default} | dict(given)
+        raise InputError(f"the sweep declares no input '{unknown[0]}'; {known}")
+    defaults = {name: spec.default for name, spec in sweep.inputs.items() if spec.default}
+    given = defaults | dict(given)
     if missing := [name for name in sweep.inputs if name in used and name not in given]:
         flags = (f"--input {name}=PATH ({sweep.inputs[name].about})" for name in missing)
         raise InputError(f"the sweep {sweep.name} needs {'; '.join(flags)}")
@@ -119,10 +122,10 @@ def _arguments(
     if isinstance(part, Step):
         return tuple(map(filled, part.command))
     settings = (f"--config.{key}={filled(value)}" for key, value in part.settings.items())
-    return (f"--config={part.config}", *settings, *map(_from_anywhere, overrides))
+    return (f"--config={part.config}", *settings, *map(_with_absolute_paths, overrides))
 
 
-def _from_anywhere(flag: str) -> str:
+def _with_absolute_paths(flag: str) -> str:
     """Jobs start in the workdir, so a path that is relative to here is made absolute."""
     key, equals, value = flag.partition("=")
     if not equals:
@@ -130,7 +133,7 @@ def _from_anywhere(flag: str) -> str:
     if key.removeprefix("--config.") not in PATH_KEYS:
         return flag
     kind = "czeng:" * value.startswith("czeng:")
-    paths = (Path(own).expanduser() for own in value.removeprefix(kind).split(","))
+    paths = (Path(text).expanduser() for text in value.removeprefix(kind).split(","))
     spelled = (str(path.absolute() if path.exists() else path) for path in paths)
     return f"{key}={kind}{','.join(spelled)}" if value else flag
 
@@ -138,7 +141,7 @@ def _from_anywhere(flag: str) -> str:
 def _checked_files(
     command: Sequence[str], run: Experiment | None, workdir: Path, outputs: Sequence[Path]
 ) -> list[Path]:
-    """The files that a run's settings name, but for those that the sweep itself makes."""
+    """The files that a run's settings name, except those that the sweep makes. All must exist."""
     if not run:
         parse_arguments(command)
         return []
@@ -150,7 +153,7 @@ def _checked_files(
         named.append(data.corpus.removeprefix("czeng:"))
     # A step that writes SET.jsonl may write SET.same.jsonl too.
     made = {(path.parent, path.name.partition(".")[0]) for path in outputs}
-    paths = (Path(own).expanduser() for own in (*named, *data.exclude, *run.test.sets) if own)
+    paths = (Path(text).expanduser() for text in (*named, *data.exclude, *run.test.sets) if text)
     files = [workdir / p for p in paths if (p.parent, p.name.partition(".")[0]) not in made]
     if missing := [path for path in files if not path.exists()]:
         raise InputError(f"{missing[0]}: does not exist, and no step makes it; check the path")
@@ -169,11 +172,5 @@ def _data_settings(experiment: Experiment) -> object:
     stream = experiment.stream
     dictionary = experiment.data.dictionary if stream.constraints.source == "dictionary" else None
     data = dataclasses.replace(experiment.data, dictionary="")
-    return (
-        data,
-        dictionary,
-        experiment.prepare,
-        stream.block_size,
-        stream.cycle_length,
-        experiment.init_from,
-    )
+    sharding = (stream.block_size, stream.cycle_length)
+    return data, dictionary, experiment.prepare, sharding, experiment.init_from

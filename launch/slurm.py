@@ -21,7 +21,7 @@ from launch.slurm_arrays import as_arrays, script_of, with_shared_preparation
 from lcmt_jax.commands.options import positive
 
 LONGEST_PAUSE = 30
-"""Seconds between looks at the queue."""
+"""The most seconds to wait between polls of the queue."""
 
 ArrayTask = tuple[str, int, int]
 """A job's array, its index there, and the array's size."""
@@ -39,9 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cpus", type=positive, metavar="N", help="of each task that can use them (default: 1)")
     add("--mem", metavar="SIZE", help="of each node, as in 64G")
     add("--time", help="of a job, as in 24:00:00; one that needs more is requeued")
-    add(
-        "--warning", type=positive, default=300, metavar="SECONDS", help="to save in (default: 300)"
-    )
+    warning = "how long before its time limit a job is told to save (default: 300)"
+    add("--warning", type=positive, default=300, metavar="SECONDS", help=warning)
     add("--prepare-jobs", type=positive, default=1, metavar="N", help="that share the lemmatising")
     add("--sbatch", action="append", default=[], metavar="OPTION", help="as in --sbatch=--qos=long")
 
@@ -124,6 +123,7 @@ def _sbatch(
 ) -> list[str]:
     """Options go on the command line, as a script's #SBATCH lines have no reliable quoting."""
     trains = array[0].trains
+    cpu_partition = arguments.cpu_partition or arguments.partition
     options = {
         "job-name": f"{plan.name}-{array[0].name}",
         "array": f"0-{len(array) - 1}",
@@ -134,9 +134,7 @@ def _sbatch(
         "output": "/dev/null",
         "signal": f"B:USR1@{arguments.warning}",
         "account": arguments.account,
-        "partition": arguments.partition
-        if trains
-        else arguments.cpu_partition or arguments.partition,
+        "partition": arguments.partition if trains else cpu_partition,
         "nodes": arguments.nodes if trains else 1,
         "ntasks-per-node": arguments.tasks_per_node if trains else 1,
         "gpus-per-node": trains and arguments.gpus,
@@ -156,7 +154,7 @@ def _dependency(tasks: Sequence[ArrayTask]) -> str:
 
 
 def _active(ids: set[str]) -> set[str] | None:
-    """Those that are still queued or running. None if Slurm did not answer."""
+    """The ids that are still queued or running, or None if Slurm did not answer."""
     command = ["squeue", "--all", "--noheader", "--format=%F", f"--user={getpass.getuser()}"]
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     return None if result.returncode else ids & set(result.stdout.split())

@@ -10,11 +10,15 @@ from pathlib import Path
 from launch.job import Job, environment
 
 MOST_REQUEUES = 100
-"""Work that cannot save within the time limit must not go round for ever."""
+"""A cap, so that a job that cannot save within the time limit is not requeued for ever."""
 
 
 def with_shared_preparation(jobs: Sequence[Job], shares: int) -> Iterator[Job]:
-    """Preparing becomes three stages: the text, the shares of its shards, and summing up."""
+    """Splits each job that prepares data into three stages, so that `shares` jobs share it.
+
+    One job prepares the text, `shares` jobs each make a part of the shards, and the original job
+    then sums them up.
+    """
     for job in jobs:
         if job.prepares and shares > 1:
             text = _stage(job, "text", "--text-only", job.after)

@@ -29,6 +29,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Run:
+    """A training run of a sweep: its config, its overrides and what it runs `after`."""
+
     config: str
     """As `--config` takes it, with the preset."""
     settings: Mapping[str, str]
@@ -37,6 +39,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Sweep:
+    """The contents of a sweep's file: its inputs, and its steps and runs by name."""
+
     name: str
     inputs: Mapping[str, Input]
     parts: Mapping[str, Step | Run]
@@ -102,8 +106,8 @@ def _run(name: str, table: Any, top: dict[str, Any], path: Path) -> Run:
         config = str((path.parent / config).resolve())
     settings = {
         key: ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        for own in (top, table)
-        for key, value in flatten(own.get("settings", {}))
+        for level in (top, table)
+        for key, value in flatten(level.get("settings", {}))
     }
     after = [*map(str, top.get("after", ())), *map(str, table.get("after", ()))]
     if parent := table.get("init_from"):
@@ -113,12 +117,12 @@ def _run(name: str, table: Any, top: dict[str, Any], path: Path) -> Run:
     return Run(f"{config}:{preset}", settings, tuple(dict.fromkeys(after)))
 
 
-def _check(table: Any, place: str, **kinds: type) -> None:
+def _check(table: Any, where: str, **kinds: type) -> None:
     words: dict[type, str] = {dict: "a table", list: "a list", str: "text in quotes"}
     if not isinstance(table, dict):
-        raise InputError(f"{place} must be a table")
+        raise InputError(f"{where} must be a table")
     for key, value in table.items():
         if key not in kinds:
-            raise InputError(f"{place} has the unknown key '{key}'; use {', '.join(kinds)}")
+            raise InputError(f"{where} has the unknown key '{key}'; use {', '.join(kinds)}")
         if not isinstance(value, kinds[key]):
-            raise InputError(f"in {place}, {key} must be {words[kinds[key]]}")
+            raise InputError(f"in {where}, {key} must be {words[kinds[key]]}")

@@ -1,6 +1,6 @@
 """Runs a sweep through XManager: on this machine, or on Vertex AI with GPUs or TPUs.
 
-XManager has no dependencies between jobs, so this stays and starts each job when its turn comes.
+XManager has no dependencies between jobs, so this keeps running to start each when it is ready.
 """
 
 import argparse
@@ -47,6 +47,8 @@ def launch(plan: Plan, arguments: argparse.Namespace) -> int:
 
 
 class _Local:
+    """The package and the executor for jobs on this machine."""
+
     trains_side_by_side = False
 
     def __init__(self, arguments: argparse.Namespace) -> None:
@@ -65,6 +67,8 @@ class _Local:
 
 
 class _Vertex:
+    """The container and the executors for jobs on Vertex AI."""
+
     trains_side_by_side = True
 
     def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
@@ -109,7 +113,7 @@ class _Vertex:
 async def _run(plan: Plan, target: _Local | _Vertex, experiment: Any) -> None:
     from xmanager import xm
 
-    # A bucket has no locks, so the jobs that fill the cache take turns there too.
+    # Buckets have no file locks, so jobs that fill the cache run one at a time on Vertex AI too.
     turn = asyncio.Lock()
     tasks: dict[str, asyncio.Task[bool]] = {}
 

@@ -35,8 +35,8 @@ def ratios(figures: Figures) -> dict[str, float]:
     found = {}
     for name, (section, *contenders) in RATIOS.items():
         if contenders[0] in figures.get(section, ()):
-            own, *others = (figures[section][c]["sentences_a_second"] for c in contenders)
-            found[name] = own / max(others)
+            rate, *others = (figures[section][c]["sentences_a_second"] for c in contenders)
+            found[name] = rate / max(others)
     return found
 
 
@@ -51,8 +51,8 @@ def on_device(arguments: argparse.Namespace) -> Figures:
     figures: Figures = alternate(contenders, arguments.repeats)
     share = figures["train"]["gflops"] / figures["matrix_rate"]["gflops"]
     if arguments.peers:
-        own, theirs = (figures[name]["pieces_a_second_on_a_device"] for name in ("train", "torch"))
-        figures["train_vs_torch"] = own / theirs
+        rate = "pieces_a_second_on_a_device"
+        figures["train_vs_torch"] = figures["train"][rate] / figures["torch"][rate]
     return figures | {"settings": job, "share_of_matrix_rate": share}
 
 
@@ -67,9 +67,8 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--shape", choices=SHAPES, default="base", help="for device")
     parser.add_argument("--rows", type=int, help=f"on each device, for device (default: {ROWS})")
     arguments = parser.parse_args()
-    if set(arguments.only) != {"device"} and not (
-        arguments.peers and os.environ.get("LCMT_TEST_DATA")
-    ):
+    needs_peers = set(arguments.only) != {"device"}
+    if needs_peers and not (arguments.peers and os.environ.get("LCMT_TEST_DATA")):
         parser.error("give --peers, and set LCMT_TEST_DATA to the folder that holds multi30k/")
     return arguments
 

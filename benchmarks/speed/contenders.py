@@ -22,7 +22,10 @@ KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**3
 
 
 class Contender(NamedTuple):
-    """Its command reads a job as JSON, and prints its figures as JSON on its last line."""
+    """A program to time, with the job to give it.
+
+    The command reads the job as JSON, and prints its figures as JSON on its last line.
+    """
 
     command: list[str]
     job: Job
@@ -44,7 +47,7 @@ class Contender(NamedTuple):
 
 
 def _peak_megabytes(pid: int) -> float:
-    """So far. The figure that `wait4` gives starts from the parent's."""
+    """The process's peak memory so far. That from `wait4` would include the parent's."""
     found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) / 1024 if found else 0
 
@@ -58,7 +61,7 @@ def peer(python: str, script: str, action: str = "", /, **job: Any) -> Contender
 
 
 def serve(*actions: Callable[[Job], Figures]) -> None:
-    """The other end of `ours`."""
+    """Runs the action that the command line names, in a process that `ours` started."""
     [action] = (action for action in actions if action.__name__ == sys.argv[1])
     print(json.dumps(action(json.load(sys.stdin))))
 
@@ -70,7 +73,7 @@ def alternate(contenders: Mapping[str, Contender], repeats: int) -> dict[str, Fi
         for name, contender in contenders.items():
             runs[name].append(figures := contender.run(repeat))
             print(name, numbers(figures), file=sys.stderr)
-    return {name: {**own[0], **medians(list(map(numbers, own)))} for name, own in runs.items()}
+    return {name: runs[name][0] | medians(list(map(numbers, runs[name]))) for name in runs}
 
 
 def numbers(figures: Figures) -> dict[str, float]:
@@ -78,7 +81,7 @@ def numbers(figures: Figures) -> dict[str, float]:
 
 
 def medians(runs: list[dict[str, float]]) -> Figures:
-    """But a figure named `first_` is the first run's, as only that one compiles."""
+    """The median of each figure. One named `first_...` is the first run's, which compiles."""
     later = [name for name in runs[0] if not name.startswith("first_")]
     middle = {name: statistics.median(run[name] for run in runs) for name in later}
     return {**runs[0], **middle, "runs": runs}

@@ -31,7 +31,7 @@ def _timed(translate: Callable[[], list[str]]) -> Timed:
 
 
 def _translate(model: TrainedModel, job: Job, mode: str) -> Timed:
-    """A new translator has inflected none of the terms yet. Mode none is given no terms at all."""
+    """Times a new translator, so no inflected term is cached. Mode none is given no terms."""
     translator, terms = Translator(model), None if mode == "none" else job["terms"]
     options = {"mode": mode, "beam": job["beam"], "batch_size": job["batch"], "verbatim": True}
     # This loads the lexicon.
@@ -56,7 +56,7 @@ def _in_turn(model: TrainedModel, ways: Mapping[str, Callable[[], Timed]], repea
     for name, (seconds, outputs) in first.items():
         pieces = sum(len(model.vocabulary.encode_phrase(text)) + 1 for text in outputs)
         figures[name] = {
-            **medians([{"sentences_a_second": len(outputs) / own[name][0]} for own in rounds]),
+            **medians([{"sentences_a_second": len(outputs) / run[name][0]} for run in rounds]),
             "first_pass_seconds": seconds,
             "pieces_a_sentence": pieces / len(outputs),
             "outputs": outputs,
@@ -71,18 +71,18 @@ def modes(job: Job) -> Figures:
 
 
 def growth(job: Job) -> Figures:
-    """The search alone. Terms are drawn at random; with more forms, there are five terms."""
+    """Times the search alone, as the number of random terms grows, and the forms of five terms."""
     model = load_model(Path(job["model"]))
     searcher = Searcher(model.transformer, model.params, model.vocabulary)
     settings = dataclasses.replace(model.decode, beam=job["beam"], batch_size=job["batch"])
-    words = sorted({term for own in job["terms"] for term in own if term.isalpha()})
+    words = sorted({term for terms in job["terms"] for term in terms if term.isalpha()})
     endings = ["", *map("".join, itertools.product("aeiouy", string.ascii_lowercase[:9]))]
 
     def search(terms: int, forms: int) -> Timed:
         def constraints(seed: str) -> Constraints:
             chosen = random.Random(seed).sample(words, terms)
             spelled = (tuple(word + ending for ending in endings[:forms]) for word in chosen)
-            return Constraints(tuple(((WordForms(own, (), True),),) for own in spelled))
+            return Constraints(tuple(((WordForms(word, (), True),),) for word in spelled))
 
         queries = [Query(source, "", (), constraints(source)) for source in job["sources"]]
         return _timed(lambda: [best.text for [best] in searcher.search(queries, settings, 1)])

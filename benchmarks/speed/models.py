@@ -23,12 +23,12 @@ def _train_marian(folder: Path, python: str, corpus: Path, shape: str, steps: in
         "vocabulary": str(folder / "vocab.spm"),
     }
     peer(python, "marian", "train", **job, pieces=PIECES, batch=64, warm_up=1, steps=steps).run()
-    # It names the vocabulary by a path that is about to change.
+    # This file holds the vocabulary's path, which changes when the cache renames the folder.
     (folder / "model.npz.decoder.yml").unlink(missing_ok=True)
 
 
 def trained_marian(python: str, corpus: Path) -> Path:
-    """Four passes, after which its translations have their true length."""
+    """A small Marian model trained for four passes, enough for outputs of a realistic length."""
     return cached(
         f"benchmarks/marian-{digest((sha256(corpus / 'train.en'), SHAPES))}",
         lambda folder: _train_marian(folder, python, corpus, "small", 1800),

@@ -1,4 +1,4 @@
-"""What is compared with what, on Multi30k."""
+"""The sections of the speed benchmark: which contenders are timed on which task, on Multi30k."""
 
 import functools
 import json
@@ -30,6 +30,8 @@ FORCED_SENTENCES, GROWTH_SENTENCES, BASE_SENTENCES, BASE_LENGTH = 192, 64, 64, 1
 
 @dataclass
 class Sections:
+    """The benchmark's sections, one public method each, and the data and models they share."""
+
     corpus: Path
     scratch: Path
     peers: str
@@ -57,29 +59,28 @@ class Sections:
         sources = [line for line in lines if len(pieces.encode(line)) + 1 == BASE_LENGTH]
         marian = models.endless_marian(self.peers, self.corpus, vocabulary)
         figures = self._decoding(marian, sources[:BASE_SENTENCES], 1)
-        for own in figures.values():
-            own["pieces_a_sentence"] = statistics.mean(map(len, pieces.encode(own["outputs"])))
+        for result in figures.values():
+            lengths = map(len, pieces.encode(result["outputs"]))
+            result["pieces_a_sentence"] = statistics.mean(lengths)
         return _without_outputs(figures)
 
     def forced(self) -> Figures:
         if not self.fairseq:
             return {"left_out": "no --fairseq; make bench needs OLD_PYTHON to be Python 3.10"}
         job = {name: column[:FORCED_SENTENCES] for name, column in self._test.items()}
-        job |= {"beam": 6, "length_factor": 3}
+        job |= {"beam": 6, "length_factor": 3, "batch": BATCH}
         model = str(models.imported(self._marian, self.scratch / "forced"))
         contenders = {
-            "ours": ours("decoding", "translate", **job, model=model, mode="forced", batch=BATCH),
-            "fairseq": peer(
-                self.fairseq, "fairseq_forced", **job, **_files(self._marian), batch=BATCH
-            ),
+            "ours": ours("decoding", "translate", **job, model=model, mode="forced"),
+            "fairseq": peer(self.fairseq, "fairseq_forced", **job, **_files(self._marian)),
         }
         return self._scored(alternate(contenders, self.repeats))
 
     def modes(self) -> Figures:
-        return self._scored(ours("decoding", "modes", **self._own_job()).run())
+        return self._scored(ours("decoding", "modes", **self._job_for_our_model()).run())
 
     def growth(self) -> Figures:
-        job = self._own_job()
+        job = self._job_for_our_model()
         job["sources"] = [s for s in job["sources"] if len(s.split()) <= 12][:GROWTH_SENTENCES]
         return _without_outputs(ours("decoding", "growth", **job).run())
 
@@ -113,15 +114,15 @@ class Sections:
             "pieces": PIECES,
             "batch": 4 * rows,
         }
-        own = functools.partial(ours, "training", "train", **timing)
+        train = functools.partial(ours, "training", "train", **timing)
         contenders = {
-            "ours": own(config="baseline:small", overrides=overrides | PLAIN),
+            "ours": train(config="baseline:small", overrides=overrides | PLAIN),
             "sockeye": peer(self.peers, "sockeye_3", **job),
             "marian": peer(self.peers, "marian", "train", **job),
             "matrix": ours("device", "matrix_rate", dtype="float32"),
         }
         if name == "small":
-            contenders["ours_with_terms"] = own(config="lemma_suffix:small", overrides=overrides)
+            contenders["ours_with_terms"] = train(config="lemma_suffix:small", overrides=overrides)
         figures = alternate(contenders, self.repeats)
         plain = figures["ours"]
         flops = shape.training_flops(plain["source_length"], plain["target_length"], PIECES)
@@ -142,16 +143,16 @@ class Sections:
         }
         return alternate(contenders, self.repeats)
 
-    def _own_job(self) -> Figures:
+    def _job_for_our_model(self) -> Figures:
         settings = {"model": str(self._model), "beam": 6, "batch": BATCH, "repeats": self.repeats}
         return self._test | settings
 
     def _scored(self, figures: Figures) -> Figures:
         """BLEU shows that the contenders did the same work."""
-        for own in figures.values():
-            if isinstance(own, dict):
-                references = self._test["references"][: len(own["outputs"])]
-                own["bleu"] = sacrebleu.corpus_bleu(own["outputs"], [references]).score
+        for result in figures.values():
+            if isinstance(result, dict):
+                references = self._test["references"][: len(result["outputs"])]
+                result["bleu"] = sacrebleu.corpus_bleu(result["outputs"], [references]).score
         return _without_outputs(figures)
 
     @functools.cached_property
@@ -178,7 +179,7 @@ def _files(marian: Path) -> Figures:
 
 
 def _without_outputs(figures: Figures) -> Figures:
-    for own in figures.values():
-        if isinstance(own, dict):
-            del own["outputs"]
+    for result in figures.values():
+        if isinstance(result, dict):
+            del result["outputs"]
     return figures

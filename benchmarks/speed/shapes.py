@@ -6,14 +6,16 @@ PIECES = 4000
 
 
 class Shape(NamedTuple):
+    """The size of a Transformer."""
+
     width: int
     heads: int
     feed_forward: int
     layers: int
-    """Of the encoder, and of the decoder."""
+    """The encoder and the decoder each have this many."""
 
     def training_flops(self, source: float, target: float, pieces: int) -> float:
-        """Of the matrix products for one pair of these lengths: forward once, backward twice."""
+        """The matrix FLOPs of training on one pair of these lengths: 3 times the forward pass's."""
         width = self.width
         dense = (6 * source + 6 * target) * width**2
         dense += 2 * (source + target) * width * self.feed_forward

@@ -52,12 +52,12 @@ def train(job: Job) -> Figures:
     state = initial_state(model, settings, initial_params(model, 0))
     state, step = on_devices(state, jax.devices()), make_train_step(model, settings, 0)
     ends, counts, before = [], [], None
-    for batch, own in prefetched(batches, job["warm_up"] + job["steps"] + 1, 1):
+    for batch, batch_counts in prefetched(batches, job["warm_up"] + job["steps"] + 1, 1):
         ends.append(time.perf_counter())
         state, metrics = step(state, batch)
         jax.block_until_ready(before)
         before = metrics
-        counts.append(own)
+        counts.append(batch_counts)
     jax.block_until_ready(before)
     # The loop runs one step ahead, so the time of the last `steps` turns is that of as many steps.
     seconds = ends[-1] - ends[-1 - job["steps"]]
@@ -72,7 +72,7 @@ def train(job: Job) -> Figures:
 
 
 def pipeline(job: Job) -> Figures:
-    """On one core. The count of examples is far above what is packed ahead."""
+    """Times the input pipeline on one core, over far more examples than it prefetches."""
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     *_, batches = _open(job)
     first, total = next(batches)[0], np.zeros(3)

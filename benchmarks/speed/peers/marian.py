@@ -21,14 +21,8 @@ def train(job: Job) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         options = [
-            *(
-                "--type",
-                "transformer",
-                "--tied-embeddings-all",
-                "--sync-sgd",
-                "--seed",
-                job["seed"],
-            ),
+            *("--type", "transformer", "--tied-embeddings-all", "--sync-sgd"),
+            *("--seed", job["seed"]),
             *("--model", job.get("model", f"{scratch}/model.npz"), "--overwrite", "--no-reload"),
             *("--train-sets", *job["text"], "--vocabs", vocabulary, vocabulary),
             *("--dim-vocabs", job["pieces"], job["pieces"], "--dim-emb", shape["width"]),
@@ -47,10 +41,9 @@ def train(job: Job) -> dict[str, float]:
         updates = re.findall(r"Sen\. ([\d,]+) .*? Time ([\d.]+)s", log.read_text())
     seen = [int(count.replace(",", "")) for count, _ in updates]
     # The count starts again with each pass.
-    sizes = [
-        now - before if now > before else now for before, now in itertools.pairwise([0, *seen])
-    ]
-    seconds = sum(float(own) for _, own in updates[job["warm_up"] :])
+    counts = itertools.pairwise([0, *seen])
+    sizes = [now - before if now > before else now for before, now in counts]
+    seconds = sum(float(duration) for _, duration in updates[job["warm_up"] :])
     return {"sentences_a_second": sum(sizes[job["warm_up"] :]) / seconds}
 
 
