@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from lcmt_jax.inference.translation import Translation
     from lcmt_jax.translator import Translator
 
+# Lets released programs import what has since moved. It loads neither JAX nor any other code.
+importlib.import_module("lcmt_jax.compat")
+
 __all__ = ["Glossary", "InputError", "Term", "Translation", "TranslationOptions", "Translator"]
 
 _MODULES = {

@@ -8,7 +8,6 @@ from typing import Any
 import flax
 import jax
 
-import lcmt_jax
 from data_pipeline.encoding import layout
 from data_pipeline.support.cache import remembered
 from lcmt_jax.devices.hosts import DEVICES, on_cpu
@@ -18,7 +17,7 @@ _OPTIONS = ("jax_compilation_cache_dir", "jax_enable_x64", "jax_default_matmul_p
 
 def traced_sources() -> list[Path]:
     """The files whose code can end up in a traced function."""
-    return [Path(layout.__file__), *sorted(Path(lcmt_jax.__file__).parent.rglob("*.py"))]
+    return [Path(layout.__file__), *sorted(Path(__file__).parents[1].rglob("*.py"))]
 
 
 def _code_version() -> str:

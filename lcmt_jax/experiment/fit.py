@@ -31,7 +31,8 @@ logger = logging.getLogger(__name__)
 def check_hosts(experiment: Experiment) -> None:
     if experiment.stream.cycle_length % jax.process_count():
         raise InputError(
-            f"config: batch.lanes is {experiment.stream.cycle_length}, which {jax.process_count()} hosts "
+            f"config: batch.lanes is {experiment.stream.cycle_length}, which "
+            f"{jax.process_count()} hosts "
             "cannot share equally; make it a multiple of their number"
         )
 

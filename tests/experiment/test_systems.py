@@ -83,7 +83,7 @@ def run_of(corpus, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Stream, "_balanced_row_lengths", lambda _: (48, 24))
         patch.setattr(fit, "make_train_step", functools.cache(fit.make_train_step))
-        patch.setattr("lcmt_jax.evaluation.inflection.MAX_WORDS", 1)
+        patch.setattr("lcmt_jax.evaluation.inflection_errors.MAX_WORDS", 1)
         yield train
 
 
