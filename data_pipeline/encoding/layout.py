@@ -94,7 +94,7 @@ def lay_out(
 
     text, entries = [_labelled(word, TEXT_ROLE) for word in words], []
     for term in (InputTerm((term,)) if isinstance(term, str) else term for term in terms):
-        indices = (term.source_words or ()) if templates.needs_sources else ()
+        indices = list(term.source_words or ()) if templates.needs_sources else []
         spellings = [_labelled(vocabulary.encode_phrase(spelling)) for spelling in term.spellings]
         fields = {
             SOURCE: [(piece, SOURCE_TERM_ROLE) for index in indices for piece in words[index]],

@@ -88,7 +88,7 @@ def faults_after(tables, alphabet, ids):
     tables = jax.tree.map(lambda table: table[0], tables)
 
     def read(matches, piece):
-        return matching.read(
+        return matching.advance(
             tables, matches, alphabet.symbols_VxM[piece][None], alphabet.lengths_V[piece]
         ), None
 

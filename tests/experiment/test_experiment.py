@@ -46,6 +46,13 @@ def test_a_finished_run_only_reprints(lcmt, corpus, finished):
     assert json.loads(again[1])["systems"][str(saved[1])]["diff"] == systems["forced"]["diff"]
 
 
+def test_a_run_resumes_from_its_folder_alone(lcmt, finished):
+    before = contents(finished)
+    status, out, err = lcmt("train", "--workdir", finished)
+    assert (status, "tok:13a" in out, contents(finished) == before) == (0, True, True)
+    assert "model.width=16" in err
+
+
 def test_a_run_keeps_what_its_report_needs(lcmt, finished, tmp_path):
     metrics = json.loads((finished / "metrics.json").read_text())
     assert [step for step, _ in metrics["curves"]["valid/bleu"]] == [3, 6]

@@ -242,7 +242,7 @@ def test_unfinished_targets_are_named_and_left_alone(tmp_path):
     <trans-unit><source>c</source><seg-source>{one}{two}</seg-source><target>{one}</target></trans-unit>
     </file></xliff>"""
     document = open_xliff(text.encode(), tmp_path, ("en", "cs"))
-    assert (document.gaps, document.skipped) == ([], [f"{tmp_path}:2", f"{tmp_path}:4"])
+    assert (document.empty_targets, document.skipped) == ([], [f"{tmp_path}:2", f"{tmp_path}:4"])
 
 
 COPIES = [
@@ -263,11 +263,11 @@ COPIES = [
 @pytest.mark.parametrize(("text", "drafts"), [(COPIES[0], 1), (COPIES[1], 0)])
 def test_only_unconfirmed_copies_are_replaced_and_only_once(text, drafts, tmp_path):
     before, after = (version.encode() for version in before_and_after(text))
-    assert open_xliff(before, tmp_path, ("en", "cs")).gaps == []
+    assert open_xliff(before, tmp_path, ("en", "cs")).empty_targets == []
     document = open_xliff(before, tmp_path, ("en", "cs"), replace_copies=True)
     assert fill(document, shout) == (after, 2, [])
     again = open_xliff(after, tmp_path, ("en", "cs"), replace_copies=True)
-    assert (again.gaps, len(again.skipped)) == ([], drafts)
+    assert (again.empty_targets, len(again.skipped)) == ([], drafts)
 
 
 def test_strict_fails_until_the_copies_are_replaced(lcmt, model_folder, write):

@@ -229,7 +229,7 @@ def attention_by_the_book(queries, keys, values, bias):
 
 
 def mix(queries, keys, values, bias):
-    return attention.mix(queries, (keys, values), bias)
+    return attention.attend(queries, (keys, values), bias)
 
 
 ATTENTION = [(2, 3, 4, 8), (2, 3, 8, 6), (2, 3, 6, 8)]

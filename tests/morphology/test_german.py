@@ -36,7 +36,7 @@ MET = [
     ("Job", "zwei Jobs"),
     ("Prozess", "des Prozesses"),
     ("Datenprovider", "von Datenprovidern"),
-    ("DecoderMasks", "Ihre Views"),
+    ("View", "Ihre Views"),
     ("Speicher", "Die Speicherressourcen"),
     ("Speicher", "des Datenspeichers"),
     ("Buchungskreis", "Die Buchungskreisnummer"),

@@ -64,9 +64,9 @@ def prepared(corpus, czech):
     return Preparation(corpus, (Simplemma("en"), czech), settings).finish()
 
 
-def stream(prepared, lanes=2, **changes):
+def stream(prepared, cycle_length=2, **changes):
     settings = dataclasses.replace(
-        SETTINGS, cycle_length=lanes, constraints=dataclasses.replace(PAPER, **changes)
+        SETTINGS, cycle_length=cycle_length, constraints=dataclasses.replace(PAPER, **changes)
     )
     return Stream(prepared.shards, prepared.vocabulary, settings)
 
@@ -168,7 +168,7 @@ def test_the_other_layouts_worked_by_hand(prepared):
         [vocabulary.between_terms_id],
         [vocabulary.or_id],
     )
-    hints = [InputTerm(("v", "s"), range(1, 3)), InputTerm(("s",), range(1))]
+    terms = [InputTerm(("v", "s"), range(1, 3)), InputTerm(("s",), range(1))]
     expected = {
         "suffix": (
             a + b + c + sep + x + either + y + comma + y + end,
@@ -181,7 +181,7 @@ def test_the_other_layouts_worked_by_hand(prepared):
         "factors": (a + y + b + c + x + either + y + end, [2, 1, 2, 2, 1, 1, 1, 0]),
     }
     for integration, (pieces, roles) in expected.items():
-        laid_out = lay_out(vocabulary, "a the in", hints, Layout(integration, shift=False))
+        laid_out = lay_out(vocabulary, "a the in", terms, Layout(integration, shift=False))
         assert laid_out == (pieces, list(range(len(pieces))), roles)
 
 
@@ -320,13 +320,13 @@ def test_factors_hold_every_dictionary_pair_of_the_sentences_not_skipped(
     for example in itertools.islice(examples(factored.batches()), 1200):
         source, target = pairs[int(vocabulary.decode(example["source"]).split()[0])]
         found, words = dictionary.find(source, target), split_words(target)
-        hints = [
+        terms = [
             InputTerm((stemmer.stem(words[p.target_words.start].text),), p.source_words)
             for p in found
         ]
         skipped += [SOURCE_TERM_ROLE not in example["source_roles"]] * bool(found)
-        hints = hints if TERM_ROLE in example["source_roles"] else []
-        assert lay_out(vocabulary, source, hints, Layout("factors")) == tuple(
+        terms = hints if TERM_ROLE in example["source_roles"] else []
+        assert lay_out(vocabulary, source, terms, Layout("factors")) == tuple(
             example[f"source{part}"] for part in ("", "_positions", "_roles")
         )
     assert len(skipped) > 1000

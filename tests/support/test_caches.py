@@ -63,3 +63,13 @@ def test_every_sentence_gets_one_shape_that_has_room_for_it(needs):
         members = [needs[index] for index in own.indices]
         assert all(need.length <= own.size and need.steps <= own.steps for need in members)
         assert len({need.level >= 0 for need in members}) == 1
+
+
+def test_compiled_programs_are_keyed_by_the_code_of_the_model_and_the_search():
+    from lcmt_jax.decoding import beam_search
+    from lcmt_jax.devices.export_cache import traced_sources
+    from lcmt_jax.inference.engine import searcher
+    from lcmt_jax.model.architectures import t5
+
+    traced = {str(path) for path in traced_sources()}
+    assert {beam_search.__file__, searcher.__file__, t5.__file__} <= traced
