@@ -99,9 +99,8 @@ class Corpus:
         return self._find("dictionary.tsv")
 
     def checksums(self, *splits: str) -> dict[str, str]:
-        files = [
-            self._file(s, lang) for s in splits for lang in (self.source_lang, self.target_lang)
-        ]
+        languages = (self.source_lang, self.target_lang)
+        files = [self._file(split, language) for split in splits for language in languages]
         return {path.name: sha256(path) for path in files}
 
     def _file(self, split: str, language: str) -> Path:
@@ -148,9 +147,8 @@ def open_corpus(
         corpus = Corpus(name, tfds_text.folder(rest, languages, set(held_out)), *languages)
     else:
         corpus = _open_local(name, languages, is_split=len(held_out) == 2)
-    return replace(
-        corpus, elsewhere={**corpus.elsewhere, **elsewhere}, use_backtranslated=backtranslated
-    )
+    elsewhere = {**corpus.elsewhere, **elsewhere}
+    return replace(corpus, elsewhere=elsewhere, use_backtranslated=backtranslated)
 
 
 def _open_local(name: str, languages: tuple[str, str], *, is_split: bool) -> Corpus:

@@ -9,12 +9,7 @@ from pathlib import Path
 
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.localisation.access_keys import take_access_key
-from data_pipeline.localisation.file_formats.registry import (
-    FILE_FORMATS,
-    format_of,
-    is_memory,
-    read_whole,
-)
+from data_pipeline.localisation.file_formats import registry
 from data_pipeline.localisation.file_formats.units import OTHER_LANGUAGES, UNTRANSLATED, Unit
 from data_pipeline.localisation.markup import without_markup
 from data_pipeline.morphology.words import clean
@@ -34,19 +29,17 @@ class TranslationMemory:
     languages: tuple[str, str]
 
     def _all_files(self) -> list[Path]:
-        paths = sorted(filter(Path.is_file, self.path.rglob("*")))
-        return [
-            path
-            for path in paths
-            if not any(part.startswith((".", "~$")) for part in path.relative_to(self.path).parts)
-        ]
+        def is_hidden(path: Path) -> bool:
+            return any(part.startswith((".", "~$")) for part in path.relative_to(self.path).parts)
+
+        return sorted(p for p in self.path.rglob("*") if p.is_file() and not is_hidden(p))
 
     def files(self) -> list[tuple[Path, ...]]:
         """The files to read, in groups: one bilingual file, or two such as `a.en` and `a.cs`."""
         if not self.path.is_dir():
             return [(self.path,)]
         paths = self._all_files()
-        found: list[tuple[Path, ...]] = [(path,) for path in paths if is_memory(path)]
+        found: list[tuple[Path, ...]] = [(path,) for path in paths if registry.is_memory(path)]
         sources, targets = (
             {(path.parent, name): path for path in paths if (name := _name_before(code, path))}
             for code in self.languages
@@ -81,9 +74,8 @@ class TranslationMemory:
             report.append(f"{paths[0]}: {_summary(outcomes)}")
             totals += outcomes
         if not kept:
-            languages = (
-                f"; its languages are {', '.join(sorted(seen))}" if totals[OTHER_LANGUAGES] else ""
-            )
+            found = ", ".join(sorted(seen))
+            languages = f"; its languages are {found}" if totals[OTHER_LANGUAGES] else ""
             raise InputError(
                 f"{self.path}: has no pair from {' to '.join(self.languages)} "
                 f"({_summary(totals)}{languages}); check the file and the languages"
@@ -97,8 +89,10 @@ class TranslationMemory:
         if len(paths) == 2:
             pairs = ParallelFiles(paths[0], paths[1], likely_encodings(self.languages))
             return (Unit(*pair) for pair in pairs if any(pair))
-        kind = FILE_FORMATS[(is_memory(paths[0]) and format_of(paths[0])) or "table"]
-        return kind.read_units(read_whole(paths[0]), paths[0], self.languages, seen)
+        path = paths[0]
+        name = (registry.is_memory(path) and registry.format_of(path)) or "table"
+        data = registry.read_whole(path)
+        return registry.FILE_FORMATS[name].read_units(data, path, self.languages, seen)
 
 
 def _name_before(language: str, path: Path) -> str | None:
@@ -119,9 +113,8 @@ def _outcome(source: str, target: str, is_known: bool) -> str:
 
 def _summary(counts: collections.Counter[str]) -> str:
     dropped = ", ".join(f"{n} {reason}" for reason, n in counts.most_common() if reason != "kept")
-    return f"kept {counts['kept']} of {counts.total()} units" + f"; dropped {dropped}" * bool(
-        dropped
-    )
+    kept = f"kept {counts['kept']} of {counts.total()} units"
+    return f"{kept}; dropped {dropped}" if dropped else kept
 
 
 def split_pairs(pairs: Sequence[Pair], place: object) -> dict[str, list[Pair]]:

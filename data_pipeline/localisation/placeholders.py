@@ -16,14 +16,8 @@ from typing import NamedTuple
 
 import regex
 
-from data_pipeline.localisation.markup import (
-    BRANCHING_MESSAGE,
-    PLACEHOLDER,
-    PRINTF,
-    TAG,
-    placeholders_in,
-    tag_pairs,
-)
+from data_pipeline.localisation import markup
+from data_pipeline.localisation.markup import PLACEHOLDER, TAG, placeholders_in, tag_pairs
 
 MAX_PLACEHOLDERS = 50
 _BEFORE, _AFTER = regex.compile(r"(?r)(\w+|[.!?])\Z"), regex.compile(r"\w+")
@@ -76,7 +70,7 @@ class Masked:
     def of(cls, source: str, terms: Sequence[str] = ()) -> "Masked":
         """Masks the source. A placeholder that is part of one of the `terms` is left unmasked."""
         found = [m for m in PLACEHOLDER.finditer(source) if not any(m[0] in t for t in terms)]
-        if branching := BRANCHING_MESSAGE.search(source):
+        if branching := markup.BRANCHING_MESSAGE.search(source):
             return cls(source, "", problem=f"an ICU {branching[1]} message")
         if len(found) > MAX_PLACEHOLDERS:
             return cls(source, "", problem=f"over {MAX_PLACEHOLDERS} of them")
@@ -96,14 +90,8 @@ class Masked:
             left, right = (side[0] if side else "" for side in touched)
             placeholders.append(Placeholder(match[0], f"{letter}{number}", left, right))
             text += " " * bool(left) + placeholders[-1].stand_in + " " * bool(right)
-        return cls(
-            source,
-            text + source[start:end],
-            placeholders,
-            source[:first],
-            source[end:],
-            terms=terms,
-        )
+        text += source[start:end]
+        return cls(source, text, placeholders, source[:first], source[end:], terms=terms)
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
@@ -133,18 +121,18 @@ class Masked:
             seen_output += word + following
         text = self.before + text.strip() + self.after
         problems = [slot.text for slot in waiting.values()] or self._misplaced(order, output)
-        changed = _changed(self.source, text)
-        problems = problems or [
-            code for code in changed if not any(code in term for term in self.terms)
-        ]
-        problems = problems or self._lost(text)
+        changed = [code for code in _changed(self.source, text) if not self._is_in_term(code)]
+        problems = problems or changed or self._lost(text)
         return Restored(self.source if problems else text, problems)
 
     def _lost(self, text: str) -> list[str]:
         """The placeholders that were left unmasked as part of a term, and that `text` lacks."""
         found = dict.fromkeys(placeholders_in(self.source) if self.terms else ())
-        left = [code for code in found if any(code in term for term in self.terms)]
+        left = filter(self._is_in_term, found)
         return [code for code in left if text.count(code) < self.source.count(code)]
+
+    def _is_in_term(self, code: str) -> bool:
+        return any(code in term for term in self.terms)
 
     def _misplaced(self, order: list[int], output: str) -> list[str]:
         """A message for each placeholder that the output has in a wrong position.
@@ -197,7 +185,7 @@ def _changed(source: str, text: str) -> list[str]:
 
 
 def _goes_by_position(placeholder: str) -> bool:
-    printf = PRINTF.fullmatch(placeholder)
+    printf = markup.PRINTF.fullmatch(placeholder)
     return not printf["named"] if printf else placeholder.startswith(("{}", "{:", "{%", "["))
 
 

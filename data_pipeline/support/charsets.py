@@ -16,10 +16,8 @@ UNICODE = ("utf_8", "utf_16")
 def likely_encodings(languages: Iterable[str]) -> tuple[str, ...]:
     table = read_table(__package__, "charsets")
     codes = set(map(base_language, languages))
-    return (
-        *UNICODE,
-        *([page for page, users in table.items() if codes & set(users.split())] or ["cp1252"]),
-    )
+    pages = [page for page, users in table.items() if codes & set(users.split())]
+    return (*UNICODE, *(pages or ["cp1252"]))
 
 
 def choose_encoding(data: bytes, candidates: Sequence[str], place: object) -> str | None:
@@ -31,9 +29,8 @@ def choose_encoding(data: bytes, candidates: Sequence[str], place: object) -> st
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=list(candidates), threshold=float("inf"), preemptive_behaviour=False
     )
-    encoding = min(
-        (match.encoding for match in matches), key=lambda name: name not in UNICODE, default=None
-    )
+    names = (match.encoding for match in matches)
+    encoding = min(names, key=lambda name: name not in UNICODE, default=None)
     if encoding and encoding not in UNICODE:
         logger.info("%s is not Unicode; reading it as %s", place, encoding)
     return encoding

@@ -66,9 +66,8 @@ def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterato
         buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
         encoding = encodings[0]
         if len(encodings) > 1:
-            encoding = (
-                choose_encoding(_whole_lines(buffered.peek()), encodings, name_of(path)) or encoding
-            )
+            sample = _whole_lines(buffered.peek())
+            encoding = choose_encoding(sample, encodings, name_of(path)) or encoding
         text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape", newline="\n")
         number = 1
         try:

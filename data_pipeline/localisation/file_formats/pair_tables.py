@@ -34,11 +34,10 @@ def read_pair_tables(
 
 
 def _units(rows: list[Row], name: str, pair: tuple[str, str], seen: set[str]) -> Iterator[Unit]:
-    full = [
-        index for index, (_, cells) in enumerate(rows[:ROWS_SAMPLED]) if sum(map(bool, cells)) > 1
-    ]
+    sample = [cells for _, cells in rows[:ROWS_SAMPLED]]
+    full = [index for index, cells in enumerate(sample) if sum(map(bool, cells)) > 1]
     for above, index in enumerate(full[:HEADER_ROWS]):
-        header = rows[index][1]
+        header = sample[index]
         languages = {tag for cell in header if (tag := read_heading(cell, pair).language)}
         columns = columns_named(header, pair)
         # A header must name the source language: `No`, `Ne` is a pair, not two language codes.
@@ -52,15 +51,9 @@ def _units(rows: list[Row], name: str, pair: tuple[str, str], seen: set[str]) ->
                 elif cells != header:
                     yield _unit(cells, columns.source[0], columns.target[0])
             return
-    worded = sorted(
-        {
-            i
-            for index in full
-            for i, cell in enumerate(rows[index][1])
-            if any(map(str.isalpha, cell))
-        }
-    )
-    is_table = len(worded) > 1 and 2 * len(full) >= len(rows[:ROWS_SAMPLED])
+    numbered = (numbered_cell for index in full for numbered_cell in enumerate(sample[index]))
+    worded = sorted({column for column, cell in numbered if any(map(str.isalpha, cell))})
+    is_table = len(worded) > 1 and 2 * len(full) >= len(sample)
     for number, cells in rows:
         if not is_table or any(map(str.isalpha, "".join(cells[worded[1] + 1 :]))):
             raise InputError(

@@ -10,16 +10,8 @@ from typing import Any
 import regex
 from translate.storage import pypo
 
-from data_pipeline.localisation.file_formats.units import (
-    FUZZY,
-    NOT_FOR_USE,
-    OTHER_LANGUAGES,
-    Document,
-    Edit,
-    EmptyTarget,
-    Unit,
-    fits,
-)
+from data_pipeline.localisation.file_formats import units
+from data_pipeline.localisation.file_formats.units import Document, Edit, EmptyTarget, Unit, fits
 from data_pipeline.support.charsets import choose_encoding, likely_encodings
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.labels import read_heading
@@ -41,14 +33,12 @@ def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, st
     A template (.pot) declares no encoding, so its encoding is detected.
     """
     declared = _CHARSET.search(data.decode("latin-1"))
-    is_named = declared and declared[0].upper() not in _NO_CHARSET
-    encoding = (
-        declared[0]
-        if declared and is_named
-        else choose_encoding(data, likely_encodings(pair), path)
-    )
+    if declared and declared[0].upper() not in _NO_CHARSET:
+        encoding = declared[0]
+    else:
+        encoding = choose_encoding(data, likely_encodings(pair), path) or "utf-8"
     try:
-        text = data.decode(encoding := encoding or "utf-8")
+        text = data.decode(encoding)
         in_utf8 = _CHARSET.sub("UTF-8", text.removeprefix("\ufeff"), count=1).encode()
         return pypo.pofile.parsestring(in_utf8), text, encoding
     except (ValueError, LookupError) as error:
@@ -83,9 +73,9 @@ def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> I
     for entry in catalog.units:
         if entry.source:
             skip_reasons = {
-                OTHER_LANGUAGES: not fits([language], pair[1:]),
-                NOT_FOR_USE: entry.isobsolete() or not _is_text(entry),
-                FUZZY: entry.isfuzzy(),
+                units.OTHER_LANGUAGES: not fits([language], pair[1:]),
+                units.NOT_FOR_USE: entry.isobsolete() or not _is_text(entry),
+                units.FUZZY: entry.isfuzzy(),
             }
             skip_reason = next(filter(skip_reasons.__getitem__, skip_reasons), "")
             texts = zip(_strings(entry.source), _strings(entry.target), strict=False)
@@ -112,13 +102,9 @@ def open_po(
     if len(entries) != len(numbers):
         raise InputError(f"{path}: has a msgid that does not start a line; tidy it with msgcat")
     plurals = re.search(r"nplurals=\s*(\d)", catalog.parseheader().get("Plural-Forms", ""))
-    charset = _CHARSET.search(text)
-    is_template = charset and charset[0].upper() in _NO_CHARSET
-    header = (
-        [Edit(charset.start(), charset.end(), encoding.upper().replace("_", "-"))]
-        if charset and is_template
-        else []
-    )
+    header = []
+    if (charset := _CHARSET.search(text)) and charset[0].upper() in _NO_CHARSET:  # A template.
+        header.append(Edit(charset.start(), charset.end(), encoding.upper().replace("_", "-")))
 
     def edits(msgid: int, translations: Sequence[str]) -> list[Edit]:
         forms = int(plurals[1]) if plurals else None
@@ -131,9 +117,8 @@ def open_po(
             if any(targets) or not _is_text(entry):
                 skipped.append(place)
             else:
-                empty_targets.append(
-                    EmptyTarget(_strings(entry.source), place, functools.partial(edits, number))
-                )
+                fill = functools.partial(edits, number)
+                empty_targets.append(EmptyTarget(_strings(entry.source), place, fill))
     return Document(text, encoding, empty_targets, skipped)
 
 
@@ -151,17 +136,13 @@ def _edits(
         end += 1
     singular, *plural = map(pypo.escapeforpo, translations)
     forms = forms or sum(map(bool, map(_MSGSTR.match, lines[first:end])))
-    texts = [singular, *plural * (forms - 1)] if forms > 1 else plural
-    filled = (
-        [f'msgstr[{n}] "{text}"' for n, text in enumerate(texts)]
-        if plural
-        else [f'msgstr "{singular}"']
-    )
+    if plural:
+        texts = [singular, *plural * (forms - 1)] if forms > 1 else plural
+        filled = newline.join(f'msgstr[{n}] "{text}"' for n, text in enumerate(texts))
+    else:
+        filled = f'msgstr "{singular}"'
     stop = offsets[end - 1] + len(lines[end - 1].rstrip("\r\n"))
-    return [
-        _marked_fuzzy(lines, offsets, msgid, newline),
-        Edit(offsets[first], stop, newline.join(filled)),
-    ]
+    return [_marked_fuzzy(lines, offsets, msgid, newline), Edit(offsets[first], stop, filled)]
 
 
 def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str) -> Edit:
@@ -175,10 +156,9 @@ def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str
             break
         if lines[number].lstrip()[:1] != '"':  # A bare string may belong to the entry above.
             start = number
-    above = itertools.takewhile(
-        lambda n: lines[n].lstrip("\ufeff").startswith("#"), range(start - 1, -1, -1)
-    )
-    for number in above:
+    for number in range(start - 1, -1, -1):
+        if not lines[number].lstrip("\ufeff").startswith("#"):
+            break
         if lines[number].lstrip("\ufeff").startswith("#,"):
             at = offsets[number] + lines[number].index(",") + 1
             return Edit(at, at, " fuzzy," * ("fuzzy" not in lines[number]))

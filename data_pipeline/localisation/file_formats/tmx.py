@@ -35,9 +35,8 @@ def read_tmx(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> 
 
 def _without_illegal_references(data: bytes) -> bytes:
     """Replaces references that XML forbids but tools export: control characters and `&nbsp;`."""
-    encoding = (
-        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "latin-1"
-    )
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "utf-16" if is_utf16 else "latin-1"
     text = data.decode(encoding, "replace").replace("&nbsp;", " ")
 
     def replacement(reference: re.Match[str]) -> str:

@@ -4,13 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.localisation.file_formats.units import (
-    FUZZY,
-    NOT_FOR_USE,
-    OTHER_LANGUAGES,
-    Unit,
-    fits,
-)
+from data_pipeline.localisation.file_formats import units
+from data_pipeline.localisation.file_formats.units import Unit, fits
 from data_pipeline.localisation.file_formats.xml_text import Element, name_of, parse_xml, plain_text
 
 _GUESSES = ("fuzzy-match", "mt-suggestion", "leveraged-mt")
@@ -68,10 +63,8 @@ class Segment(NamedTuple):
     def _tool_marks(self) -> dict[str, str]:
         """The attributes of the unit and of Trados's `seg` element for it, without namespaces."""
         records = self.element.iterfind("{*}seg-defs/{*}seg")
-        owners = [
-            self.element,
-            *(seg for seg in records if seg.get("id") == self.source.get("mid")),
-        ]
+        own_records = (seg for seg in records if seg.get("id") == self.source.get("mid"))
+        owners = [self.element, *own_records]
         return {name.rpartition("}")[2]: value for node in owners for name, value in node.items()}
 
 
@@ -105,14 +98,12 @@ def read_xliff(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -
     for segment in segments(parse_xml(data, path, "xliff")):
         seen.update(filter(None, segment.languages))
         source, target = plain_text(segment.source), plain_text(segment.target)
-        skip_reason = FUZZY * bool(target.strip() and segment.is_fuzzy)
+        skip_reason = units.FUZZY * bool(target.strip() and segment.is_fuzzy)
         if not segment.is_translatable:
-            yield Unit(source, target, NOT_FOR_USE)
+            yield Unit(source, target, units.NOT_FOR_USE)
         elif fits(segment.languages, pair):
             yield Unit(source, target, skip_reason)
+        elif fits(segment.languages[::-1], pair):
+            yield Unit(target, source, skip_reason)
         else:
-            yield Unit(
-                target,
-                source,
-                skip_reason if fits(segment.languages[::-1], pair) else OTHER_LANGUAGES,
-            )
+            yield Unit(target, source, units.OTHER_LANGUAGES)

@@ -14,13 +14,9 @@ from xml.sax.saxutils import escape, quoteattr
 
 from data_pipeline.localisation.file_formats.units import Document, Edit, EmptyTarget, fits
 from data_pipeline.localisation.file_formats.xliff import Segment, segments, sentence_marks
-from data_pipeline.localisation.file_formats.xml_text import (
-    Element,
-    encloses_text,
-    name_of,
-    parse_xml,
-)
+from data_pipeline.localisation.file_formats.xml_text import encloses_text, parse_xml
 from data_pipeline.support.errors import InputError
+from data_pipeline.support.xml_files import Element, name_of
 
 REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 REVIEW_2 = {"state": "translated", "subState": "lcmt:needs-review"}
@@ -88,18 +84,14 @@ def _was_filled(segment: Segment) -> bool:
     """
     if segment.is_version_2:
         return REVIEW_2.items() <= dict(segment.element.attrib).items()
-    return any(
-        REVIEW_1.items() <= dict(target.attrib).items()
-        for target in segment.element.iterfind("{*}target")
-    )
+    targets = segment.element.iterfind("{*}target")
+    return any(REVIEW_1.items() <= dict(target.attrib).items() for target in targets)
 
 
 def _is_empty(element: Element | None) -> bool:
     if element is None:
         return True
-    has_code = any(
-        name_of(child) and not encloses_text(child) for child in element.iterdescendants()
-    )
+    has_code = any(name_of(node) and not encloses_text(node) for node in element.iterdescendants())
     return not has_code and not element.xpath("normalize-space()")
 
 
@@ -154,9 +146,8 @@ class _File:
         texts = [self._with_simple_tags(sentence, prefix, tags) for sentence in sentences]
         if all(node.get(_SPACE) != "preserve" for node in (source, *source.iterancestors())):
             texts = [_INDENT.sub(" ", text) for text in texts]
-        return EmptyTarget(
-            texts, place, functools.partial(self._edits, segment, source, tags), tags
-        )
+        edits = functools.partial(self._edits, segment, source, tags)
+        return EmptyTarget(texts, place, edits, tags)
 
     def _with_simple_tags(self, element: Element, prefix: str, tags: dict[str, str]) -> str:
         """The element's text with simplified tags such as `<lcmt0>` for its inline elements.
@@ -170,11 +161,7 @@ class _File:
                 if encloses_text(child) and span.inner < span.end:
                     tags[f"<{name}>"] = self.text[span.start : span.inner]
                     tags[f"</{name}>"] = self.text[span.closing : span.end]
-                    parts += [
-                        f"<{name}>",
-                        self._with_simple_tags(child, prefix, tags),
-                        f"</{name}>",
-                    ]
+                    parts.append(f"<{name}>{self._with_simple_tags(child, prefix, tags)}</{name}>")
                 else:
                     raw, tag = self.text[span.start : span.end], _paired_tag(child, prefix)
                     if not tag or tags.get(tag, raw) != raw:

@@ -29,10 +29,7 @@ def plain_text(element: Element | None) -> str:
         return ""
     parts = [element.text or ""]
     for child in element:
-        inner = (
-            plain_text(child)
-            if name_of(child) in _ENCLOSING
-            else GAP * (name_of(child) in _OBJECTS)
-        )
+        name = name_of(child)
+        inner = plain_text(child) if name in _ENCLOSING else GAP * (name in _OBJECTS)
         parts += [inner, child.tail or ""]
     return "".join(parts)

@@ -40,9 +40,8 @@ def _parse_checked(text: str, separator: str, path: Path) -> list[Row]:
             f"{path}:{line}: {error}; close the quotation mark, and double any inside a cell"
         ) from None
     # A cell with both a tab and a line break means that two unrelated quotation marks were paired.
-    if separator == "\t" and any(
-        "\t" in cell and "\n" in cell for _, cells in rows for cell in cells
-    ):
+    all_cells = (cell for _, cells in rows for cell in cells)
+    if separator == "\t" and any("\t" in cell and "\n" in cell for cell in all_cells):
         return list(_parse(text, separator, quoted=False))
     return rows
 

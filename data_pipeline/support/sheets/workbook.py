@@ -18,10 +18,8 @@ MAX_COLUMNS = 256
 def read_sheets(data: bytes, path: Path) -> dict[str, list[Row]]:
     try:
         # zipfile never unpacks more than a member declares.
-        if (
-            sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            > MAX_UNPACKED_BYTES
-        ):
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"{path}: unpacks to over {MAX_UNPACKED_BYTES >> 20} MB; save the terms as CSV"
             )
