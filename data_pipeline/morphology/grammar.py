@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 
 from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
 from data_pipeline.morphology.inflector import Inflector
@@ -117,15 +117,11 @@ class Grammar:
             elif self._inflector.lemmatizer.lemmatize([old]) == [old]:
                 forms = [form for form in forms if form != plural]
         words = split_words(text)
-        before = [word for word in words if word.end <= site.span[0]]
-        after = [word for word in words if word.start >= site.span[1]]
         main = self._with_determiner(text, Edit(site.span, distinct(forms)), {plural} - {phrase})
-        before = [word for word in before if word.end <= main.span[0]]
-        return [
-            main,
-            *self._inflected(text, reversed(before[-WORDS_BEFORE:])),
-            *self._inflected(text, after[:WORDS_AFTER]),
-        ]
+        start = min(site.span[0], main.span[0])
+        before = [word for word in words if word.end <= start][-WORDS_BEFORE:]
+        after = [word for word in words if word.start >= site.span[1]][:WORDS_AFTER]
+        return [main, *self._inflected(reversed(before)), *self._inflected(after)]
 
     def mend(self, text: str, site: Site, phrase: str, forms: Sequence[str]) -> list[Edit]:
         """Edits that correct the form of a term that is already at the site. Empty if it fits."""
@@ -181,7 +177,7 @@ class Grammar:
             return elides
         return not (elides and determiner in self._rules.elided)
 
-    def _inflected(self, text: str, neighbours: Iterator[Word] | Sequence[Word]) -> Iterator[Edit]:
+    def _inflected(self, neighbours: Iterable[Word]) -> Iterator[Edit]:
         """For each neighbour of a term, an edit that offers its other forms."""
         for word in neighbours:
             if not word.text.isalpha():

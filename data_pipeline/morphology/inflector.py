@@ -65,22 +65,18 @@ class Inflector:
             forms |= spelt
 
         marks = self.rules.marks(word, lemma)
-        forms = {
-            form for form in forms if form.isalpha() and marks <= self.rules.marks(form, lemma)
-        }
+        found = {form: self.rules.marks(form, lemma) for form in forms if form.isalpha()}
+        forms = {form for form in found if marks <= found[form]}
         if in_phrase:  # Keep the degree: `vyšší škola` does not mean `vysoká škola`.
-            forms = {
-                form for form in forms if self.rules.marks(form, lemma) <= marks | {"negation"}
-            }
+            forms = {form for form in forms if found[form] <= marks | {"negation"}}
+        guesses = forms - listed - {word, lemma} if len(listed) >= self.rules.enough_forms else ()
         spelled = sorted({typed, *(in_case_of(typed, form) for form in forms)})
         return Paradigm(
             typed if marks else in_case_of(typed, lemma),
             tuple(spelled),
             self._is_adjective(forms),
             word == lemma and bool(self._lexicon.known_forms(word) - {word}),
-            frozenset(
-                forms - listed - {word, lemma} if len(listed) >= self.rules.enough_forms else ()
-            ),
+            frozenset(guesses),
         )
 
     def _analyse(self, word: str, lemma: str) -> tuple[str, set[str]]:
@@ -110,10 +106,7 @@ class Inflector:
         Lexicons list some derived words under their base word: `kadeřnice` (female hairdresser)
         under `kadeřník`.
         """
-        if (
-            len(lemma) <= MIN_STEM
-            or len(commonprefix([word, lemma])) < MIN_STEM
-            or self.rules.marks(word, lemma)
-        ):
+        shares_stem = len(lemma) > MIN_STEM and len(commonprefix([word, lemma])) >= MIN_STEM
+        if not shares_stem or self.rules.marks(word, lemma):
             return False
         return word not in self._lexicon.regular_forms(lemma, support=MOST)

@@ -29,9 +29,8 @@ class Lexicon:
         """`listed` (a dictionary) and `seen` (a corpus) map lemmas to forms, without repeats."""
         self._listed, self._seen = FormTable.of(listed), seen
         models = {*self._listed.with_at_least(MIN_MODEL_FORMS)}
-        models.update(
-            [key for key in seen.keys() - models if len(self.known_forms(key)) >= MIN_MODEL_FORMS]
-        )
+        others = seen.keys() - models
+        models.update(key for key in others if len(self.known_forms(key)) >= MIN_MODEL_FORMS)
         self._by_ending = sorted(lemma[::-1] for lemma in models)
         self._changes = functools.lru_cache(2**15)(self._changes_of)
         self._classes = functools.lru_cache(2**12)(self._classes_ending_in)
@@ -56,16 +55,13 @@ class Lexicon:
             if len(candidates) < MODELS and length > 1:
                 continue
             # With few known forms, ignore a rare change of stem: it is probably a related word.
-            evidence = (
-                known_changes
+            evidence = {
+                change
+                for change in known_changes
                 if len(known) >= COMPLETE
-                else {
-                    change
-                    for change in known_changes
-                    if len(change[0]) < 2
-                    or 10 * sum(change in other for other in candidates) > len(candidates)
-                }
-            )
+                or len(change[0]) < 2
+                or 10 * sum(change in other for other in candidates) > len(candidates)
+            }
             least = 2 * len(evidence) / 3
             fitting = {other for other in set(candidates) if len(evidence & other) >= least}
             models = [other for other in candidates if other in fitting]
@@ -86,7 +82,11 @@ class Lexicon:
         return listed.union(change_between(lemma, form) for form in self._seen[lemma])
 
     def _classes_ending_in(self, ending: str) -> list[tuple[str, frozenset[Change]]]:
-        first = bisect.bisect_left(self._by_ending, ending[::-1])
-        last = bisect.bisect_left(self._by_ending, ending[::-1] + "\U0010ffff")
-        sample = self._by_ending[first : last : 1 + (last - first) // MAX_MODELS]
-        return [(backwards[::-1], self._changes(backwards[::-1])) for backwards in sample]
+        found = sample(self._by_ending, ending[::-1], MAX_MODELS)
+        return [(backwards[::-1], self._changes(backwards[::-1])) for backwards in found]
+
+
+def sample(words: Sequence[str], start: str, most: int) -> Sequence[str]:
+    """At most `most` evenly spaced items from the sorted words that begin with `start`."""
+    first, last = (bisect.bisect_left(words, key) for key in (start, start + "\U0010ffff"))
+    return words[first : last : 1 + (last - first) // most]

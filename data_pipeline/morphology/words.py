@@ -79,9 +79,8 @@ def in_case_of(model: str, word: str) -> str:
         return word.lower() if model.islower() else model
     if len(model) > 1 and model.isupper():
         return word.upper()
-    head = "".join(
-        b.upper() if a.isupper() else b for a, b in zip(model, word.lower(), strict=False)
-    )
+    pairs = zip(model, word.lower(), strict=False)
+    head = "".join(b.upper() if a.isupper() else b for a, b in pairs)
     return head + word.lower()[len(model) :]
 
 

@@ -6,13 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.words import (
-    Span,
-    clean,
-    occurrences,
-    overlaps,
-    split_words,
-)
+from data_pipeline.morphology.words import Span, clean, occurrences, overlaps, split_words
 from data_pipeline.terminology.patterns import Occurrence, Requirement, locate
 from data_pipeline.terminology.terms import Request, Term
 
@@ -86,9 +80,8 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
 def without_nested(request: Request, containers: Containers) -> Request:
     """The request without the terms that have a container."""
     pairs = zip(request.terms, containers, strict=True)
-    return dataclasses.replace(
-        request, terms=tuple(term for term, container in pairs if container is None)
-    )
+    top_level = tuple(term for term, container in pairs if container is None)
+    return dataclasses.replace(request, terms=top_level)
 
 
 def locate_nested(
@@ -150,9 +143,8 @@ class _Source:
         spans = [(self._words[i].start, self._words[i + len(wanted) - 1].end) for i in starts]
         if not spans and phrase:
             # Spaces and hyphens may differ, and the text may lack a plural's last letter.
-            loosely = r"[\s-]*".join(map(re.escape, lower)) + "?" * (
-                len(phrase) > 4 and lower[-1][-1] == "s"
-            )
+            may_be_plural = len(phrase) > 4 and lower[-1][-1] == "s"
+            loosely = r"[\s-]*".join(map(re.escape, lower)) + "?" * may_be_plural
             start = r"\w*" if len(phrase) >= _SHORTEST_PART else r"\b"
             spans = [m.span() for m in re.finditer(rf"(?i){start}{loosely}\w*", self._text)]
         return list(dict.fromkeys(spans))

@@ -3,7 +3,7 @@
 import bisect
 import difflib
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import regex
 import sentencex
@@ -22,15 +22,15 @@ def split_sentences(text: str, language: str) -> list[str]:
     if not _MAY_END_SENTENCE.search(text):
         return [text]
     found = sentencex.segment(base_language(language), text)
-    ends = itertools.accumulate(found, lambda at, part: text.index(part, at) + len(part), initial=0)
-    cuts = [
-        e
-        for e in ends
-        if 0 < e < len(text)
-        and " " in text[e - 1 : e + 1]
-        and not text[e : e + 2].lstrip()[:1].islower()
-    ]
+    inner = (end for end in _ends(found, text) if 0 < end < len(text))
+    spaced = (end for end in inner if " " in text[end - 1 : end + 1])
+    cuts = [end for end in spaced if not text[end : end + 2].lstrip()[:1].islower()]
     return [text[start:end].strip() for start, end in itertools.pairwise([0, *cuts, len(text)])]
+
+
+def _ends(parts: Iterable[str], text: str) -> Iterator[int]:
+    """0, and then the offset in the text at which each of its parts ends."""
+    return itertools.accumulate(parts, lambda at, part: text.index(part, at) + len(part), initial=0)
 
 
 def split_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
@@ -53,9 +53,7 @@ def share_terms(
 
     Failing that, it goes to the part whose draft translation has the word most like it.
     """
-    ends = list(
-        itertools.accumulate(parts, lambda end, part: line.index(part, end) + len(part), initial=0)
-    )
+    ends = list(_ends(parts, line))
     translations: list[tuple[int, str]] | None = None
     shares: list[list[Term]] = [[] for _ in parts]
     terms = sorted(terms, key=lambda term: -len(term.source or ""))

@@ -44,22 +44,20 @@ class Occurrence(NamedTuple):
 
 def find(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
     """The character spans of a phrase's occurrences."""
-    whole = list(_whole_words(pattern, words))
     others = pattern[0].finder(words) if pattern[0].finder else ()
-    return iter(sorted({*whole, *others}))
+    return iter(sorted({*_whole_words(pattern, words), *others}))
 
 
 def _whole_words(pattern: Pattern, words: Sequence[Word]) -> Iterator[Span]:
     openings = {*pattern[0].forms, *pattern[0].capitals}
     for start in range(len(words) - len(pattern) + 1):
+        end = start + len(pattern)
         if words[start].text in openings and all(
             (word.text in slot.forms or word.text in slot.capitals)
             and (not index or word.spaced == slot.spaced)
-            for index, (slot, word) in enumerate(
-                zip(pattern, words[start : start + len(pattern)], strict=True)
-            )
+            for index, (slot, word) in enumerate(zip(pattern, words[start:end], strict=True))
         ):
-            yield words[start].start, words[start + len(pattern) - 1].end
+            yield words[start].start, words[end - 1].end
 
 
 def without_guesses(constraints: Constraints, draft: str) -> Constraints:
@@ -77,20 +75,16 @@ def without_guesses(constraints: Constraints, draft: str) -> Constraints:
 
 def times_within(inner: Sequence[Pattern], outer: Pattern) -> int:
     """How often `outer` is sure to contain one of `inner`, whichever forms it takes."""
-    return sum(
-        any(
-            len(pattern) <= end
-            and all(
-                set(slot.forms) <= {*part.forms, *part.capitals}
-                and (not index or slot.spaced == part.spaced)
-                for index, (part, slot) in enumerate(
-                    zip(pattern, outer[end - len(pattern) : end], strict=True)
-                )
-            )
-            for pattern in inner
+
+    def ends_at(end: int, pattern: Pattern) -> bool:
+        slots = outer[end - len(pattern) : end]
+        return len(pattern) <= end and all(
+            set(slot.forms) <= {*part.forms, *part.capitals}
+            and (not index or slot.spaced == part.spaced)
+            for index, (part, slot) in enumerate(zip(pattern, slots, strict=True))
         )
-        for end in range(1, len(outer) + 1)
-    )
+
+    return sum(any(ends_at(end, pattern) for pattern in inner) for end in range(1, len(outer) + 1))
 
 
 def needed_counts(required: Sequence[Requirement]) -> dict[Requirement, int]:

@@ -78,8 +78,7 @@ class Phrases:
             capitals = grammar.capitals(forms, word.text) if inflected else capitals
             guesses = grammar.guesses(word.text, len(words) > 1) if forms[1:] else frozenset()
             others = tuple(sorted(capitals - set(forms)))
-            finder = (
-                grammar.finder(phrase, in_compounds=True) if inflected and not pattern else None
-            )
+            has_finder = inflected and not pattern
+            finder = grammar.finder(phrase, in_compounds=True) if has_finder else None
             pattern.append(WordForms(forms, others, word.spaced, guesses, finder))
         return tuple(pattern)

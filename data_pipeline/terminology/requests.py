@@ -26,11 +26,8 @@ def parse_term(value: object) -> Term:
     if isinstance(value, Term):
         return value
     fields = value if isinstance(value, Mapping) else {"target": value}
-    target, source, inflect = (
-        fields.get("target"),
-        fields.get("source"),
-        fields.get("inflect", True),
-    )
+    target, source = fields.get("target"), fields.get("source")
+    inflect = fields.get("inflect", True)
     if not isinstance(target, str | list | tuple):
         raise InputError(
             f'the term {value!r:.60} has no target; write "word" or {{"target": "word"}}'
@@ -83,9 +80,8 @@ def read_records(
 ) -> Iterator[tuple[dict[str, Any], str]]:
     """Yields the fields and location of each line, even a blank one. None is standard input."""
     if path and is_wmt23(path):
-        yield from (
-            (fields, f"{path}:{n}") for n, fields in enumerate(read_wmt23(path, languages), 1)
-        )
+        for number, fields in enumerate(read_wmt23(path, languages), 1):
+            yield fields, f"{path}:{number}"
         return
     if input_format is None:
         ending = ending_of(path)[1:] if path else ""
@@ -94,12 +90,11 @@ def read_records(
     may_be_tsv = input_format is None
     for number, line in enumerate(lines, 1):
         place = f"{name_of(path)}:{number}"
+        is_json = input_format == "jsonl" or (not input_format and _RECORD.match(line))
         if input_format == "tsv":
             source, *terms = line.split("\t")
             yield {"source": source, "terms": [term for term in terms if term.strip()]}, place
-        elif line.strip() and (
-            input_format == "jsonl" or (not input_format and _RECORD.match(line))
-        ):
+        elif line.strip() and is_json:
             yield from_wmt25(parse_json_line(line, place), languages, place), place
         else:
             if may_be_tsv and "\t" in line.strip():

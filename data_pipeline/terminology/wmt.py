@@ -50,7 +50,5 @@ def from_wmt25(fields: dict[str, Any], languages: tuple[str, str], place: str) -
         raise InputError(
             f"{place}: is for {source} to {others[0]}, not to {target}; use a file for this pair"
         )
-    terms = [
-        {"source": word, "target": translation} for word, translation in fields["proper"].items()
-    ]
+    terms = [{"source": word, "target": wanted} for word, wanted in fields["proper"].items()]
     return {"source": fields[source], "reference": fields.get(target), "terms": terms}

@@ -27,11 +27,9 @@ def particle_after(words: Sequence[Word], verb: int, particles: Sequence[str]) -
         if words[index].text in ";!?" or (
             words[index].text == "Sie"
             and index > verb + 1
-            and (
-                words[index - 1].text.islower()
-                and words[index - 2].text in (",", "und", "oder")
-                and verb_of(words[index - 1].text)
-            )
+            and words[index - 1].text.islower()
+            and words[index - 2].text in (",", "und", "oder")
+            and verb_of(words[index - 1].text)
         ):
             break  # A new clause has begun, so any later particle belongs to another verb.
     return None

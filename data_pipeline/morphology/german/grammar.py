@@ -114,11 +114,8 @@ class German(Grammar):
         if not verb or phrase.lower() != verb.infinitive:
             return _declined_adjective(text, site.span, forms)
         # A verb that names a button keeps its capital: "Choose Accept" is "Wählen Sie Annehmen".
-        if (
-            site.is_label
-            and text[: site.span[0]].endswith((" Sie ", " auf "))
-            and written.islower()
-        ):
+        names_button = site.is_label and text[: site.span[0]].endswith((" Sie ", " auf "))
+        if names_button and written.islower():
             return [Edit(site.span, (upper_first(written),))]
         return verb_edits.mend(text, site.span, verb)
 

@@ -4,10 +4,11 @@ import bisect
 import collections
 import functools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import simplemma
 
+from data_pipeline.morphology.lexicon import sample
 from data_pipeline.morphology.simplemma_tables import FORMAT, lemmas_by_form
 from data_pipeline.support.cache import remembered
 from data_pipeline.support.heap import without_cycle_collection
@@ -82,14 +83,14 @@ class Lexicon:
 
     def compounds_ending_in(self, noun: str) -> list[str]:
         ending = lower_first(noun)
-        found = (backwards[::-1] for backwards in _sample(self._by_ending, ending[::-1]))
+        found = (backwards[::-1] for backwards in sample(self._by_ending, ending[::-1], _SAMPLE))
         return [word for word in found if self.is_modifier(word.removesuffix(ending).lower())]
 
     def modifier_forms(self, noun: str) -> collections.Counter[str]:
         """How often the noun opens a compound in each spelling: `Änderungs`, `Quell`."""
         spellings = [noun + link for link in LINKS] + [noun[:-1]] * noun.endswith("e")
         counts = collections.Counter[str]()
-        for word in _sample(self._nouns, min(spellings, key=len), 8 * _SAMPLE):
+        for word in sample(self._nouns, min(spellings, key=len), 8 * _SAMPLE):
             tails = {form: word.removeprefix(form) for form in spellings if word.startswith(form)}
             counts.update([form for form, tail in tails.items() if self._is_head_noun(tail)][:1])
         return counts
@@ -129,9 +130,9 @@ class Lexicon:
             return noun.lower() in TABLES["short_nouns"]
         if len(noun) >= _LONG_NOUN:
             return True
-        ending = noun.lower()
-        starts = (word[::-1][: -len(noun)] for word in _sample(self._by_ending, ending[::-1]))
-        ends = (word[len(noun) :].capitalize() for word in _sample(self._nouns, noun))
+        backwards = noun.lower()[::-1]
+        starts = (word[::-1][: -len(noun)] for word in sample(self._by_ending, backwards, _SAMPLE))
+        ends = (word[len(noun) :].capitalize() for word in sample(self._nouns, noun, _SAMPLE))
         others = [word for word in (*starts, *ends) if len(word) >= _LONG_NOUN - 1]
         return sum(map(self.is_noun_form, others)) >= _FEWEST_COMPOUNDS
 
@@ -156,12 +157,6 @@ class Lexicon:
 def _respelled(lemma: str, form: str) -> str:
     """The dictionary files a few words, such as Prozess, under their spelling from before 1996."""
     return lemma.replace("ß", "ss") if "ss" in form and "ß" not in form else lemma
-
-
-def _sample(words: Sequence[str], start: str, most: int = _SAMPLE) -> Sequence[str]:
-    """At most `most` evenly spaced items from the sorted words that begin with `start`."""
-    first, last = (bisect.bisect_left(words, key) for key in (start, start + "\U0010ffff"))
-    return words[first : last : 1 + (last - first) // most]
 
 
 @functools.cache

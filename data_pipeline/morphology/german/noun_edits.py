@@ -6,15 +6,9 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
-from data_pipeline.morphology.german import compounds
+from data_pipeline.morphology.german import compounds, noun_phrases
 from data_pipeline.morphology.german.lexicon import TABLES, lexicon, lower_first, upper_first
-from data_pipeline.morphology.german.noun_phrases import (
-    Cell,
-    Opening,
-    cells_of,
-    determiner_of,
-    opening_of,
-)
+from data_pipeline.morphology.german.noun_phrases import Cell, Opening, cells_of
 from data_pipeline.morphology.german.nouns import CASES, PLURAL, Noun, noun_of
 from data_pipeline.morphology.german.words import adjectival_stem, adjectives_before, head_of
 from data_pipeline.morphology.words import Span, Word, respell, split_words
@@ -62,11 +56,8 @@ def noun_edits(text: str, site: Site, term: NounTerm, *, is_present: bool) -> li
         if is_present:
             return []
         # A term with an adjective cannot be part of a compound.
-        whole, left, right = (
-            site.span if " " in left + right else whole_word(text, site.span),
-            "",
-            "",
-        )
+        whole = site.span if " " in left + right else whole_word(text, site.span)
+        left = right = ""
     starts = _starts(left, term.phrase, is_present)
     if not right:
         return _declined(text, site, whole, term, starts, is_present)
@@ -87,12 +78,9 @@ def noun_edits(text: str, site: Site, term: NounTerm, *, is_present: bool) -> li
     if right[0] == " ":  # The article may have been chosen for the term, and not for the head.
         other = NounTerm(head, inflects=False)
         return _declined(text, site._replace(is_plural=False), whole, other, starts, True)
-    words = distinct(
-        compounds.joined(
-            start, upper_first(head) if right[0].isalpha() and not is_adjective else head
-        )
-        for start in starts
-    )
+    if right[0].isalpha() and not is_adjective:
+        head = upper_first(head)
+    words = distinct(compounds.joined(start, head) for start in starts)
     words = tuple(w.lower() if is_adjective and w.isalpha() else w for w in words)
     return [] if is_present and text[slice(*whole)] in words else [Edit(whole, words)]
 
@@ -111,7 +99,7 @@ def _declined(
 ) -> list[Edit]:
     """Edits for a noun phrase whose head is the term, after any of the `starts` of a compound."""
     words = split_words(text)
-    opening = opening_of(words, whole[0])
+    opening = noun_phrases.opening_of(words, whole[0])
     span = (opening.start, whole[1])
 
     def phrases(cells: Sequence[Cell], prefix: Opening = opening) -> list[str]:
@@ -130,11 +118,10 @@ def _declined(
     cells = [(gender, case) for gender in genders for case in ("na" if opens else opening.cases)]
     current = text[slice(*span)]
     bare = opening._replace(determiner=None, contracted="")
+    as_pronoun = []
     if opening.is_doubtful and opening.determiner:
         pronoun = current.partition(" ")[0]
         as_pronoun = [f"{pronoun} {phrase}" for phrase in phrases(cells, bare)]
-    else:
-        as_pronoun = []
     partitive = list(_partitive(words, opening, term.noun))
     fold = str.lower if site.is_label else lower_first
     if is_present and fold(current) in map(fold, phrases(cells) + as_pronoun):
@@ -165,7 +152,7 @@ def _declined(
 def _partitive(words: Sequence[Word], opening: Opening, noun: Noun) -> Iterator[Edit]:
     """In `einen der folgenden Typen`, the first word has the gender of the noun."""
     for word in [other for other in words if other.end < opening.start][-1:]:
-        one, article = determiner_of(word.text), opening.determiner
+        one, article = noun_phrases.determiner_of(word.text), opening.determiner
         if one and one.stem.lower() == "ein" and article and (PLURAL, "g") in article.cells:
             cases = {case for _, case in one.cells} | set("na" if word.text[3:] == "es" else "")
             cells = [(gender, case) for gender in noun.genders for case in sorted(cases)]

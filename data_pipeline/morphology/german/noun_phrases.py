@@ -103,9 +103,8 @@ def opening_of(words: Sequence[Word], start: int) -> Opening:
         cases = _PREPOSITIONS.get(previous[1].lower(), CASES)
         follows_comma = previous[1 if cases == CASES else 2] == ","
         is_doubtful = follows_comma and determiner.kind == "der"
-        return Opening(
-            before[first - 1].start, "", determiner, tuple(attributes), cases, is_doubtful
-        )
+        start = before[first - 1].start
+        return Opening(start, "", determiner, tuple(attributes), cases, is_doubtful)
     cases = _PREPOSITIONS.get(previous[0].lower(), CASES)
     while attributes and not attributes[0][1] and " " not in attributes[0][0]:
         attributes, first, cases = attributes[1:], first + 1, CASES

@@ -35,10 +35,8 @@ class Noun(NamedTuple):
 
     def declined(self, gender: str, case: str) -> tuple[str, ...]:
         if gender == PLURAL:
-            takes_n = case == "d"
-            return tuple(
-                p + "n" * (takes_n and p.endswith(("e", "er", "el"))) for p in self.plurals
-            )
+            dative = "n" if case == "d" else ""
+            return tuple(p + dative * p.endswith(("e", "er", "el")) for p in self.plurals)
         if gender not in self.genders:
             return ()
         if case == "n" or gender == "f":

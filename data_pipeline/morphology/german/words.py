@@ -171,12 +171,8 @@ def adjectives_before(words: Sequence[Word], head: int) -> dict[int, str]:
 def phrase_forms(words: Sequence[Word]) -> list[tuple[str, ...]]:
     """The forms of each word of a term."""
     head = head_of(words)
-    stems = adjectives_before(words, head)
-    return [
-        word_forms(word.text)
-        if index == head
-        else tuple(sorted(stems[index] + ending for ending in ENDINGS))
-        if index in stems
-        else (word.text,)
-        for index, word in enumerate(words)
-    ]
+    forms: list[tuple[str, ...]] = [(word.text,) for word in words]
+    for index, stem in adjectives_before(words, head).items():
+        forms[index] = tuple(sorted(stem + ending for ending in ENDINGS))
+    forms[head] = word_forms(words[head].text)
+    return forms
