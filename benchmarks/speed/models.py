@@ -59,7 +59,6 @@ def imported(marian: Path, output: Path) -> Path:
 def trained_small(corpus: Path) -> Path:
     workdir = cache_folder() / "benchmarks" / "lemma_suffix-small"
     settings = ("--config=lemma_suffix:small", f"--config.data.corpus={corpus}")
-    subprocess.run(
-        [LCMT, "train", *settings, f"--workdir={workdir}"], check=True, stdout=sys.stderr
-    )
+    command = [LCMT, "train", *settings, f"--workdir={workdir}"]
+    subprocess.run(command, check=True, stdout=sys.stderr)
     return workdir / "model"

@@ -53,21 +53,17 @@ class Annotator:
     ) -> AnnotatedPair:
         """Without `source_in_words`, the source is kept as one long word, which is far quicker."""
         pairs = self.dictionary.find(source, target) if self.dictionary else []
-        return AnnotatedPair(
-            _word_types(source, self.lemmatizers[0], cased=True)
-            if source_in_words
-            else [WordType(source, source, True)],
-            _word_types(target, self.lemmatizers[1], cased=not self.truecased),
-            [
-                Match(
-                    pair.source_words if source_in_words else range(1),
-                    pair.target_words,
-                    self._distractors(pair, source),
-                )
-                for pair in pairs
-            ],
-            weight,
-        )
+        if source_in_words:
+            source_words = _word_types(source, self.lemmatizers[0], cased=True)
+        else:
+            source_words = [WordType(source, source, True)]
+            pairs = [pair._replace(source_words=range(1)) for pair in pairs]
+        target_words = _word_types(target, self.lemmatizers[1], cased=not self.truecased)
+        matches = [
+            Match(pair.source_words, pair.target_words, self._distractors(pair, source))
+            for pair in pairs
+        ]
+        return AnnotatedPair(source_words, target_words, matches, weight)
 
     def _distractors(self, pair: TermPair, seed: str) -> list[Sentence]:
         others: Sequence[str] = pair.others

@@ -158,9 +158,8 @@ class Preparation:
             *(FORMAT, self._text.folder.name, shape, settings.vocabulary_sample),
             *(settings.truecase and self._tools[1], sentencepiece.__version__),
         )
-        return load_vocabulary(
-            (cached(f"vocabularies/{digest(key)}", train) / "model").read_bytes()
-        )
+        folder = cached(f"vocabularies/{digest(key)}", train)
+        return load_vocabulary((folder / "model").read_bytes())
 
     def _write_summary(self) -> None:
         corpus, counts, forms = self._corpus, self._text.counts, collections.defaultdict(set)

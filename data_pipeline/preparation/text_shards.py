@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import functools
 import itertools
 import json
 import logging
@@ -60,15 +59,14 @@ def _pair(line: bytes) -> WeightedPair:
 
 
 def split_into_shards(corpus: Corpus, shard_size: int) -> TextShards:
+    def write(folder: Path) -> None:
+        counts = collections.Counter[str]()
+        for part in corpus.training_parts:
+            counts += _split_part(corpus, part, shard_size, folder)
+        (folder / "counts.json").write_text(json.dumps(counts))
+
     key = digest((FORMAT, corpus.training_signature, shard_size))
-    return TextShards(cached(f"text/{key}", functools.partial(_split_parts, corpus, shard_size)))
-
-
-def _split_parts(corpus: Corpus, shard_size: int, folder: Path) -> None:
-    counts = collections.Counter[str]()
-    for part in corpus.training_parts:
-        counts += _split_part(corpus, part, shard_size, folder)
-    (folder / "counts.json").write_text(json.dumps(counts))
+    return TextShards(cached(f"text/{key}", write))
 
 
 def _split_part(

@@ -61,6 +61,7 @@ class Stream:
         """This host's rows of each batch, and the position of its datasets after that batch."""
         cycle_length = self._settings.cycle_length
         position = position or [[index, 0] for index in range(cycle_length)]
+        ours = position[host * cycle_length // hosts : (host + 1) * cycle_length // hosts]
         rows_of = tf.function(self._rows, input_signature=[tf.TensorSpec([], tf.int64)])
         datasets = tuple(
             tf.data.Dataset.counter(visit, cycle_length)
@@ -69,9 +70,7 @@ class Stream:
             .unbatch()
             .skip(rows_used)
             .batch(self._settings.rows // cycle_length)
-            for visit, rows_used in position[
-                host * cycle_length // hosts : (host + 1) * cycle_length // hosts
-            ]
+            for visit, rows_used in ours
         )
         # Autotuning would add threads, which compete with training on a CPU.
         options = tf.data.Options()

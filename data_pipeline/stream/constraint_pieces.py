@@ -31,9 +31,8 @@ def spell_words(
     shard: Shard[tf.Tensor], words: tf.Tensor, spelling: tf.Tensor | int = 0
 ) -> tf.RaggedTensor:
     """A row of pieces for each word, in one of the spellings that the shard stores for it."""
-    return tf.gather(
-        ragged(shard.spelling_pieces, shard.spelling_lengths), SPELLINGS * words + spelling
-    )
+    spellings = ragged(shard.spelling_pieces, shard.spelling_lengths)
+    return tf.gather(spellings, SPELLINGS * words + spelling)
 
 
 def spell_terms(
