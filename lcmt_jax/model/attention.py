@@ -21,6 +21,11 @@ _MASKED_IN_HALF_PRECISION = -1e4
 _FEWEST_FUSED_QUERIES = 16
 
 
+def same_example(queries_BxT: Array, keys_BxL: Array) -> Array:
+    """An attention mask that keeps apart the examples that are packed into one row."""
+    return queries_BxT[:, :, None] == keys_BxL[:, None, :]
+
+
 def attention_bias(allowed_BxTxL: Array) -> Array:
     return jnp.where(allowed_BxTxL, 0.0, MASKED)[:, None]
 

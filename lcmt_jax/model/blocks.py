@@ -1,6 +1,7 @@
 """The layers of the Transformer: attention, feed-forward, and encoder and decoder blocks."""
 
 from collections.abc import Callable
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -52,8 +53,23 @@ def _dense(features: int, settings: ModelSettings) -> nn.Dense:
     return Dense(features, dtype=settings.dtype, kernel_init=nn.initializers.xavier_uniform())
 
 
-class Attention(nn.Module):
-    """Multi-head attention. `keys_values` is a separate call, so that its result can be cached."""
+class MultiHead(nn.Module):
+    """The base of attention layers, which define the dense layers `key` and `value`.
+
+    `keys_values` is a separate call, so that its result can be cached.
+    """
+
+    settings: Any
+
+    def _heads(self, x_BxLxD: Array) -> Array:
+        return x_BxLxD.reshape(*x_BxLxD.shape[:2], self.settings.heads, -1).swapaxes(1, 2)
+
+    def keys_values(self, x_BxLxD: Array) -> KeysValues:
+        return self._heads(self.key(x_BxLxD)).mT, self._heads(self.value(x_BxLxD))
+
+
+class Attention(MultiHead):
+    """Scaled multi-head attention."""
 
     settings: ModelSettings
 
@@ -62,12 +78,6 @@ class Attention(nn.Module):
         self.key = _dense(self.settings.width, self.settings)
         self.value = _dense(self.settings.width, self.settings)
         self.output = _dense(self.settings.width, self.settings)
-
-    def _heads(self, x_BxLxD: Array) -> Array:
-        return x_BxLxD.reshape(*x_BxLxD.shape[:2], self.settings.heads, -1).swapaxes(1, 2)
-
-    def keys_values(self, x_BxLxD: Array) -> KeysValues:
-        return self._heads(self.key(x_BxLxD)).mT, self._heads(self.value(x_BxLxD))
 
     def __call__(
         self,
@@ -108,39 +118,40 @@ class Residual(nn.Module):
         return norm(x_BxLxD + drop(sublayer(x_BxLxD)))
 
 
-class EncoderBlock(nn.Module):
+class _Block(nn.Module):
+    """The sublayers that both kinds of block have: self-attention and feed-forward."""
+
+    settings: ModelSettings
+
+    def setup(self) -> None:
+        self.attention = Attention(self.settings)
+        self.attention_residual = Residual(self.settings)
+        self.feed_forward = FeedForward(self.settings)
+        self.feed_forward_residual = Residual(self.settings)
+
+    def _self_attend(self, x_BxLxD: Array, bias: Array, attention_fn: AttentionFn) -> Array:
+        def sublayer(x: Array) -> Array:
+            keys_values = self.attention.keys_values(x_BxLxD if self.settings.raw_keys else x)
+            return self.attention(x, keys_values, bias, attention_fn)
+
+        return self.attention_residual(x_BxLxD, sublayer)
+
+
+class EncoderBlock(_Block):
     """An encoder layer: self-attention, then feed-forward."""
 
-    settings: ModelSettings
-
-    def setup(self) -> None:
-        self.attention = Attention(self.settings)
-        self.attention_residual = Residual(self.settings)
-        self.feed_forward = FeedForward(self.settings)
-        self.feed_forward_residual = Residual(self.settings)
-
     def __call__(self, x_BxSxD: Array, bias_Bx1xSxS: Array) -> Array:
-        def self_attend(x: Array) -> Array:
-            keys_values = self.attention.keys_values(x_BxSxD if self.settings.raw_keys else x)
-            return self.attention(x, keys_values, bias_Bx1xSxS)
-
-        return self.feed_forward_residual(
-            self.attention_residual(x_BxSxD, self_attend), self.feed_forward
-        )
+        y_BxSxD = self._self_attend(x_BxSxD, bias_Bx1xSxS, attend)
+        return self.feed_forward_residual(y_BxSxD, self.feed_forward)
 
 
-class DecoderBlock(nn.Module):
+class DecoderBlock(_Block):
     """A decoder layer: self-attention, cross-attention, then feed-forward."""
 
-    settings: ModelSettings
-
     def setup(self) -> None:
-        self.attention = Attention(self.settings)
-        self.attention_residual = Residual(self.settings)
+        super().setup()
         self.cross_attention = Attention(self.settings)
         self.cross_attention_residual = Residual(self.settings)
-        self.feed_forward = FeedForward(self.settings)
-        self.feed_forward_residual = Residual(self.settings)
 
     def __call__(
         self,
@@ -155,13 +166,8 @@ class DecoderBlock(nn.Module):
         During a search, `self_attention_fn` adds the cached keys and values of earlier steps.
         """
         target_bias, source_bias = biases
-
-        def self_attend(x: Array) -> Array:
-            keys_values = self.attention.keys_values(x_BxTxD if self.settings.raw_keys else x)
-            return self.attention(x, keys_values, target_bias, self_attention_fn)
-
+        y_BxTxD = self._self_attend(x_BxTxD, target_bias, self_attention_fn)
         y_BxTxD = self.cross_attention_residual(
-            self.attention_residual(x_BxTxD, self_attend),
-            lambda x: self.cross_attention(x, source, source_bias, cross_attention_fn),
+            y_BxTxD, lambda x: self.cross_attention(x, source, source_bias, cross_attention_fn)
         )
         return self.feed_forward_residual(y_BxTxD, self.feed_forward)

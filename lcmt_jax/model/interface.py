@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.model.attention import AttentionFn, KeysValues, attend
+from lcmt_jax.model.attention import AttentionFn, KeysValues, attend, same_example
 from lcmt_jax.model.copying import copy_cues
 
 Params = dict[str, Any]
@@ -45,11 +45,6 @@ class Prediction(NamedTuple):
     states_BxTxD: Array
     """`logits` turns these into scores for the vocabulary."""
     copy_logits_BxTxS: Array | None
-
-
-def same_example(queries_BxT: Array, keys_BxL: Array) -> Array:
-    """An attention mask that keeps apart the examples that are packed into one row."""
-    return queries_BxT[:, :, None] == keys_BxL[:, None, :]
 
 
 class EncoderDecoder(nn.Module):
@@ -92,16 +87,14 @@ class EncoderDecoder(nn.Module):
         distances_TxT = steps_T[:, None] - steps_T
         past_BxTxT = same_example(examples_BxT, examples_BxT) & (distances_TxT >= 0)
         source_BxTxS = same_example(examples_BxT, batch["source_examples"])
-        written_BxTxS = (
-            batch["target_inputs"][..., None] == batch["source"][:, None]
-        ) & source_BxTxS
+        equal_BxTxS = batch["target_inputs"][..., None] == batch["source"][:, None]
+        written_BxTxS = equal_BxTxS & source_BxTxS
         used_BxTxS = past_BxTxT.astype(jnp.float32) @ written_BxTxS.astype(jnp.float32) > 0
         cues = copy_cues(written_BxTxS, jnp.roll(written_BxTxS, 1, axis=1), used_BxTxS)
         x_BxTxD = self.embed(batch["target_inputs"], batch["target_positions"])
         masks = DecoderMasks(past_BxTxT, source_BxTxS, cues, distances_TxT)
-        return self.decode(
-            x_BxTxD, self.encode(batch), masks, cross_attention_fn=cross_attention_fn
-        )
+        encoded = self.encode(batch)
+        return self.decode(x_BxTxD, encoded, masks, cross_attention_fn=cross_attention_fn)
 
     def with_cross_attention(self, batch: Batch) -> tuple[Prediction, Array]:
         """The prediction, and cross-attention weights as BxHxTxS, where H spans all layers."""

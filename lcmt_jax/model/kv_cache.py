@@ -13,17 +13,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.devices.hosts import on_cpu
+from lcmt_jax.model import interface
 from lcmt_jax.model.attention import KeysValues, attend
 from lcmt_jax.model.copying import copy_cues
-from lcmt_jax.model.interface import (
-    Batch,
-    DecoderMasks,
-    EncoderDecoder,
-    EncoderOutput,
-    Params,
-    Prediction,
-    logits,
-)
+from lcmt_jax.model.interface import Batch, DecoderMasks, EncoderDecoder, Params, Prediction
 
 CPU_WINDOWS = (8, 16, 24, 32, 48, 96)
 """On a CPU, attention reads only the shortest of these prefixes that holds all steps so far."""
@@ -54,7 +47,7 @@ class Cache(NamedTuple):
         history: The state of each hypothesis.
     """
 
-    encoded: EncoderOutput
+    encoded: interface.EncoderOutput
     source_BxS: Array
     written: list[KeysValues]
     history: History
@@ -71,9 +64,8 @@ def start_cache(
     # The initial values are masked out. They differ between layers because XLA would otherwise fill
     # one array and then copy it for each layer.
     fillers = [jnp.full(shape, layer / 1024, dtype) for layer in range(len(encoded.layers))]
-    history = History(
-        *(jnp.zeros((rows, beam, size), bool) for size in (steps * beam, length, length))
-    )
+    sizes = (steps * beam, length, length)
+    history = History(*(jnp.zeros((rows, beam, size), bool) for size in sizes))
     source_BxS = jnp.where(batch["source_examples"] > 0, batch["source"], -1)
     return Cache(encoded, source_BxS, [(empty.mT, empty) for empty in fillers], history)
 
@@ -91,9 +83,8 @@ def decode_step(
     parent = History(
         *(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history)
     )
-    current_KxL = (
-        jnp.arange(parent.ancestors_BxKxL.shape[2]) == step * beam + jnp.arange(beam)[:, None]
-    )
+    positions_L = jnp.arange(parent.ancestors_BxKxL.shape[2])
+    current_KxL = positions_L == step * beam + jnp.arange(beam)[:, None]
     latest_BxKxS = pieces_BxK[..., None] == cache.source_BxS[:, None]
     history = History(
         parent.ancestors_BxKxL | current_KxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS
@@ -119,9 +110,8 @@ def decode_step(
 
     bound = model.bind({"params": params})
     distances_1xL = step - jnp.arange(steps * beam)[None] // beam
-    masks = DecoderMasks(
-        history.ancestors_BxKxL, cache.source_BxS[:, None] >= 0, cues, distances_1xL
-    )
+    source_Bx1xS = cache.source_BxS[:, None] >= 0
+    masks = DecoderMasks(history.ancestors_BxKxL, source_Bx1xS, cues, distances_1xL)
     prediction = bound.decode(
         bound.embed(pieces_BxK, step),
         cache.encoded,
@@ -135,7 +125,8 @@ def decode_step(
 
 def logits_with_copies(params: Params, prediction: Prediction, source_BxS: Array) -> Array:
     """Logits in which a piece's probability is that of generating it plus that of copying it."""
-    logits_BxTxV, copy_BxTxS = logits(params, prediction.states_BxTxD), prediction.copy_logits_BxTxS
+    states_BxTxD, copy_BxTxS = prediction
+    logits_BxTxV = interface.logits(params, states_BxTxD)
     if copy_BxTxS is None:
         return logits_BxTxV
 

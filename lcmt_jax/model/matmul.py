@@ -55,7 +55,5 @@ class Dense(nn.Dense):
     def __call__(self, x: Array) -> Array:
         kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
         bias = self.param("bias", self.bias_init, (self.features,))
-        rows, kernel, bias = (
-            a.astype(self.dtype) for a in (x.reshape(-1, x.shape[-1]), kernel, bias)
-        )
-        return affine(rows, kernel, bias).reshape(*x.shape[:-1], -1)
+        operands = (x.reshape(-1, x.shape[-1]), kernel, bias)
+        return affine(*(a.astype(self.dtype) for a in operands)).reshape(*x.shape[:-1], -1)

@@ -50,9 +50,7 @@ def share_by_spelling(
         directions: Any
         directions, state = direction.update(with_groups(gradients), state)
         updates, shared = directions
-        return {
-            **updates,
-            "embedding": updates["embedding"] + share * shared[groups_VxG].sum(axis=1),
-        }, state
+        embedding = updates["embedding"] + share * shared[groups_VxG].sum(axis=1)
+        return {**updates, "embedding": embedding}, state
 
     return optax.GradientTransformation(lambda params: direction.init(with_groups(params)), update)

@@ -1,8 +1,8 @@
 """The training loop: steps, validation and checkpoints, until the end or a signal."""
 
-import contextlib
 import signal
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -104,12 +104,8 @@ def train(
     """
     first = saved = int(start[0].step)
     state, best_score = on_devices(start[0], jax.local_devices()), start[1].best_score
-    with (
-        deferred_signals() as signals,
-        open_curves(hooks.curves, first, settings)
-        if hosts.is_first()
-        else contextlib.nullcontext() as curves,
-    ):
+    logs = open_curves(hooks.curves, first, settings) if hosts.is_first() else nullcontext()
+    with deferred_signals() as signals, logs as curves:
         monitor, every = _StepMonitor(curves, settings.steps), settings.checkpoint_every
         ready = prefetched(batches, settings.steps - first, settings.accumulate)
         for step, (batch, position) in enumerate(ready, first + 1):

@@ -33,9 +33,8 @@ def _log_total_gradients(residuals: Any, gradient_N: Array) -> tuple[Array, Arra
         exp_NxV = (exp_NxV / sum_Nx1).astype(dtype)
     # Appending ones to the states gives the bias's gradient too. A GPU needs 8 columns to align.
     width = states_NxD.shape[1]
-    scaled_NxD = scale_Nx1 * jnp.pad(
-        states_NxD, [(0, 0), (0, 1 if on_cpu() else 8)], constant_values=1
-    )
+    ones = 1 if on_cpu() else 8
+    scaled_NxD = scale_Nx1 * jnp.pad(states_NxD, [(0, 0), (0, ones)], constant_values=1)
     both_VxD = transposed_product(exp_NxV, scaled_NxD.astype(dtype)).astype(jnp.float32)
     states_NxD = (scale_Nx1 * (exp_NxV @ embedding_VxD)).astype(dtype)
     return states_NxD, both_VxD[:, :width], both_VxD[:, width]
@@ -59,9 +58,8 @@ def piece_losses(params: Params, prediction: Prediction, batch: Batch, smoothing
     states_BxTxD, copy_BxTxS = prediction
     targets_BxT = batch["target"]
     embedding_VxD, bias_V = output_embedding(params), params["output_bias"]
-    target_logit_BxT = (
-        jnp.sum(states_BxTxD * embedding_VxD[targets_BxT], axis=-1) + bias_V[targets_BxT]
-    )
+    target_logit_BxT = jnp.sum(states_BxTxD * embedding_VxD[targets_BxT], axis=-1)
+    target_logit_BxT += bias_V[targets_BxT]
     mean_BxT = jnp.sum(states_BxTxD * embedding_VxD.mean(axis=0), axis=-1) + bias_V.mean()
     log_z_BxT = log_total(states_BxTxD.reshape(targets_BxT.size, -1), embedding_VxD, bias_V)
     log_z_BxT = log_z_BxT.reshape(targets_BxT.shape)

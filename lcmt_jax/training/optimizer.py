@@ -27,11 +27,8 @@ def learning_rate(settings: TrainSettings) -> optax.Schedule:
 def _labels(params: Params) -> Params:
     def label(path: jax.tree_util.KeyPath, _: jax.Array) -> str:
         name = jax.tree_util.keystr(path, simple=True, separator="/")
-        return (
-            "kernel"
-            if name.startswith(("encoder", "decoder")) and name.endswith("kernel")
-            else "other"
-        )
+        in_block = name.startswith(("encoder", "decoder"))
+        return "kernel" if in_block and name.endswith("kernel") else "other"
 
     return jax.tree.map_with_path(label, params)
 

@@ -82,9 +82,8 @@ def make_train_step(
         # and needs no communication. The exact weight is divided out below.
         scale = state.loss_scale / (batch["target_weights"].size * jax.lax.axis_size(DEVICES))
         key = jax.random.fold_in(random_key(seed), state.step)
-        keys = jax.random.split(
-            jax.random.fold_in(key, jax.lax.axis_index(DEVICES)), settings.accumulate
-        )
+        key = jax.random.fold_in(key, jax.lax.axis_index(DEVICES))
+        keys = jax.random.split(key, settings.accumulate)
 
         @jax.value_and_grad
         def scaled_loss(params: Params, micro: Batch, key: Array) -> Array:
@@ -107,9 +106,8 @@ def make_train_step(
         finite = jnp.isfinite(norm)
         updates, moments = optimizer.update(gradients, state.optimizer, state.params)
         params: Any = optax.apply_updates(state.params, updates)
-        params, moments = optax.tree.where(
-            finite, (params, moments), (state.params, state.optimizer)
-        )
+        unchanged = (state.params, state.optimizer)
+        params, moments = optax.tree.where(finite, (params, moments), unchanged)
         # Average over fewer steps early on, so that the random initial weights are soon forgotten.
         rate = jnp.maximum(settings.exponential_smoothing or 1.0, 9 / (10 + state.step))
         smoothed: Any = optax.incremental_update(params, state.smoothed, rate)

@@ -10,16 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from lcmt_jax.model.attention import AttentionFn, KeysValues, attend, attention_bias
-from lcmt_jax.model.blocks import ACTIVATIONS, Dropout
-from lcmt_jax.model.interface import (
-    Batch,
-    DecoderMasks,
-    EncoderDecoder,
-    EncoderOutput,
-    Prediction,
-    same_example,
-)
+from lcmt_jax.model.attention import AttentionFn, KeysValues, attend, attention_bias, same_example
+from lcmt_jax.model.blocks import ACTIVATIONS, Dropout, MultiHead
+from lcmt_jax.model.interface import Batch, DecoderMasks, EncoderDecoder, EncoderOutput, Prediction
 from lcmt_jax.model.settings import T5Settings
 
 
@@ -27,9 +20,8 @@ def distance_buckets(buckets: int, max_distance: int) -> np.ndarray:
     """The bucket of each distance up to `max_distance`: exact at first, then logarithmic."""
     exact, distances = buckets // 2, np.arange(max_distance + 1)
     # In float32, as in training: a distance on the edge of a bucket depends on the rounding.
-    share = np.log(np.maximum(distances, 1) / exact, dtype=np.float32) / np.float32(
-        np.log(max_distance / exact)
-    )
+    log_ratio = np.log(np.maximum(distances, 1) / exact, dtype=np.float32)
+    share = log_ratio / np.float32(np.log(max_distance / exact))
     far = np.minimum(exact + (share * (buckets - exact)).astype(int), buckets - 1)
     return np.where(distances < exact, distances, far)
 
@@ -61,7 +53,7 @@ def _norm(settings: T5Settings) -> nn.RMSNorm:
     return nn.RMSNorm(settings.norm_epsilon, settings.dtype)
 
 
-class T5Attention(nn.Module):
+class T5Attention(MultiHead):
     """Multi-head attention with no biases and no scaling, and the norm that comes before it."""
 
     settings: T5Settings
@@ -73,12 +65,6 @@ class T5Attention(nn.Module):
         self.output = _dense(self.settings.width, dtype)
         self.dropout = Dropout(self.settings.dropout)
 
-    def _heads(self, x_BxLxD: Array) -> Array:
-        return x_BxLxD.reshape(*x_BxLxD.shape[:2], self.settings.heads, -1).swapaxes(1, 2)
-
-    def keys_values(self, x_BxLxD: Array) -> KeysValues:
-        return self._heads(self.key(x_BxLxD)).mT, self._heads(self.value(x_BxLxD))
-
     def __call__(
         self,
         x_BxTxD: Array,
@@ -89,9 +75,8 @@ class T5Attention(nn.Module):
         """Without a `source`, it attends to its own input."""
         normed_BxTxD = self.norm(x_BxTxD)
         keys_values = source or self.keys_values(normed_BxTxD)
-        mixed_BxHxTxE = attention_fn(
-            self._heads(self.query(normed_BxTxD)), keys_values, bias_BxHxTxL
-        )
+        queries_BxHxTxE = self._heads(self.query(normed_BxTxD))
+        mixed_BxHxTxE = attention_fn(queries_BxHxTxE, keys_values, bias_BxHxTxL)
         joined = mixed_BxHxTxE.swapaxes(1, 2).reshape(*x_BxTxD.shape[:2], -1)
         return x_BxTxD + self.dropout(self.output(joined))
 
@@ -160,9 +145,8 @@ class T5(EncoderDecoder):
         for block in self.encoder:
             x_BxSxD = block.feed_forward(block.attention(x_BxSxD, None, bias))
         x_BxSxD = self.dropout(self.encoder_norm(x_BxSxD))
-        return EncoderOutput(
-            [block.cross_attention.keys_values(x_BxSxD) for block in self.decoder], None
-        )
+        layers = [block.cross_attention.keys_values(x_BxSxD) for block in self.decoder]
+        return EncoderOutput(layers, None)
 
     def decode(
         self,
@@ -173,15 +157,13 @@ class T5(EncoderDecoder):
         cross_attention_fn: AttentionFn = attend,
     ) -> Prediction:
         assert masks.distances_TxL is not None
-        target_bias = attention_bias(masks.target_BxTxL) + self.decoder_positions(
-            masks.distances_TxL
-        )
+        target_bias = attention_bias(masks.target_BxTxL)
+        target_bias += self.decoder_positions(masks.distances_TxL)
         source_bias = attention_bias(masks.source_BxTxS)
         for layer, block in enumerate(self.decoder):
             x_BxTxD = block.attention(x_BxTxD, None, target_bias, self_attention_fn_of(layer))
-            x_BxTxD = block.cross_attention(
-                x_BxTxD, encoded.layers[layer], source_bias, cross_attention_fn
-            )
+            source = encoded.layers[layer]
+            x_BxTxD = block.cross_attention(x_BxTxD, source, source_bias, cross_attention_fn)
             x_BxTxD = block.feed_forward(x_BxTxD)
         scale = self.settings.width**-0.5 if self.settings.scaled_output else 1
         return Prediction(self.dropout(self.decoder_norm(x_BxTxD)) * scale, None)

@@ -6,17 +6,10 @@ import flax.linen as nn
 from jax import Array
 
 from data_pipeline.encoding.layout import ROLES, TERM_ROLE
-from lcmt_jax.model.attention import AttentionFn, attend, attention_bias
+from lcmt_jax.model.attention import AttentionFn, attend, attention_bias, same_example
 from lcmt_jax.model.blocks import DecoderBlock, Dropout, EncoderBlock, sinusoids
 from lcmt_jax.model.copying import CopyHead, CueBias
-from lcmt_jax.model.interface import (
-    Batch,
-    DecoderMasks,
-    EncoderDecoder,
-    EncoderOutput,
-    Prediction,
-    same_example,
-)
+from lcmt_jax.model.interface import Batch, DecoderMasks, EncoderDecoder, EncoderOutput, Prediction
 from lcmt_jax.model.settings import ModelSettings
 
 
@@ -27,15 +20,13 @@ class Transformer(EncoderDecoder):
 
     def setup(self) -> None:
         settings = self.settings
-        spread = nn.initializers.normal(settings.width**-0.5)
+        spread, zeros = nn.initializers.normal(settings.width**-0.5), nn.initializers.zeros
         self.embedding = self.param("embedding", spread, (self.vocabulary_size, settings.width))
-        self.output_bias = self.param("output_bias", nn.initializers.zeros, (self.vocabulary_size,))
+        self.output_bias = self.param("output_bias", zeros, (self.vocabulary_size,))
         if settings.segment_vector:
-            self.segment = self.param("segment", nn.initializers.zeros, (settings.width,))
+            self.segment = self.param("segment", zeros, (settings.width,))
         if settings.factors:
-            self.factors = self.param(
-                "factors", nn.initializers.zeros, (len(ROLES), settings.width)
-            )
+            self.factors = self.param("factors", zeros, (len(ROLES), settings.width))
         self.encoder = [EncoderBlock(settings) for _ in range(settings.encoder_layers)]
         self.decoder = [DecoderBlock(settings) for _ in range(settings.decoder_layers)]
         self.dropout = Dropout(settings.dropout)
@@ -78,20 +69,13 @@ class Transformer(EncoderDecoder):
         self_attention_fn_of: Callable[[int], AttentionFn] = lambda _: attend,
         cross_attention_fn: AttentionFn = attend,
     ) -> Prediction:
-        target_bias, source_bias = (
-            attention_bias(masks.target_BxTxL),
-            attention_bias(masks.source_BxTxS),
-        )
+        target_bias = attention_bias(masks.target_BxTxL)
+        source_bias = attention_bias(masks.source_BxTxS)
         for layer, block in enumerate(self.decoder):
             cue_bias = self.cue_biases[layer](masks.cues_CxBxTxS) if self.settings.copy_head else 0
             biases = (target_bias, source_bias + cue_bias)
-            x_BxTxD = block(
-                x_BxTxD,
-                encoded.layers[layer],
-                biases,
-                self_attention_fn_of(layer),
-                cross_attention_fn,
-            )
+            source, self_attention_fn = encoded.layers[layer], self_attention_fn_of(layer)
+            x_BxTxD = block(x_BxTxD, source, biases, self_attention_fn, cross_attention_fn)
         if self.settings.norm == "pre" and self.settings.top_norm:
             x_BxTxD = self.decoder_norm(x_BxTxD)
         if encoded.copy_keys_BxDxS is None:
