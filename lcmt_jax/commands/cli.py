@@ -65,7 +65,7 @@ def _log_to_stderr() -> None:
 
 
 def _with_home_expanded(word: str) -> str:
-    """Shells leave the `~` of `--workdir=~/runs` alone."""
+    """Expands the `~` in a flag such as `--workdir=~/runs`, which shells do not do."""
     if not word.startswith("--"):
         return word
     return re.sub("(?<=[=,])~(?=/)", lambda _: str(Path.home()), word)
@@ -78,9 +78,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"lcmt {version('lcmt-jax')}")
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, command in COMMANDS.items():
-        command.add_arguments(
-            subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
-        )
+        summary = command.__doc__
+        command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
     words = list(map(_with_home_expanded, sys.argv[1:] if argv is None else argv))
     # Config overrides are too many to declare as flags.
     arguments, overrides = parser.parse_known_args(words)
@@ -90,11 +89,6 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         )
     arguments.overrides = overrides
     return arguments
-
-
-def _run(argv: Sequence[str] | None) -> int:
-    arguments = parse_arguments(argv)
-    return COMMANDS[arguments.command].run(arguments)
 
 
 def status_of(command: Callable[[], int]) -> int:
@@ -124,15 +118,19 @@ def _has_other_hosts() -> bool:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    def run() -> int:
+        arguments = parse_arguments(argv)
+        return COMMANDS[arguments.command].run(arguments)
+
     try:
-        status = status_of(lambda: _run(argv))
+        status = status_of(run)
     except Exception:
         if not _has_other_hosts():
             raise
         traceback.print_exc()
         status = 1
     if status and _has_other_hosts():
-        # An orderly exit would wait minutes for the others, who are waiting for this one.
+        # A normal exit would wait minutes for the other hosts, which are waiting for this one.
         sys.stderr.flush()
         os._exit(status)
     return status

@@ -3,11 +3,10 @@
 import argparse
 import json
 import logging
-from pathlib import Path
 
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import write_atomically
-from lcmt_jax.commands.options import add_test_arguments, positive
+from lcmt_jax.commands.options import add_path, add_test_arguments, positive
 
 logger = logging.getLogger(__name__)
 
@@ -16,14 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
     sample = actions.add_parser("sample", help="write terms that lack the reference's form")
     add_test_arguments(sample)
-    sample.add_argument(
-        "--hypotheses", type=Path, required=True, metavar="FILE", help="one translation a line"
-    )
-    sample.add_argument("--output", type=Path, required=True, metavar="FILE.xlsx")
+    add_path(sample, "--hypotheses", "FILE", required=True, help="one translation a line")
+    add_path(sample, "--output", "FILE.xlsx", required=True)
     sample.add_argument("--size", type=positive, default=100, metavar="N", help="default: 100")
     sample.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     tally = actions.add_parser("tally", help="count the categories in labelled sheets")
-    tally.add_argument("sheets", type=Path, nargs="+", metavar="SHEET", help="XLSX, CSV or TSV")
+    add_path(tally, "sheets", "SHEET", nargs="+", help="XLSX, CSV or TSV")
     tally.add_argument("--json", action="store_true", help="print the counts as JSON")
 
 
@@ -60,5 +57,6 @@ def _tally(arguments: argparse.Namespace) -> None:
     from lcmt_jax.evaluation.label_sheets import CATEGORIES, UNLABELLED, tally
 
     counts = {str(path): tally(path) for path in arguments.sheets}
-    rows = [[name, *(own[name] for own in counts.values())] for name in (*CATEGORIES, UNLABELLED)]
+    categories = (*CATEGORIES, UNLABELLED)
+    rows = [[name, *(sheet[name] for sheet in counts.values())] for name in categories]
     print(json.dumps(counts, indent=2) if arguments.json else tabulate(rows, ["", *counts]))

@@ -2,27 +2,22 @@
 
 import argparse
 import json
-from pathlib import Path
 
 from data_pipeline.morphology.words import clean
+from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import read_lines
-from lcmt_jax.commands.options import add_test_arguments
+from lcmt_jax.commands.options import add_path, add_test_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_test_arguments(parser)
-    parser.add_argument(
-        "--hypotheses",
-        type=Path,
-        nargs="+",
-        required=True,
-        metavar="FILE",
-        help="one translation a line",
+    add_path(
+        parser, "--hypotheses", "FILE", nargs="+", required=True, help="one translation a line"
     )
-    parser.add_argument(
+    add_path(
+        parser,
         "--target-text",
-        type=Path,
-        metavar="FILE",
+        "FILE",
         help="estimate inflection errors, learning from this text in the target language",
     )
     parser.add_argument(
@@ -34,7 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from data_pipeline.morphology.lemmatizers import load_lemmatizer
-    from data_pipeline.support.errors import InputError
     from lcmt_jax.evaluation.hypotheses import read_hypotheses
     from lcmt_jax.evaluation.inflection_errors import MIN_WORDS, InflectionJudge
     from lcmt_jax.evaluation.placement import with_terms_moved

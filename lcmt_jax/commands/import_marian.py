@@ -2,9 +2,8 @@
 
 import argparse
 import logging
-from pathlib import Path
 
-from lcmt_jax.commands.options import add_language_arguments, check_new_folder, lemmatizers_of
+from lcmt_jax.commands import options
 from lcmt_jax.decoding.settings import DEFAULT_DECODE
 
 logger = logging.getLogger(__name__)
@@ -16,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE",
         help="a Marian folder or .npz file, a Hugging Face MarianMT folder, or a hub name",
     )
-    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new folder")
-    add_language_arguments(parser)
+    options.add_path(parser, "--output", "DIR", required=True, help="a new folder")
+    options.add_language_arguments(parser)
     parser.add_argument(
         "--language-tag", metavar="TAG", help="as in >>TAG<< (default: the target language's)"
     )
@@ -32,15 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
     from lcmt_jax.storage.importers.marian.importing import import_marian
     from lcmt_jax.storage.model_folder import save_model
 
-    check_new_folder(arguments.output)
+    options.check_new_folder(arguments.output)
     raw_keys = {"raw": True, "normalised": False}.get(arguments.pre_norm_keys)
-    model = import_marian(
-        arguments.source,
-        lemmatizers_of(arguments),
-        DEFAULT_DECODE,
-        arguments.language_tag,
-        raw_keys,
-    )
+    lemmatizers, tag = options.lemmatizers_of(arguments), arguments.language_tag
+    model = import_marian(arguments.source, lemmatizers, DEFAULT_DECODE, tag, raw_keys)
     save_model(model, arguments.output)
     logger.info("The model is in %s; it searches with beam %d", arguments.output, model.decode.beam)
     return 0

@@ -2,9 +2,8 @@
 
 import argparse
 import logging
-from pathlib import Path
 
-from lcmt_jax.commands.options import add_pair_arguments, check_new_folder
+from lcmt_jax.commands.options import add_pair_arguments, add_path, check_new_folder
 from lcmt_jax.commands.runtime import set_up_jax
 
 logger = logging.getLogger(__name__)
@@ -12,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="DIR_OR_HUB_NAME", help="such as google-t5/t5-small")
-    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new folder")
+    add_path(parser, "--output", "DIR", required=True, help="a new folder")
     add_pair_arguments(parser)
 
 
@@ -26,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     save_model(
         convert(arguments.source, arguments.source_lang, arguments.target_lang), arguments.output
     )
-    # The folder is what users will load, so that is what is tested.
+    # Test the saved folder and not the model in memory, as users will load the folder.
     Translator.load(arguments.output).self_test()
     logger.info("The model is in %s", arguments.output)
     return 0

@@ -5,14 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
-from data_pipeline.localisation.file_formats.registry import (
-    FILE_FORMATS,
-    document_formats,
-    format_of,
-    read_whole,
-)
+from data_pipeline.localisation.file_formats import registry
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import name_of, replacing
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
@@ -42,6 +37,11 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def add_path(parser: argparse.ArgumentParser, name: str, metavar: str, **options: Any) -> None:
+    """`add_argument` for a file or a folder."""
+    parser.add_argument(name, type=Path, metavar=metavar, **options)
+
+
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(takes_overrides=True)
     parser.allow_abbrev = False
@@ -67,8 +67,8 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 def add_language_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--source-lang", required=True, metavar="CODE")
     parser.add_argument("--target-lang", required=True, metavar="CODE")
-    parser.add_argument("--source-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
-    parser.add_argument("--target-udpipe", type=Path, metavar="MODEL", help="default: simplemma")
+    add_path(parser, "--source-udpipe", "MODEL", help="default: simplemma")
+    add_path(parser, "--target-udpipe", "MODEL", help="default: simplemma")
 
 
 def add_pair_arguments(parser: argparse.ArgumentParser) -> None:
@@ -101,11 +101,11 @@ def matcher_of(glossary: "Glossary", arguments: argparse.Namespace) -> "Matcher"
 
 
 def add_test_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    add_path(
+        parser,
         "--test",
-        type=Path,
+        "TERMS.jsonl",
         required=True,
-        metavar="TERMS.jsonl",
         help="sentences with terms and a reference, or a WMT terminology file",
     )
     parser.add_argument("--target-lang", required=True, metavar="CODE")
@@ -115,27 +115,22 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CODE",
         help="needed only for WMT files (default: en)",
     )
-    parser.add_argument(
-        "--udpipe", type=Path, metavar="MODEL", help="lemmatise with this instead of simplemma"
-    )
+    add_path(parser, "--udpipe", "MODEL", help="lemmatise with this instead of simplemma")
 
 
 def add_input_arguments(
-    parser: argparse.ArgumentParser,
-    *,
-    glossary_required: bool,
-    formats: tuple[str, ...] = (),
+    parser: argparse.ArgumentParser, *, glossary_required: bool, formats: tuple[str, ...] = ()
 ) -> None:
-    parser.add_argument(
+    add_path(
+        parser,
         "--glossary",
-        type=Path,
+        "FILE",
         required=glossary_required,
-        metavar="FILE",
         help="CSV, TSV, OmegaT text, XLSX, TBX, dictd or JSONL",
     )
     parser.add_argument(
         "--input-format",
-        choices=formats or (*INPUT_FORMATS, *document_formats()),
+        choices=formats or (*INPUT_FORMATS, *registry.document_formats()),
         help="default: by INPUT's ending, or else text and JSON lines",
     )
     parser.add_argument(
@@ -169,14 +164,13 @@ def input_requests(arguments: argparse.Namespace, languages: tuple[str, str]) ->
 
 def document_format(arguments: argparse.Namespace) -> str | None:
     """None if INPUT is read line by line."""
-    kind = arguments.input_format or (arguments.input and format_of(arguments.input))
+    kind = arguments.input_format or (arguments.input and registry.format_of(arguments.input))
     if kind == "tmx":
         raise InputError(f"{arguments.input}: is a memory; give an XLIFF, PO or text file")
-    return kind if kind in document_formats() else None
+    return kind if kind in registry.document_formats() else None
 
 
 def input_document(arguments: argparse.Namespace, languages: tuple[str, str]) -> "Document":
-    path, kind = input_path(arguments), FILE_FORMATS[str(document_format(arguments))]
-    return kind.open_document(
-        read_whole(path), Path(name_of(path)), languages, replace_copies=arguments.replace_copies
-    )
+    path, kind = input_path(arguments), registry.FILE_FORMATS[str(document_format(arguments))]
+    content, name = registry.read_whole(path), Path(name_of(path))
+    return kind.open_document(content, name, languages, replace_copies=arguments.replace_copies)

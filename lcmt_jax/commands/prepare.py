@@ -6,10 +6,10 @@ from lcmt_jax.commands.options import add_config_arguments
 
 
 def _share(text: str) -> tuple[int, int]:
-    own, _, count = text.partition("/")
-    if not (own.isdecimal() and count.isdecimal() and int(own) < int(count)):
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
         raise argparse.ArgumentTypeError(f"'{text}' is no share; of four, give 0/4 to 3/4")
-    return int(own), int(count)
+    return int(index), int(count)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     preparation = preparation_of(experiment, open_inputs(experiment))
     if arguments.share:
-        own, count = arguments.share
-        preparation.make_shards(own, count, experiment.data.workers)
+        index, count = arguments.share
+        preparation.make_shards(index, count, experiment.data.workers)
     elif not arguments.text_only:
         print(preparation.finish(experiment.data.workers).folder)
     return 0

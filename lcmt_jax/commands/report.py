@@ -2,28 +2,24 @@
 
 import argparse
 import logging
-from pathlib import Path
 
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import write_atomically
+from lcmt_jax.commands.options import add_path
 from lcmt_jax.config import PATH_KEYS
 
 logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "workdirs", type=Path, nargs="+", metavar="WORKDIR", help="a run's folder, or a sweep's"
-    )
-    parser.add_argument("--output", type=Path, metavar="FILE.html")
-    parser.add_argument(
-        "--markdown", type=Path, metavar="FILE.md", help="the tables, and a plot in FILE.svg"
-    )
-    parser.add_argument("--latex", type=Path, metavar="FILE.tex", help="the tables")
-    parser.add_argument(
+    add_path(parser, "workdirs", "WORKDIR", nargs="+", help="a run's folder, or a sweep's")
+    add_path(parser, "--output", "FILE.html")
+    add_path(parser, "--markdown", "FILE.md", help="the tables, and a plot in FILE.svg")
+    add_path(parser, "--latex", "FILE.tex", help="the tables")
+    add_path(
+        parser,
         "--save-scores",
-        type=Path,
-        metavar="DIR",
+        "DIR",
         help="copy each run's scores, without text or paths, to DIR/RUN; DIR is a WORKDIR too",
     )
 
@@ -46,11 +42,12 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.save_scores:
         if len(groups) > 1:
             raise InputError("--save-scores takes one sweep, or single runs; save each sweep apart")
-        if twin := next((own.folder for own in groups[0].runs if "/" in own.name), None):
+        runs = groups[0].runs
+        if twin := next((result.folder for result in runs if "/" in result.name), None):
             raise InputError(f"{twin}: another run has its name; rename one, or save it apart")
-        for own in groups[0].runs:
-            save_scores(own, arguments.save_scores / own.name, PATH_KEYS)
-        logger.info("Saved the scores of %d runs in %s", len(groups[0].runs), arguments.save_scores)
+        for result in runs:
+            save_scores(result, arguments.save_scores / result.name, PATH_KEYS)
+        logger.info("Saved the scores of %d runs in %s", len(runs), arguments.save_scores)
 
     sections = list(map(section_of, groups)) if files else []
     contents = {}

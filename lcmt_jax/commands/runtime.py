@@ -15,9 +15,12 @@ MOST_CPU_DEVICES = 8
 
 
 def set_up_jax(cpu_devices: int = MOST_CPU_DEVICES) -> None:
-    """A core that has a share of the batch to itself is quicker than cores that share each op."""
+    """Tunes the allocator, makes CPU cores separate devices, and turns on the compilation cache.
+
+    Splitting the batch between cores is faster than splitting each operation between them.
+    """
     if platform.libc_ver()[0] == "glibc":
-        # Otherwise each step returns its buffers to the kernel and faults them in again.
+        # Keep freed memory, or each step would return its buffers to the kernel and refault them.
         for option, value in ((_M_TRIM_THRESHOLD, 2**31 - 1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)
     import jax
@@ -28,7 +31,7 @@ def set_up_jax(cpu_devices: int = MOST_CPU_DEVICES) -> None:
         with contextlib.suppress(RuntimeError):  # JAX is in use already, and keeps its devices.
             jax.config.update("jax_num_cpu_devices", count)
             if count == usable_cores() and not any(map(find_spec, _ACCELERATOR_PACKAGES)):
-                os.environ.setdefault("PJRT_NPROC", "1")  # No core is left to split an op for.
+                os.environ.setdefault("PJRT_NPROC", "1")  # Each core is a device: one thread each.
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:

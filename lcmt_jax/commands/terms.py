@@ -3,41 +3,27 @@
 import argparse
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.terminology.requests import json_line, request_as_json
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.commands.options import (
-    add_input_arguments,
-    add_language_arguments,
-    document_format,
-    input_document,
-    input_requests,
-    matcher_of,
-    output_stream,
-    positive,
-)
+from lcmt_jax.commands import options
 
 if TYPE_CHECKING:
     from data_pipeline.terminology.glossary.matching import Matcher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "input",
-        nargs="?",
-        type=Path,
-        metavar="INPUT",
-        help="sentences, XLIFF or PO; - for standard input",
+    options.add_path(
+        parser, "input", "INPUT", nargs="?", help="sentences, XLIFF or PO; - for standard input"
     )
-    add_language_arguments(parser)
-    add_input_arguments(parser, glossary_required=True)
-    parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+    options.add_language_arguments(parser)
+    options.add_input_arguments(parser, glossary_required=True)
+    options.add_path(parser, "--output", "FILE", help="default: standard output")
     parser.add_argument(
         "--one-in",
-        type=positive,
+        type=options.positive,
         default=1,
         metavar="N",
         help="use a sample of the source terms, the same every time",
@@ -45,15 +31,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iterable[Request]:
-    if not document_format(arguments):
-        return input_requests(arguments, languages)
+    if not options.document_format(arguments):
+        return options.input_requests(arguments, languages)
     from lcmt_jax.inference.documents import requests_of
 
-    return (own for own in requests_of(input_document(arguments, languages)) if own.source)
+    document = options.input_document(arguments, languages)
+    return (request for request in requests_of(document) if request.source)
 
 
 def _with_terms(request: Request, matcher: "Matcher") -> Request:
-    """As translation finds them: outside the placeholders."""
+    """Adds the glossary's terms. As in translation, text inside placeholders is not searched."""
     masked = replace(request, source=Masked.of(request.source, request.targets).text)
     return replace(matcher.apply(masked), source=request.source)
 
@@ -67,9 +54,9 @@ def run(arguments: argparse.Namespace) -> int:
     glossary = glossary.sample(arguments.one_in)
     records: Iterable[dict[str, Any]] = map(entry_as_json, glossary.entries)
     if arguments.input is not None:
-        matcher, requests = matcher_of(glossary, arguments), _requests(arguments, languages)
+        matcher, requests = options.matcher_of(glossary, arguments), _requests(arguments, languages)
         records = (request_as_json(_with_terms(request, matcher)) for request in requests)
-    with output_stream(arguments) as output:
+    with options.output_stream(arguments) as output:
         output.writelines(f"{json_line(record)}\n".encode() for record in records)
         output.flush()
     return 0

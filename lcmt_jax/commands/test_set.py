@@ -12,7 +12,8 @@ from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import read_lines, write_atomically
 from data_pipeline.terminology.requests import json_line
-from lcmt_jax.commands.options import add_language_arguments, lemmatizers_of, matcher_of, positive
+from lcmt_jax.commands import options
+from lcmt_jax.commands.options import add_path, positive
 
 if TYPE_CHECKING:
     from data_pipeline.terminology.glossary.loading import Glossary
@@ -28,23 +29,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     def add_kind(name: str, meaning: str, dictionary: str = "") -> argparse.ArgumentParser:
         kind = kinds.add_parser(name, help=meaning, description=meaning)
-        kind.add_argument(
+        add_path(
+            kind,
             "text",
-            type=Path,
+            "TEXT",
             nargs="+",
-            metavar="TEXT",
             help="a source file and a target file; a TSV, TMX, XLIFF or PO file; a corpus's "
             "split, as in test:multi30k or valid:FOLDER; or news, as in sacrebleu:wmt19,wmt20",
         )
-        kind.add_argument("--output", type=Path, required=True, metavar="FILE.jsonl")
-        kind.add_argument(
+        add_path(kind, "--output", "FILE.jsonl", required=True)
+        add_path(
+            kind,
             "--dictionary",
-            type=Path,
+            "FILE",
             required=not dictionary,
-            metavar="FILE",
             help=dictionary or "a glossary, or the .index file of a FreeDict dictionary",
         )
-        add_language_arguments(kind)
+        options.add_language_arguments(kind)
         return kind
 
     add_kind("oracle", "every sentence, with the dictionary pairs found on both sides")
@@ -54,23 +55,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "one term of a termbase an example; also writes FILE.same.jsonl and FILE.diff.jsonl",
         dictionary="give the model this dictionary's pairs too, and still score only the term",
     )
-    terms.add_argument("--termbase", type=Path, required=True, metavar="FILE")
+    add_path(terms, "--termbase", "FILE", required=True)
     terms.add_argument(
         "--dictionary-only", action="store_true", help="give the model the dictionary's pairs alone"
     )
     terms.add_argument(
         "--per-term", type=positive, default=10, metavar="N", help="most sentences (default: 10)"
     )
-    terms.add_argument(
-        "--trivial", type=Path, metavar="FILE", help="more source terms to ignore, one a line"
-    )
+    add_path(terms, "--trivial", "FILE", help="more source terms to ignore, one a line")
     rare = add_kind("rare", "sentences with a dictionary word that is rare in training")
-    rare.add_argument(
+    add_path(
+        rare,
         "--train",
-        type=Path,
+        "FILE",
         nargs="+",
         required=True,
-        metavar="FILE",
         help="training sources, memories, czeng:FOLDER or train:CORPUS",
     )
     rare.add_argument(
@@ -99,7 +98,7 @@ def run(arguments: argparse.Namespace) -> int:
         records = list(oracle(pairs, _finder(arguments.dictionary, arguments)))
     elif arguments.kind == "glossary":
         glossary = _glossary(arguments.dictionary, arguments)
-        records = list(as_in_use(pairs, matcher_of(glossary, arguments)))
+        records = list(as_in_use(pairs, options.matcher_of(glossary, arguments)))
     else:
         records = (_rare if arguments.kind == "rare" else _terminology)(pairs, arguments)
     if not any(map(_scored, records)):
@@ -111,8 +110,8 @@ def run(arguments: argparse.Namespace) -> int:
     _write(output, records)
     if arguments.kind == "terminology":
         for split, wanted in (("same", False), ("diff", True)):
-            own = [record for record in records if is_inflected(record) == wanted]
-            _write(output.with_suffix(f".{split}.jsonl"), own)
+            in_split = [record for record in records if is_inflected(record) == wanted]
+            _write(output.with_suffix(f".{split}.jsonl"), in_split)
         logger.info("To train without these sentences, give --config.data.exclude=%s", output)
     return 0
 
@@ -126,7 +125,7 @@ def _glossary(path: Path, arguments: argparse.Namespace) -> "Glossary":
 def _finder(path: Path, arguments: argparse.Namespace) -> "PairFinder":
     from data_pipeline.terminology.pairs import PairFinder
 
-    return PairFinder(_glossary(path, arguments), *lemmatizers_of(arguments))
+    return PairFinder(_glossary(path, arguments), *options.lemmatizers_of(arguments))
 
 
 def _terminology(pairs: Iterable[Pair], arguments: argparse.Namespace) -> Records:

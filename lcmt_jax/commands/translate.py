@@ -6,7 +6,6 @@ import functools
 import gc
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from data_pipeline.support.errors import InputError
@@ -15,14 +14,7 @@ from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.terminology.glossary.concepts import warn_about
 from data_pipeline.terminology.requests import json_line
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.commands.options import (
-    add_input_arguments,
-    add_pair_arguments,
-    document_format,
-    input_document,
-    input_requests,
-    output_stream,
-)
+from lcmt_jax.commands import options
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.inference.modes import MODES
 from lcmt_jax.inference.options import TERM_FORMS, TranslationOptions
@@ -40,16 +32,14 @@ Translate = Callable[[Iterable[Request]], Iterator["Translation"]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "input", nargs="?", type=Path, metavar="INPUT", help="default: standard input"
-    )
+    options.add_path(parser, "input", "INPUT", nargs="?", help="default: standard input")
     parser.add_argument(
         "--model",
         metavar="DIR_OR_HUB_NAME",
         help="a model folder, or a Marian or T5 model (default: chosen by the languages)",
     )
-    add_pair_arguments(parser)
-    add_input_arguments(parser, glossary_required=False)
+    options.add_pair_arguments(parser)
+    options.add_input_arguments(parser, glossary_required=False)
     parser.add_argument(
         "--mode", choices=MODES, default="hybrid", help="how terms are used (default: hybrid)"
     )
@@ -63,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="do not split lines into sentences or protect their placeholders",
     )
-    parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+    options.add_path(parser, "--output", "FILE", help="default: standard output")
     parser.add_argument("--output-format", choices=("text", "jsonl"), default="text")
     parser.add_argument(
         "--strict", action="store_true", help=f"exit with status {TERMS_UNMET} if anything is unmet"
@@ -76,13 +66,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--n-best", type=int, default=1, metavar="N", help="list N translations in JSON output"
     )
-    parser.add_argument(
-        "--hunspell", type=Path, metavar="FILE.dic", help="a dictionary for more target word forms"
+    options.add_path(
+        parser, "--hunspell", "FILE.dic", help="a dictionary for more target word forms"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    kind = document_format(arguments)
+    kind = options.document_format(arguments)
     if kind and (arguments.output_format != "text" or arguments.verbatim):
         raise InputError(f"{kind} is written as it came; leave out --output-format and --verbatim")
     if arguments.n_best > 1 and arguments.output_format != "jsonl":
@@ -90,13 +80,13 @@ def run(arguments: argparse.Namespace) -> int:
             "text output has one translation a line; add --output-format jsonl to --n-best"
         )
     fields = dataclasses.fields(TranslationOptions)
-    options = TranslationOptions(**{field.name: vars(arguments)[field.name] for field in fields})
+    chosen = TranslationOptions(**{field.name: vars(arguments)[field.name] for field in fields})
     with without_cycle_collection():
         set_up_jax()
         from data_pipeline.terminology.glossary.loading import Glossary
         from lcmt_jax.translator import Translator
 
-        gc.freeze()  # Nothing that was imported is ever garbage.
+        gc.freeze()  # Imported modules live until exit, so the collector can skip them.
 
     translator = Translator.load(
         arguments.model,
@@ -111,15 +101,15 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.glossary:
         glossary = Glossary.load(arguments.glossary, *translator.languages, arguments.encoding)
-        options = dataclasses.replace(options, glossary=glossary)
-    translate = functools.partial(translator.stream, options=options)
-    with output_stream(arguments) as output:
+        chosen = dataclasses.replace(chosen, glossary=glossary)
+    translate = functools.partial(translator.stream, options=chosen)
+    with options.output_stream(arguments) as output:
         if kind:
-            all_met = _fill(translate, input_document(arguments, translator.languages), output)
+            document = options.input_document(arguments, translator.languages)
+            all_met = _fill(translate, document, output)
         else:
-            all_met = _print(
-                translate(input_requests(arguments, translator.languages)), arguments, output
-            )
+            requests = options.input_requests(arguments, translator.languages)
+            all_met = _print(translate(requests), arguments, output)
     return TERMS_UNMET if arguments.strict and not all_met else 0
 
 
@@ -132,9 +122,8 @@ def _print(
         output.write(f"{line}\n".encode())
         if result.unmet:
             all_met, what = False, "left untranslated" if result.untranslated else "unmet"
-            logger.warning(
-                "%s:%d: %s: %s", name_of(arguments.input), number, what, ", ".join(result.unmet)
-            )
+            place = f"{name_of(arguments.input)}:{number}"
+            logger.warning("%s: %s: %s", place, what, ", ".join(result.unmet))
     output.flush()
     return all_met
 

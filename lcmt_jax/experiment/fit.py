@@ -17,6 +17,7 @@ from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import Inputs
 from lcmt_jax.experiment.scoring import Row, rows_of
 from lcmt_jax.experiment.settings import Experiment
+from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.model.interface import Params, initial_params
 from lcmt_jax.storage.checkpoints import Checkpoints
 from lcmt_jax.storage.model_folder import TrainedModel, save_model
@@ -29,10 +30,10 @@ logger = logging.getLogger(__name__)
 
 
 def check_hosts(experiment: Experiment) -> None:
-    if experiment.stream.cycle_length % jax.process_count():
+    lanes, hosts = experiment.stream.cycle_length, jax.process_count()
+    if lanes % hosts:
         raise InputError(
-            f"config: batch.lanes is {experiment.stream.cycle_length}, which "
-            f"{jax.process_count()} hosts "
+            f"config: batch.lanes is {lanes}, which {hosts} hosts "
             "cannot share equally; make it a multiple of their number"
         )
 
@@ -44,7 +45,7 @@ def fit(
     checkpoints: Checkpoints,
     on_start: Callable[[], None],
 ) -> None:
-    """`on_start` is called once the data has proved usable, before anything is written."""
+    """Trains the model. `on_start` runs after the data is checked, before anything is written."""
     stream = experiment.stream
     prepared = preparation_of(experiment, inputs).finish(experiment.data.workers)
     model = _initial_model(experiment, inputs, prepared)
@@ -54,14 +55,8 @@ def fit(
     # TensorFlow is slow to load, and a finished run does not need it.
     from data_pipeline.stream.batches import Stream
 
-    logger.info(
-        "%s parameters on %d %s device(s)",
-        *(
-            f"{sum(np.size(p) for p in jax.tree.leaves(model.params)):,}",
-            jax.device_count(),
-            jax.default_backend(),
-        ),
-    )
+    size = f"{sum(map(np.size, jax.tree.leaves(model.params))):,}"
+    logger.info("%s parameters on %d %s device(s)", size, jax.device_count(), jax.default_backend())
     training = dataclasses.replace(
         experiment.train.for_width(model.settings.width),
         spelling_groups=spelling_groups(model.vocabulary.piece_bytes()),
@@ -113,14 +108,12 @@ def _initial_model(
         layout=constraints.layout,
         output_limit=parent.output_limit if parent else OutputLimit(),
     )
-    params = initial_params(model.transformer, experiment.stream.seed) | (
-        parent.params if parent else {}
-    )
-    return dataclasses.replace(model, params=params)
+    params = initial_params(model.transformer, experiment.stream.seed)
+    return dataclasses.replace(model, params=params | (parent.params if parent else {}))
 
 
 def _validation_row(model: TrainedModel, valid: TermTestSet) -> Row:
-    """The terms as the model meets them in training."""
+    """The mode and term form that give the model its terms as training does."""
     terms = (term for example in valid.examples for term in example.request.terms)
     if model.term_form == "surface" and all(term.reference_form for term in terms):
         return Row("learned", "reference")
@@ -128,7 +121,7 @@ def _validation_row(model: TrainedModel, valid: TermTestSet) -> Row:
 
 
 def _check_tests(translator: Translator, experiment: Experiment, inputs: Inputs) -> None:
-    """A term that the model cannot be given must not wait for the end of training to say so."""
+    """Checks every test term before training, so that a bad one is reported at once."""
     checks = [(inputs.valid, _validation_row(translator.model, inputs.valid))]
     for name, test in inputs.tests.items():
         checks += [(test, row) for row in rows_of(experiment.test, translator.model, name, test)]
@@ -140,19 +133,15 @@ def _check_tests(translator: Translator, experiment: Experiment, inputs: Inputs)
 def _validator(
     translator: Translator, valid: TermTestSet, limit: int
 ) -> Callable[[Params], dict[str, float]]:
-    """Greedy search, with the terms if the model learns them."""
+    """A function that scores parameters by greedy search, with terms if the model reads them."""
     valid = dataclasses.replace(valid, examples=valid.examples[:limit])
     scorer = Scorer(valid, translator.model.target_lemmatizer)
     mode, term_form = _validation_row(translator.model, valid)
+    options = TranslationOptions(mode=mode, term_form=term_form, beam=1, verbatim=True)
+    requests = [example.request for example in valid.examples]
 
     def validate(params: Params) -> dict[str, float]:
-        results = translator.with_params(params).stream(
-            (e.request for e in valid.examples),
-            mode=mode,
-            term_form=term_form,
-            beam=1,
-            verbatim=True,
-        )
+        results = translator.with_params(params).stream(requests, options=options)
         scores = scorer.compare({mode: [result.text for result in results]})["systems"][mode]
         return {name: scores[name] for name in ("bleu", "cvg", "cvg_l") if scores[name] is not None}
 

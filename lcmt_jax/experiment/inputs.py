@@ -28,18 +28,20 @@ MOST_BYTES_TO_SEARCH = 2**28
 
 
 class Inputs(NamedTuple):
+    """Everything that a run reads, opened and checked."""
+
     corpus: Corpus
     source_lemmatizer: Lemmatizer
     target_lemmatizer: Lemmatizer
     dictionary: PairFinder | None
-    """The one that training takes its constraints from."""
+    """The dictionary that training takes its constraints from, if it uses one."""
     valid: TermTestSet
     tests: dict[str, TermTestSet]
-    """The corpus's own first, each under the name that its translations get."""
+    """The test sets, by the name used in their translations' files. The corpus's split is first."""
     parent: TrainedModel | None
     """The model to fine-tune."""
     checksums: dict[str, Any]
-    """Of whatever decides the trained model."""
+    """The checksums of every input that affects the trained model."""
 
     @property
     def test_checksums(self) -> dict[str, str]:
@@ -50,7 +52,7 @@ def open_inputs(experiment: Experiment) -> Inputs:
     data, split = experiment.data, experiment.test.split
     languages = (data.source_lang, data.target_lang)
     source, target = map(load_lemmatizer, languages, (data.source_udpipe, data.target_udpipe))
-    held_out = {name: own for name, own in (("valid", data.valid), ("test", data.test)) if own}
+    held_out = {name: file for name, file in (("valid", data.valid), ("test", data.test)) if file}
     corpus = dataclasses.replace(
         open_corpus(data.corpus, *languages, held_out, backtranslated=data.backtranslated),
         excluded=frozenset().union(
@@ -67,9 +69,8 @@ def open_inputs(experiment: Experiment) -> Inputs:
         )
     finder = PairFinder(Glossary.load(path, *languages), source, target) if path else None
     dictionary = finder if learns_dictionary else None
-    splits = {
-        own: load_split(corpus, own, target, finder) for own in dict.fromkeys((split, "valid"))
-    }
+    needed_splits = dict.fromkeys((split, "valid"))
+    splits = {name: load_split(corpus, name, target, finder) for name in needed_splits}
     more, signature = _more_tests(experiment, corpus), corpus.training_signature
     _warn_of_leaks(more.values(), corpus, signature)
     parent = load_model(Path(experiment.init_from)) if experiment.init_from else None
@@ -114,7 +115,7 @@ def _more_tests(experiment: Experiment, corpus: Corpus) -> dict[str, TermTestSet
 
 
 def _warn_of_leaks(tests: Iterable[TermTestSet], corpus: Corpus, signature: list[str]) -> None:
-    """One pass over the training text serves all of the sets, and is remembered."""
+    """Warns of test sentences in the training text. It reads that once, and caches the counts."""
     unguarded = {test.name: _sentences(test) - corpus.excluded for test in tests}
     wanted = frozenset[str]().union(*unguarded.values())
     if not wanted:

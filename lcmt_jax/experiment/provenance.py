@@ -1,4 +1,4 @@
-"""`provenance.json`: with what code, packages, devices and data each stretch of a run was made."""
+"""`provenance.json`: the code, packages, devices and data of each start or resumption of a run."""
 
 import datetime
 import importlib.metadata
@@ -18,7 +18,7 @@ _ROOT = Path(__file__).parents[2]
 
 
 def add_start(workdir: Path, step: int, config: Mapping[str, Any], data: Mapping[str, Any]) -> None:
-    packages = {own.name: own.version for own in importlib.metadata.distributions() if own.name}
+    packages = {dist.name: dist.version for dist in importlib.metadata.distributions() if dist.name}
     start = {
         "time": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "from_step": step,

@@ -22,9 +22,9 @@ logger = logging.getLogger(__name__)
 
 
 def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Scores | None:
-    """Returns the report that is also saved as `metrics.json`. `config` is the flat record.
+    """Returns the report that is also saved as `metrics.json`. `config` has dotted keys.
 
-    Of several hosts, all train, and only the first writes and reports.
+    With several hosts, all of them train, but only the first writes files and returns the report.
     """
     check_hosts(experiment)
     writes = hosts.is_first()
@@ -53,9 +53,8 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
         def on_start() -> None:
             if writes:
                 folder.write_record(workdir, record)
-                provenance.add_start(
-                    workdir, done, config, inputs.checksums | inputs.test_checksums
-                )
+                checksums = inputs.checksums | inputs.test_checksums
+                provenance.add_start(workdir, done, config, checksums)
 
         if done < experiment.train.steps:
             fit(experiment, inputs, workdir, checkpoints, on_start)

@@ -45,9 +45,10 @@ class Row(NamedTuple):
 def rows_of(
     settings: ReportSettings, model: TrainedModel, name: str, test: TermTestSet
 ) -> list[Row]:
-    """A model without constraints has no row `learned`, unless a term form asks for one.
+    """The ways in which to translate a test set: one for each mode and each term form.
 
-    A further test set whose terms are not the reference's has no row with their forms.
+    The mode `learned` is left out for a model that was trained without terms. The term form
+    `reference` is left out for an extra test set that does not give its terms' reference forms.
     """
     has_forms = any(term.reference_form for e in test.examples for term in e.request.terms)
     forms = [
@@ -69,18 +70,13 @@ def score_run(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
     decided_by = (weights, model.decode, experiment.test, inputs.test_checksums)
     fingerprint = digest((run_files.FORMAT, experiment.train.steps, *decided_by))
     path = workdir / run_files.METRICS
-    if (
-        path.is_file()
-        and (earlier := json.loads(path.read_text("utf-8"))).get("fingerprint") == fingerprint
-    ):
+    earlier = json.loads(path.read_text("utf-8")) if path.is_file() else {}
+    if earlier.get("fingerprint") == fingerprint:
         return earlier
-    path.unlink(missing_ok=True)  # It would not match the files that are written before it.
+    path.unlink(missing_ok=True)  # After a crash, old metrics would not match the new files.
 
-    translator, lemmatizer, split = (
-        Translator(model),
-        model.target_lemmatizer,
-        experiment.test.split,
-    )
+    translator, split = Translator(model), experiment.test.split
+    lemmatizer = model.target_lemmatizer
     judge = InflectionJudge.learn(_targets(inputs), lemmatizer)
     examples = (example for test in inputs.tests.values() for example in test.examples)
     terms = {target for e in examples for term in e.expected for target in term.targets}
@@ -98,7 +94,7 @@ def score_run(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
             if mode in scored:
                 scored[mode].scores["sentences_a_second"] = _speed(model, test, mode)
         run_files.write_translations(workdir, name, test, outputs, scored)
-        counts[name] = {row: own.counts for row, own in scored.items()}
+        counts[name] = {row: system.counts for row, system in scored.items()}
         reports[name] = scorer.summary(scored) | run_files.checksums_of(test)
         reports[name]["examples"] = _examples(test, results)
     scores = reports.pop(split) | {"more": reports, "split": split, "fingerprint": fingerprint}
@@ -113,7 +109,10 @@ def _targets(inputs: Inputs) -> Iterator[str]:
 
 
 def _speed(model: TrainedModel, test: TermTestSet, mode: str) -> float:
-    """The search is compiled by now. A new translator has inflected none of the terms yet."""
+    """Sentences a second, once the search is compiled.
+
+    It uses a new translator, whose caches are empty, so that inflecting the terms is timed too.
+    """
     translator, requests = Translator(model), [example.request for example in test.examples]
     translator.check(requests[:1], "hybrid", "lemma")  # This loads the lexicon.
     if not MODES[mode].uses_terms:
@@ -136,12 +135,11 @@ def _translate(
 
 
 def _examples(test: TermTestSet, results: Mapping[str, list[Translation]]) -> list[dict[str, str]]:
-    """The first sentences that inflect a term, whatever the model made of them."""
+    """A few translations to print, preferring sentences whose reference inflects a term."""
 
     def inflects_nothing(index: int) -> bool:
-        return all(
-            (term.form or "").lower() in term.targets for term in test.examples[index].expected
-        )
+        terms = test.examples[index].expected
+        return all((term.form or "").lower() in term.targets for term in terms)
 
     return [
         {

@@ -1,4 +1,4 @@
-"""Everything that a run is told."""
+"""The settings of a run, as frozen dataclasses. `config.py` explains each one."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ from lcmt_jax.training.settings import TrainSettings
 
 @dataclass(frozen=True)
 class CorpusSettings:
+    """The corpus and the files that go with it, from the config's section `data`."""
+
     corpus: str
     source_lang: str
     target_lang: str
@@ -39,6 +41,8 @@ class ReportSettings:
 
 @dataclass(frozen=True)
 class Experiment:
+    """All the settings of one run, grouped by the stage that reads them."""
+
     init_from: str
     data: CorpusSettings
     prepare: PrepareSettings

@@ -26,7 +26,7 @@ _CHANGEABLE = (
     *("train.steps", "train.accumulate"),
     *("train.log_every", "train.checkpoint_every", "train.validate_every"),
 )
-# A checksum tells the user nothing, so a refusal names the settings behind it.
+# The settings that choose each checksum's files. An error names these instead of the checksum.
 _CHECKSUMS = {
     "training text": ("data.corpus", "data.exclude"),
     "validation text": ("data.corpus", "data.valid"),
@@ -37,7 +37,7 @@ _CHECKSUMS = {
 
 @contextmanager
 def claim(workdir: Path, record: Mapping[str, Any]) -> Iterator[None]:
-    """Refuses a folder that is in use or holds something else. It writes no record yet."""
+    """Locks the folder, unless it is in use or holds another experiment. It writes no record."""
     workdir.mkdir(parents=True, exist_ok=True)
     try:
         lock = filelock.FileLock(workdir / ".lock").acquire(blocking=False)
