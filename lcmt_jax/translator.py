@@ -151,12 +151,8 @@ class Translator:
             raise InputError(
                 f"terms and avoid need one list for each of the {len(sentences)} sentences"
             )
-        requests = [
-            parse_request(
-                {name: column[index] for name, column in given.items()}, f"sentence {index + 1}"
-            )
-            for index in range(len(sentences))
-        ]
+        rows = ({name: given[name][index] for name in given} for index in range(len(sentences)))
+        requests = [parse_request(row, f"sentence {number}") for number, row in enumerate(rows, 1)]
         return list(self.stream(requests, options=options, **changes))
 
     def stream(

@@ -34,9 +34,8 @@ def spell(piece: bytes) -> list[int]:
     for character in piece.decode(errors="surrogateescape"):
         encoded = list(character.encode(errors="surrogateescape"))
         is_lone_byte = len(encoded) == 1 and not character.isascii()
-        symbols += (
-            [BREAK, *encoded, BREAK] if is_punctuation(character) and not is_lone_byte else encoded
-        )
+        is_own_word = is_punctuation(character) and not is_lone_byte
+        symbols += [BREAK, *encoded, BREAK] if is_own_word else encoded
     return symbols
 
 
@@ -44,7 +43,6 @@ def make_alphabet(pieces: Sequence[bytes]) -> Alphabet:
     spellings = [spell(piece) for piece in pieces]
     lengths = np.array([len(symbols) for symbols in spellings], np.int32)
     table = np.full((len(pieces), lengths.max()), NOTHING, np.int32)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = [
-        s for symbols in spellings for s in symbols
-    ]
+    is_spelled = np.arange(table.shape[1]) < lengths[:, None]
+    table[is_spelled] = [symbol for symbols in spellings for symbol in symbols]
     return Alphabet(table, lengths)

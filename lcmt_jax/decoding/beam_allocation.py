@@ -14,15 +14,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from lcmt_jax.decoding import matching
 from lcmt_jax.decoding.alphabet import BREAK, Alphabet
-from lcmt_jax.decoding.matching import (
-    MatchState,
-    advance,
-    at_word_end,
-    missing,
-    start_matching,
-    surplus,
-)
+from lcmt_jax.decoding.matching import MatchState, at_word_end, missing, surplus
 from lcmt_jax.decoding.tables import Tables
 from lcmt_jax.decoding.term_graph import ANYWHERE, NOWHERE, OPENING, Edge
 from lcmt_jax.decoding.top_k import best, take, top_k
@@ -108,7 +102,9 @@ class StepScores(NamedTuple):
 
 
 def start_state(tables: Tables, beam: int) -> TermState:
-    return TermState(start_matching(tables, beam), jnp.full((beam, NODES_FOLLOWED), OPENING))
+    return TermState(
+        matching.start_matching(tables, beam), jnp.full((beam, NODES_FOLLOWED), OPENING)
+    )
 
 
 def violations(tables: Tables, state: TermState) -> Array:
@@ -147,31 +143,26 @@ def allocate(
     useful_KxE = reached_KxE & (take(missing_KxT, edges.term) > 0)
     saved_KxE = tables.shortest_T[edges.term] - edges.left
     fits_KxE = (missing_KxT @ tables.shortest_T)[:, None] - saved_KxE <= steps_left
-    advancing_KxE = take(step_scores.logits_KxV, edges.piece) - jnp.where(
-        fits_KxE, 0, _TOO_LONG_PENALTY
-    )
+    penalty_KxE = jnp.where(fits_KxE, 0, _TOO_LONG_PENALTY)
+    advancing_KxE = take(step_scores.logits_KxV, edges.piece) - penalty_KxE
+    advancing_KxE = jnp.where(useful_KxE, advancing_KxE, -jnp.inf)
     progress_KxE = jnp.where(useful_KxE & (edges.left > 0), _progress(edges.depth, saved_KxE), 0)
-    pieces_KxC, scores_KxC = _candidates(
-        step_scores,
-        jnp.where(useful_KxE, advancing_KxE, -jnp.inf),
-        edges,
-        _starts_with_break(alphabet),
-    )
+    breaks_V = _starts_with_break(alphabet)
+    pieces_KxC, scores_KxC = _candidates(step_scores, advancing_KxE, edges, breaks_V)
 
     # Work out each candidate's progress with the terms, which decides its bank.
     before = jax.tree.map(
         lambda row: jnp.repeat(row[:, None], pieces_KxC.shape[1], 1), state.matches
     )
-    after = advance(
+    after = matching.advance(
         tables, before, alphabet.symbols_VxM[pieces_KxC], alphabet.lengths_V[pieces_KxC].max()
     )
     ended = at_word_end(tables, after)
     missing_KxCxT = missing(tables, ended)
     taken_KxCxE = jnp.where(pieces_KxC[..., None] == edges.piece[:, None], progress_KxE[:, None], 0)
     depth_KxC, saved_KxC = jnp.divmod(taken_KxCxE.max(axis=-1).astype(jnp.int32), _MAX_DEPTH)
-    scores_KxC -= policy.repeat_penalty * (
-        surplus(tables, ended) - surplus(tables, current)[:, None]
-    )
+    repeats_KxC = surplus(tables, ended) - surplus(tables, current)[:, None]
+    scores_KxC -= policy.repeat_penalty * repeats_KxC
     candidates_KxC = Candidates(
         scores=jnp.where(after.banned, -jnp.inf, scores_KxC),
         missing=missing_KxCxT.sum(axis=-1),
@@ -180,13 +171,11 @@ def allocate(
         fits=missing_KxCxT @ tables.shortest_T - saved_KxC <= steps_left,
     )
 
-    chosen_K = stripe_banks(
-        jax.tree.map(jnp.ravel, candidates_KxC), policy.term_reward, len(scores_KxC)
-    )
+    candidates_N = jax.tree.map(jnp.ravel, candidates_KxC)
+    chosen_K = stripe_banks(candidates_N, policy.term_reward, len(scores_KxC))
     parents_K, columns_K = jnp.divmod(chosen_K, pieces_KxC.shape[1])
     matches, pieces_K, scores_K = jax.tree.map(
-        lambda values: values[parents_K, columns_K],
-        (after, pieces_KxC, candidates_KxC.scores),
+        lambda values: values[parents_K, columns_K], (after, pieces_KxC, candidates_KxC.scores)
     )
     progress_KxR, taken_KxR = top_k(taken_KxCxE[parents_K, columns_K], NODES_FOLLOWED)
     nodes_KxR = jnp.where(progress_KxR > 0, take(edges.end[parents_K], taken_KxR), NOWHERE)

@@ -96,14 +96,8 @@ def _capacity(level: int) -> tuple[int, ...]:
     if level == 0:
         return 256, 32, 16, 32, 128, 4
     more = 2 ** (level - 1)
-    return (
-        min(2048 * more**2, MAX_NODES),
-        32 * more**2,
-        16 * more,
-        112 * more,
-        2048 * more,
-        20 * more,
-    )
+    nodes = min(2048 * more**2, MAX_NODES)
+    return nodes, 32 * more**2, 16 * more, 112 * more, 2048 * more, 20 * more
 
 
 class Compiler:
@@ -187,14 +181,12 @@ def stack(sentences: Sequence[Compiled], rows: int, level: int) -> Tables:
         np.tile(np.array(PADDING, np.int32), (rows, n, 1)) for n in (starts, edges + fan)
     )
     for row, sentence in enumerate(sentences):
-        trie[row].flat[[256 * node + byte for node, byte in sentence.trie]] = [
-            *sentence.trie.values()
-        ]
+        cells = [256 * node + byte for node, byte in sentence.trie]
+        trie[row].flat[cells] = list(sentence.trie.values())
         for node, number in sentence.word_bits.items():
             word_bits[row, node] = words(number)
-        for index, number in enumerate(
-            [sentence.first_bits, sentence.banned_bits, *sentence.last_bits]
-        ):
+        bit_sets = [sentence.first_bits, sentence.banned_bits, *sentence.last_bits]
+        for index, number in enumerate(bit_sets):
             phrase_bits[row, index] = words(number)
         if sentence.counts:
             counts[row, : len(sentence.counts)] = sentence.counts

@@ -37,10 +37,7 @@ def as_in_use(pairs: Iterable[Pair], glossary: Matcher) -> Iterator[Record]:
 
 
 def terminology(
-    pairs: Iterable[Pair],
-    termbase: PairFinder,
-    per_term: int,
-    trivial: Set[str] = frozenset(),
+    pairs: Iterable[Pair], termbase: PairFinder, per_term: int, trivial: Set[str] = frozenset()
 ) -> list[tuple[Pair, TermPair]]:
     """4.1: one term in each example, and each term in its first `per_term` distinct sentences.
 
@@ -89,10 +86,7 @@ def is_inflected(record: Record) -> bool:
 
 
 def rare_words(
-    pairs: Iterable[Pair],
-    dictionary: PairFinder,
-    training_sources: Iterable[str],
-    most: int,
+    pairs: Iterable[Pair], dictionary: PairFinder, training_sources: Iterable[str], most: int
 ) -> list[tuple[Pair, list[TermPair]]]:
     """4.5: the sentences with dictionary pairs whose source is rare in training."""
     found = [(pair, terms) for pair in pairs if (terms := dictionary.find(*pair))]

@@ -85,6 +85,7 @@ class Scorer:
         misinflected = list(map(self._misinflected, judged))
         counts = count_all(outputs, judged, misinflected)
         lemmatized = [" ".join(sentence.output.lemmas) for sentence in judged]
+        wrong_forms = [outcome.misinflected for outcome in outcomes]
         scores = {
             "bleu": self._bleu.corpus_score(outputs, None).score,
             "chrf": self._chrf.corpus_score(outputs, None).score,
@@ -94,9 +95,7 @@ class Scorer:
             "diff": _split(by_example, counts, "diff"),
             "placement": placement(judged),
             "repetition": percent(repeats(s.output, s.reference) for s in judged),
-            "inflection_errors": percent(
-                o.misinflected for o in outcomes if o.misinflected is not None
-            ),
+            "inflection_errors": percent(flag for flag in wrong_forms if flag is not None),
             "estimated_inflection_errors": percent(chain(*misinflected)),
             "wmt": wmt_metrics(judged),
         }

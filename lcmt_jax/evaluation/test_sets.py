@@ -14,14 +14,8 @@ from data_pipeline.morphology.words import clean, split_words
 from data_pipeline.support.cache import digest
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import write_atomically
+from data_pipeline.terminology import requests
 from data_pipeline.terminology.pairs import PairFinder
-from data_pipeline.terminology.requests import (
-    json_line,
-    parse_request,
-    parse_term,
-    read_records,
-    request_as_json,
-)
 from data_pipeline.terminology.terms import MAX_TERMS, Request, Term
 from lcmt_jax.evaluation.builders import oracle
 
@@ -69,12 +63,12 @@ class TermTestSet:
     @property
     def checksum(self) -> str:
         """A digest of the sentences and the terms, the same wherever they were read from."""
-        requests = ((e.request, e.reference, e.expected) for e in self.examples)
-        return digest([(r.source, r.terms, r.avoid, *rest) for r, *rest in requests])
+        rows = ((e.request, e.reference, e.expected) for e in self.examples)
+        return digest([(r.source, r.terms, r.avoid, *rest) for r, *rest in rows])
 
 
 def read_test_set(path: Path, languages: tuple[str, str]) -> TermTestSet:
-    records = list(read_records(path, languages, "jsonl"))
+    records = list(requests.read_records(path, languages, "jsonl"))
     while records and records[-1][0] == {"source": ""}:
         records.pop()
     examples = [_example(fields, place) for fields, place in records]
@@ -86,24 +80,22 @@ def read_test_set(path: Path, languages: tuple[str, str]) -> TermTestSet:
 
 def write_test_set(test_set: TermTestSet, path: Path) -> None:
     def record(example: Example) -> dict[str, Any]:
-        fields = request_as_json(example.request)
+        fields = requests.request_as_json(example.request)
         for term, given in zip(example.request.terms, fields["terms"], strict=True):
             given["form"] = term.reference_form
         expected = [
             {"source": t.source, "target": t.targets, "form": t.form, "paradigm": t.paradigm}
             for t in example.expected
         ]
-        return fields | {
-            "expected": expected,
-            "reference": example.reference,
-            "generated": test_set.generated,
-        }
+        fields |= {"expected": expected, "reference": example.reference}
+        return fields | {"generated": test_set.generated}
 
-    write_atomically(path, "".join(json_line(record(e)) + "\n" for e in test_set.examples))
+    lines = (requests.json_line(record(example)) + "\n" for example in test_set.examples)
+    write_atomically(path, "".join(lines))
 
 
 def _example(fields: Mapping[str, Any], place: str) -> Example:
-    request = parse_request(fields, place)
+    request = requests.parse_request(fields, place)
     reference = fields.get("reference", None if request.source.strip() else "")
     if not isinstance(reference, str):
         raise InputError(f'{place}: has no "reference"; a test set needs the right translation')
@@ -117,7 +109,7 @@ def _example(fields: Mapping[str, Any], place: str) -> Example:
 
 
 def _expected(given: object) -> ExpectedTerm:
-    term, extras = parse_term(given), given if isinstance(given, Mapping) else {}
+    term, extras = requests.parse_term(given), given if isinstance(given, Mapping) else {}
     form, paradigm = extras.get("form"), extras.get("paradigm", [])
     if not isinstance(form, str | None) or not isinstance(paradigm, list):
         raise InputError(f'for \'{term.label}\', "form" must be text and "paradigm" a list')

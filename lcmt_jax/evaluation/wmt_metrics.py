@@ -54,9 +54,8 @@ def consistency(sentences: Sequence[Judged]) -> float | None:
     sources = [lower_words(sentence.example.request.source) for sentence in sentences]
     links = align([(source, s.output.lemmas) for source, s in zip(sources, sentences, strict=True)])
     renderings: dict[object, list[object]] = collections.defaultdict(list)
-    for (example, output, _, outcomes), source, linked in zip(
-        sentences, sources, links, strict=True
-    ):
+    for sentence, source, linked in zip(sentences, sources, links, strict=True):
+        example, output, _, outcomes = sentence
         for term, outcome in zip(example.expected, outcomes, strict=True):
             phrase = lower_words(term.source or "")
             if outcome.output_words:

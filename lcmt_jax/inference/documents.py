@@ -45,11 +45,8 @@ def _split_sources(empty_target: EmptyTarget) -> list[list[str]]:
 def requests_of(document: Document) -> Iterator[Request]:
     """One request for each line of each unit that has an empty target."""
     for empty_target in document.empty_targets:
-        yield from (
-            Request(line, place=empty_target.place)
-            for parts in _split_sources(empty_target)
-            for line in parts[::2]
-        )
+        for parts in _split_sources(empty_target):
+            yield from (Request(line, place=empty_target.place) for line in parts[::2])
 
 
 def fill(
@@ -68,16 +65,13 @@ def fill(
         texts = ["".join(parts) for parts in sources]
         texts = [key.put_into(text) if key else text for key, text in zip(keys, texts, strict=True)]
         unmet = ", ".join(dict.fromkeys(item for line in lines for item in line.unmet))
+        place = empty_target.place
         if any(line.untranslated for line in lines):
-            problems.append(
-                f"{empty_target.place}: left untranslated: {empty_target.describe(unmet)}"
-            )
+            problems.append(f"{place}: left untranslated: {empty_target.describe(unmet)}")
         elif not document.can_hold("".join(texts)):
-            problems.append(
-                f"{empty_target.place}: left untranslated: {document.encoding} cannot spell it"
-            )
+            problems.append(f"{place}: left untranslated: {document.encoding} cannot spell it")
         else:
             edits += empty_target.edits(texts)
             count += 1
-            problems += [f"{empty_target.place}: unmet: {unmet}"] * bool(unmet)
+            problems += [f"{place}: unmet: {unmet}"] * bool(unmet)
     return Filled(document.edited(edits), count, problems)

@@ -118,9 +118,8 @@ def _with_alternatives_chosen(context: Context, requests: Sequence[Request]) -> 
     found = context.decoder.enforce([*queries.values()], context.settings, context.options.n_best)
     for (index, query), (best, *_) in zip(queries.items(), found, strict=True):
         request, terms = requests[index], []
-        used = [
-            t.target for t in Translation.checked(request, query.constraints, best.text, 0).terms
-        ]
+        checked = Translation.checked(request, query.constraints, best.text, 0)
+        used = [placed.target for placed in checked.terms]
         for term in request.terms:
             target = next((target for target in used if target in term.targets), term.targets[0])
             needs_choice = formatter.needs_choosing(term)

@@ -62,15 +62,10 @@ def split_line(context: Context, request: Request, masked: Masked) -> Line:
     containers: Containers = [None] * len(request.terms)
     if len(request.terms) > 1:
         lemmatizer = context.model.source_lemmatizer
-        containers = [
-            a.container for a in anchor_terms(request.terms, clean(request.source), lemmatizer)
-        ]
-    return Line(
-        request,
-        masked,
-        containers,
-        _sentences(context, without_nested(request, containers), masked),
-    )
+        anchors = anchor_terms(request.terms, clean(request.source), lemmatizer)
+        containers = [anchor.container for anchor in anchors]
+    sentences = _sentences(context, without_nested(request, containers), masked)
+    return Line(request, masked, containers, sentences)
 
 
 def validate(context: Context, request: Request) -> None:

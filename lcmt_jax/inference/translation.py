@@ -67,11 +67,8 @@ class Translation:
         occurrences = locate_nested(request.terms, constraints.required, containers, text)
         for term, found in zip(request.terms, occurrences, strict=True):
             if found:
-                terms.append(
-                    PlacedTerm(
-                        term.targets[found.alternative], text[slice(*found.span)], found.span
-                    )
-                )
+                target, form = term.targets[found.alternative], text[slice(*found.span)]
+                terms.append(PlacedTerm(target, form, found.span))
             else:
                 unmet.append(term.label)
         for ban, pattern in zip(request.avoid, constraints.banned, strict=True):

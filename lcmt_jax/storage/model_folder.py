@@ -40,6 +40,7 @@ FORMAT_VERSION = 3
 name no architecture, as all were Transformers."""
 WEIGHTS = "weights.safetensors"
 _ALIGNMENT = 64
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError)
 
 
 @dataclass(frozen=True)
@@ -128,14 +129,7 @@ def load_model(folder: Path) -> TrainedModel:
         return _read(folder)
     except InputError:
         raise
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        RuntimeError,
-        safetensors.SafetensorError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"{folder}: is damaged ({error!r}); copy the model again") from error
 
 
@@ -146,13 +140,9 @@ def _read(folder: Path) -> TrainedModel:
             f"{folder}: has format {settings['format_version']}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade lcmt-jax"
         )
-    source_lemmatizer, target_lemmatizer = (
-        any_lemmatizer(
-            settings[f"{side}_lang"],
-            folder / f"{side}.udpipe" if side in settings["udpipe"] else None,
-        )
-        for side in ("source", "target")
-    )
+    udpipe = {side: folder / f"{side}.udpipe" for side in settings["udpipe"]}
+    source_lemmatizer = any_lemmatizer(settings["source_lang"], udpipe.get("source"))
+    target_lemmatizer = any_lemmatizer(settings["target_lang"], udpipe.get("target"))
     with safetensors.safe_open(folder / WEIGHTS, "np") as stored:
         weights = {k: _aligned(stored.get_tensor(k)) for k in stored.keys()}  # noqa: SIM118
         checksum = (stored.metadata() or {}).get("crc32")

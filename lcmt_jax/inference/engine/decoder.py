@@ -12,14 +12,8 @@ from data_pipeline.encoding.unknown import restore
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import Span
 from lcmt_jax.decoding.settings import DecodeSettings
-from lcmt_jax.inference.engine.alignment import (
-    PROBES,
-    Alignment,
-    Heads,
-    Pieces,
-    choose_heads,
-    readings,
-)
+from lcmt_jax.inference.engine import alignment
+from lcmt_jax.inference.engine.alignment import PROBES, Alignment, Heads, Pieces
 from lcmt_jax.inference.engine.rescoring import Pair, force
 from lcmt_jax.inference.engine.searcher import Candidate, Query, Searcher, Slots
 
@@ -49,12 +43,7 @@ class Decoder:
         self.searcher, self._target = searcher, target
 
     def search(
-        self,
-        queries: Sequence[Query],
-        settings: DecodeSettings,
-        n_best: int,
-        *,
-        spare: int = 0,
+        self, queries: Sequence[Query], settings: DecodeSettings, n_best: int, *, spare: int = 0
     ) -> list[list[Candidate]]:
         return self._restored(queries, self.searcher.search(queries, settings, n_best, spare=spare))
 
@@ -78,8 +67,8 @@ class Decoder:
         scored: dict[int, Scored] = {}
         for index, source, target, log_probs_T, readings_HxTxS in self._teacher_force(pairs):
             attention_TxS = readings_HxTxS[self._heads.indices].mean(axis=0)
-            alignment = Alignment(pairs[index][0], source, pairs[index][1], target, attention_TxS)
-            scored[index] = Scored(log_probs_T.tolist(), target.spans, alignment)
+            aligned = Alignment(pairs[index][0], source, pairs[index][1], target, attention_TxS)
+            scored[index] = Scored(log_probs_T.tolist(), target.spans, aligned)
         return [scored[index] for index in range(len(pairs))]
 
     @property
@@ -90,7 +79,7 @@ class Decoder:
     @functools.cached_property
     def _heads(self) -> Heads:
         found = self._teacher_force([(probe, probe) for probe in PROBES])
-        return choose_heads(
+        return alignment.choose_heads(
             [(PROBES[i], source, target, attention) for i, source, target, _, attention in found]
         )
 
@@ -108,7 +97,7 @@ class Decoder:
             encoded.append(Pair(laid_out, [vocabulary.start_id, *target.ids, vocabulary.end_id]))
         opening = len(vocabulary.opening_ids)
         for index, forced in force(self.searcher.model, self.searcher.params, encoded):
-            attention = readings(forced.attention_HxTxS, opening, len(sources[index].ids))
+            attention = alignment.readings(forced.attention_HxTxS, opening, len(sources[index].ids))
             yield index, sources[index], targets[index], forced.log_probs_T, attention
 
     def _restored(

@@ -169,10 +169,8 @@ class Searcher:
             encoded.append(_Encoded(laid_out, None, size, lattice.edges_of(slot_pieces)))
         # All paths have the same content, so their scores need no length normalisation.
         settings = dataclasses.replace(settings, length_penalty=0.0)
-        chosen = []
-        for slots, slot_pieces, found in zip(
-            lattices, pieces, self._run(encoded, settings), strict=True
-        ):
+        results, chosen = self._run(encoded, settings), []
+        for slots, slot_pieces, found in zip(lattices, pieces, results, strict=True):
             written = [id_ for id_ in found.pieces[0].tolist() if id_ != self.vocabulary.end_id]
             path = lattice.path_of(written, slot_pieces)
             chosen.append([slot[index] for slot, index in zip(slots, path, strict=True)])
@@ -188,12 +186,9 @@ class Searcher:
     ) -> list[FinishedHypotheses]:
         width = self.model.settings.width
         is_large = on_cpu() and width >= WIDE_MODEL
-        buckets = bucket_sentences(
-            [item.size for item in encoded], settings.batch_size, self._limit
-        )
-        buckets = [
-            bucket.for_cpu(settings.beam, width) if on_cpu() else bucket for bucket in buckets
-        ]
+        buckets = bucket_sentences([e.size for e in encoded], settings.batch_size, self._limit)
+        if on_cpu():
+            buckets = [bucket.for_cpu(settings.beam, width) for bucket in buckets]
         devices = jax.local_devices()
         if len(encoded) == 1:
             buckets, devices = [buckets[0]._replace(rows=1)], devices[:1]
@@ -223,14 +218,8 @@ class Searcher:
             for end in range(len(bucket.indices), 0, -rows):
                 chunk = bucket.indices[max(0, end - rows) : end]
                 arrays = _arrays([encoded[index] for index in chunk], rows, bucket.size)
-                running.append(
-                    (
-                        chunk,
-                        search_on_devices(
-                            self.model, spec, *self._mesh_and_weights(devices), arrays
-                        ),
-                    )
-                )
+                mesh, weights = self._mesh_and_weights(devices)
+                running.append((chunk, search_on_devices(self.model, spec, mesh, weights, arrays)))
                 # Each batch under way holds its cache, which for a wide model is hundreds of MB.
                 collect(0 if is_large else BATCHES_IN_FLIGHT)
                 if is_large:
@@ -241,9 +230,8 @@ class Searcher:
     def _mesh_and_weights(self, devices: Sequence[Any]) -> tuple[jax.sharding.Mesh, Any]:
         mesh = jax.sharding.Mesh(devices, (DEVICES,))
         if mesh.size not in self._device_weights:
-            self._device_weights[mesh.size] = jax.device_put(
-                self._weights, jax.NamedSharding(mesh, jax.P())
-            )
+            replicated = jax.NamedSharding(mesh, jax.P())
+            self._device_weights[mesh.size] = jax.device_put(self._weights, replicated)
         return mesh, self._device_weights[mesh.size]
 
     def _encode(self, query: Query) -> _Encoded:
@@ -256,12 +244,10 @@ class Searcher:
         room = max(term_pieces, tables.room if tables else 0)
         length = len(laid_out.pieces)
         steps = self._limit.factor * (length - term_pieces) + self._limit.margin + room
-        effort = len(self.vocabulary.encode_phrase(query.draft)) or (
-            length + room if tables else steps
-        )
-        return _Encoded(
-            laid_out, tables, SearchSize(tables.level if tables else -1, effort, steps, length)
-        )
+        expected_steps = length + room if tables else steps
+        effort = len(self.vocabulary.encode_phrase(query.draft)) or expected_steps
+        size = SearchSize(tables.level if tables else -1, effort, steps, length)
+        return _Encoded(laid_out, tables, size)
 
     def _distinct(self, hypotheses: FinishedHypotheses) -> list[Candidate]:
         best: dict[str, Candidate] = {}

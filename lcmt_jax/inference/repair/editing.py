@@ -10,12 +10,8 @@ from data_pipeline.terminology.patterns import Occurrence, Requirement, find, lo
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.inference.engine.alignment import Alignment
-from lcmt_jax.inference.repair.placement import (
-    LEAST_SHARE,
-    compound_span,
-    insertion_point,
-    replaced_span,
-)
+from lcmt_jax.inference.repair import placement
+from lcmt_jax.inference.repair.placement import LEAST_SHARE, compound_span, replaced_span
 
 STRAY_SHARE = 0.15
 """A term with less of its attention on its source words translates some other word."""
@@ -96,9 +92,8 @@ class Editor:
         for term, anchor, match in zip(self.request.terms, self.anchors, found, strict=True):
             if not match:
                 continue
-            start = self.phrases.grammar.phrase_start(
-                text, match.span, term.targets[match.alternative]
-            )
+            target = term.targets[match.alternative]
+            start = self.phrases.grammar.phrase_start(text, match.span, target)
             # After a possessive, leave the article out of the span so that it is scored. Otherwise
             # "our" could become "the" at no cost.
             if start is not None:
@@ -136,9 +131,8 @@ class Editor:
         targets = [t for t in term.targets if not self.phrases.is_banned(t, self.request.avoid)]
         targets = targets or list(term.targets)
         if span is None:
-            return self._edits_to_insert(
-                text, insertion_point(alignment, anchor.span, taken), term, anchor, targets
-            )
+            at = placement.insertion_point(alignment, anchor.span, taken)
+            return self._edits_to_insert(text, at, term, anchor, targets)
         taken.append(span)
         site = self._site(text, alignment, span, term, anchor)
         plans = [self._edits_to_replace(text, site, term, target) for target in targets]
@@ -216,9 +210,8 @@ class Editor:
     def _forms(self, term: Term, target: str) -> list[str]:
         """The target's known forms. Guessed ones are left out: a model may prefer a non-word."""
         forms = self.phrases.spellings(target, term.inflect, sure=True)
-        return [form for form in forms if not self.phrases.is_banned(form, self.request.avoid)] or [
-            target
-        ]
+        allowed = [form for form in forms if not self.phrases.is_banned(form, self.request.avoid)]
+        return allowed or [target]
 
     def _cased(self, text: str, edits: Sequence[Edit]) -> list[Edit]:
         """Moves the sentence's opening capital to an edit at the start of the text."""

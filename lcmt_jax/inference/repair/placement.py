@@ -72,9 +72,8 @@ def replaced_span(
                 break
             is_link = grammar.is_function_word(alignment.text[slice(*parts[other])])
             touches = right[0] - left[1] == between.count("-")
-            if shares[other] >= (CLEAR_SHARE if touches else threshold) and (
-                touches or not is_link
-            ):
+            least_share = CLEAR_SHARE if touches else threshold
+            if shares[other] >= least_share and (touches or not is_link):
                 return reach(other, step)
             if not is_link:
                 break
@@ -95,10 +94,8 @@ def _parts(
     edges = {edge for span in taken for edge in span if word.start < edge < word.end}
     if not edges and not LEAST_SHARE / 2 < alignment.share(whole, source) < 0.9:
         return [whole]
-    cuts = sorted(
-        {word.start, word.end, *edges, *(word.start + i for i in grammar.parts(word.text))}
-    )
-    parts = list(itertools.pairwise(cuts))
+    joints = (word.start + offset for offset in grammar.parts(word.text))
+    parts = list(itertools.pairwise(sorted({*whole, *edges, *joints})))
     if edges or any(alignment.share(part, source) < LEAST_SHARE for part in parts):
         return parts
     return [whole]

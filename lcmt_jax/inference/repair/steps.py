@@ -101,11 +101,9 @@ class Repair:
     """The steps of the repair. Each takes many sentences at once, to fill the model's batches."""
 
     def __init__(self, context: Context) -> None:
-        self.decoder, self.phrases, self.settings = (
-            context.decoder,
-            context.phrases,
-            context.settings,
-        )
+        self.decoder = context.decoder
+        self.phrases = context.phrases
+        self.settings = context.settings
         self.source_lemmatizer = context.model.source_lemmatizer
         self.reads_terms = context.reads_terms
 
@@ -152,9 +150,8 @@ class Repair:
                     target = editor.request.terms[indices[0]].targets[0]
                     jobs.append((sentence, indices, target, (0, len(target))))
         pairs = [(sentence.editor.request.source, text) for sentence, _, text, _ in jobs]
-        for (sentence, indices, _, span), scored in zip(
-            jobs, self.decoder.rescore(pairs), strict=True
-        ):
+        rescored = self.decoder.rescore(pairs)
+        for (sentence, indices, _, span), scored in zip(jobs, rescored, strict=True):
             request = sentence.editor.request
             taken = [anchor.span for anchor in sentence.editor.anchors if anchor.span]
             if source_word := source_span(scored.alignment, span, taken, len(indices)):
@@ -203,9 +200,8 @@ class Repair:
             has_copied = sentence.unmet(candidates[0].text) < sentence.unmet(sentence.best.text)
             # Use the rewritten source from now on. Given the original, the model would choose the
             # article of the word that was replaced.
-            if (
-                has_copied or self.decoder.aligns_by_word
-            ) and sentence.query.source == sentence.editor.request.source:
+            is_original = sentence.query.source == sentence.editor.request.source
+            if (has_copied or self.decoder.aligns_by_word) and is_original:
                 sentence.query = query
 
     def _edit(self, sentences: Sequence[RepairState]) -> None:
@@ -217,11 +213,8 @@ class Repair:
         starts = [*(draft._replace(is_draft=True) for draft in drafts), *likeliest.values()]
 
         def rank(scored: _Rescored) -> tuple[int, int, float]:
-            return (
-                -scored.sentence.unmet(scored.candidate.text),
-                -scored.misplaced,
-                scored.merit + DRAFT_BONUS * scored.is_draft,
-            )
+            unmet = scored.sentence.unmet(scored.candidate.text)
+            return -unmet, -scored.misplaced, scored.merit + DRAFT_BONUS * scored.is_draft
 
         for scored in sorted(self._edited(starts), key=rank):
             scored.sentence.best, scored.sentence.others = scored.candidate, []
@@ -262,9 +255,8 @@ class Repair:
             terms = sentence.editor.dictated(text)
             score = sum(scored.log_probs) / len(scored.log_probs) ** self.settings.length_penalty
             value = merit(scored, terms, self.source_lemmatizer, self.phrases.lemmatizer)
-            rescored.append(
-                _Rescored(sentence, candidate._replace(score=score), scored.alignment, value)
-            )
+            candidate = candidate._replace(score=score)
+            rescored.append(_Rescored(sentence, candidate, scored.alignment, value))
         return rescored
 
     def _enforce(

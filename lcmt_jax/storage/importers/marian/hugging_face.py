@@ -9,17 +9,11 @@ import numpy as np
 from data_pipeline.support.errors import InputError
 from lcmt_jax.model.blocks import sinusoids
 from lcmt_jax.model.settings import ModelSettings
-from lcmt_jax.storage.importers import hub
+from lcmt_jax.storage.importers import hub, tensor_files
 from lcmt_jax.storage.importers.marian.foreign import ForeignModel, pieces_by_id, sublayers
-from lcmt_jax.storage.importers.tensor_files import (
-    WEIGHT_FILES,
-    Tensors,
-    optional_json,
-    read_tensors,
-    require,
-)
+from lcmt_jax.storage.importers.tensor_files import Tensors, optional_json, read_tensors, require
 
-WEIGHTS = tuple(whole for whole, _ in WEIGHT_FILES)
+WEIGHTS = tuple(whole for whole, _ in tensor_files.WEIGHT_FILES)
 _TABLE = "vocab.json"
 _ACTIVATIONS = {"gelu": "gelu", "swish": "swish", "silu": "swish", "relu": "relu"}
 _SUPPORTED: dict[str, list[Any]] = {
