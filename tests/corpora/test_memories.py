@@ -172,7 +172,7 @@ def test_a_folder_is_read_whole_and_a_change_is_noticed(write, tmp_path, caplog)
         pairs = [pair for split in SPLITS for pair in corpus.pairs(split)]
         assert sorted(pairs) == sorted([*PAIRS, ("Yes", "Ano"), ("No", word)])
     assert "c.xlf: kept 0 of 5 units; dropped 2 repeated" in caplog.text
-    assert "or pair of files: README.en.txt" in caplog.text
+    assert "one of a file pair): README.en.txt" in caplog.text
     assert "Pairs: 2 train, 1 valid, 1 test" in caplog.text
 
 

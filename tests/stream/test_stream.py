@@ -325,7 +325,7 @@ def test_factors_hold_every_dictionary_pair_of_the_sentences_not_skipped(
             for p in found
         ]
         skipped += [SOURCE_TERM_ROLE not in example["source_roles"]] * bool(found)
-        terms = hints if TERM_ROLE in example["source_roles"] else []
+        terms = terms if TERM_ROLE in example["source_roles"] else []
         assert lay_out(vocabulary, source, terms, Layout("factors")) == tuple(
             example[f"source{part}"] for part in ("", "_positions", "_roles")
         )
