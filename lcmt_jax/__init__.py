@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from data_pipeline.support.errors import InputError
     from data_pipeline.terminology.glossary.loading import Glossary
-    from data_pipeline.terminology.terms import Term
+    from data_pipeline.terminology.terms import Request, Term
     from lcmt_jax.inference.options import TranslationOptions
     from lcmt_jax.inference.translation import Translation
     from lcmt_jax.translator import Translator
@@ -14,11 +14,20 @@ if TYPE_CHECKING:
 # Lets released programs import what has since moved. It loads neither JAX nor any other code.
 importlib.import_module("lcmt_jax.compat")
 
-__all__ = ["Glossary", "InputError", "Term", "Translation", "TranslationOptions", "Translator"]
+__all__ = [
+    "Glossary",
+    "InputError",
+    "Request",
+    "Term",
+    "Translation",
+    "TranslationOptions",
+    "Translator",
+]
 
 _MODULES = {
     "Glossary": "data_pipeline.terminology.glossary.loading",
     "InputError": "data_pipeline.support.errors",
+    "Request": "data_pipeline.terminology.terms",
     "Term": "data_pipeline.terminology.terms",
     "Translation": "lcmt_jax.inference.translation",
     "TranslationOptions": "lcmt_jax.inference.options",

@@ -279,27 +279,35 @@ def validate(config: ConfigDict) -> None:
         ):
             upper = f" and at most {key.most}" if key.most < 2**31 - 1 else ""
             raise InputError(f"config.{name} is {value}; it must be at least {key.least}{upper}")
+    if conflicts := list(_conflicts(config)):
+        raise InputError(f"config: {'; '.join(conflicts)}")
 
+
+def _conflicts(config: ConfigDict) -> Iterator[str]:
     data, batch, model, constraints = config.data, config.batch, config.model, config.constraints
-    demands = {
-        "set data.corpus to the training corpus": data.corpus,
-        "data.source_lang and data.target_lang must differ": data.source_lang != data.target_lang,
-        "model.width must be even and a multiple of model.heads": model.width
-        % math.lcm(2, model.heads)
-        == 0,
-        "batch.rows must be a multiple of batch.lanes": batch.rows % batch.lanes == 0,
-        "batch.row_length must be greater than data.max_length": batch.row_length > data.max_length,
-        f"the integration {constraints.integration} needs each term's source, which only a "
-        "dictionary gives; set constraints.source=dictionary": constraints.source == "dictionary"
-        or not INTEGRATIONS[constraints.integration].needs_sources,
-        "the preset finetune needs a model to start from; set init_from": config.preset
-        != "finetune"
-        or config.init_from,
-        "test.modes must name a mode": listed(config.test.modes),
-        "train.accumulate must be at most batch.rows": config.train.accumulate <= batch.rows,
-        "the preset paper lemmatises with UDPipe; set data.source_udpipe and data.target_udpipe "
-        "to models from hdl.handle.net/11234/1-3131": config.preset != "paper"
-        or (data.source_udpipe and data.target_udpipe),
-    }
-    if unmet := [demand for demand, met in demands.items() if not met]:
-        raise InputError(f"config: {'; '.join(unmet)}")
+    if not data.corpus:
+        yield "set data.corpus to the training corpus"
+    if data.source_lang == data.target_lang:
+        yield "data.source_lang and data.target_lang must differ"
+    if model.width % math.lcm(2, model.heads):
+        yield "model.width must be even and a multiple of model.heads"
+    if batch.rows % batch.lanes:
+        yield "batch.rows must be a multiple of batch.lanes"
+    if batch.row_length <= data.max_length:
+        yield "batch.row_length must be greater than data.max_length"
+    if INTEGRATIONS[constraints.integration].needs_sources and constraints.source != "dictionary":
+        yield (
+            f"the integration {constraints.integration} needs each term's source, which only a "
+            "dictionary gives; set constraints.source=dictionary"
+        )
+    if config.preset == "finetune" and not config.init_from:
+        yield "the preset finetune needs a model to start from; set init_from"
+    if not listed(config.test.modes):
+        yield "test.modes must name a mode"
+    if config.train.accumulate > batch.rows:
+        yield "train.accumulate must be at most batch.rows"
+    if config.preset == "paper" and not (data.source_udpipe and data.target_udpipe):
+        yield (
+            "the preset paper lemmatises with UDPipe; set data.source_udpipe and "
+            "data.target_udpipe to models from hdl.handle.net/11234/1-3131"
+        )

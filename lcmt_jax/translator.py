@@ -19,8 +19,8 @@ from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference import pipeline
 from lcmt_jax.inference.context import Context
-from lcmt_jax.inference.engine.decoder import Decoder
 from lcmt_jax.inference.engine.searcher import Searcher
+from lcmt_jax.inference.engine.text_model import TextModel
 from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.probes import probe_for
 from lcmt_jax.inference.segmentation import validate
@@ -33,11 +33,11 @@ from lcmt_jax.storage.pretrained import default_model, open_model
 logger = logging.getLogger(__name__)
 
 
-def _decoder_of(model: TrainedModel) -> Decoder:
+def _text_model_of(model: TrainedModel) -> TextModel:
     searcher = Searcher(
         model.transformer, model.params, model.vocabulary, model.layout, model.output_limit
     )
-    return Decoder(searcher, model.target_lemmatizer)
+    return TextModel(searcher, model.target_lemmatizer)
 
 
 class Translator:
@@ -68,7 +68,7 @@ class Translator:
         """`hunspell` is a dictionary of the target language, for more word forms."""
         self.model = model
         self.languages = (model.source_lemmatizer.language, model.target_lemmatizer.language)
-        self._decoder = _decoder_of(model)
+        self._text_model = _text_model_of(model)
         dictionary = Hunspell(Path(hunspell)) if hunspell else None
         self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms, dictionary))
         self._matcher = functools.lru_cache(4)(self._make_matcher)
@@ -120,7 +120,7 @@ class Translator:
         """A copy of this translator with other weights. The two share their word forms."""
         other = copy.copy(self)
         other.model = dataclasses.replace(self.model, params=params)
-        other._decoder = _decoder_of(other.model)
+        other._text_model = _text_model_of(other.model)
         return other
 
     def translate(
@@ -179,7 +179,7 @@ class Translator:
             context.formatter.of(request)
 
     def _context(self, options: TranslationOptions) -> Context:
-        return Context.of(self.model, self._decoder, self._phrases, options)
+        return Context.of(self.model, self._text_model, self._phrases, options)
 
     def _make_matcher(self, glossary: Glossary) -> Matcher:
         if list(map(base_language, glossary.languages)) != list(map(base_language, self.languages)):

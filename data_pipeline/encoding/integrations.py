@@ -14,6 +14,7 @@ from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.support.errors import InputError
 
 TERMS, SOURCE, TARGET = "{terms}", "{source}", "{target}"
+SYMBOLS = ("<sep>", "<c>", "<or>")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,15 @@ class Integration:
                     f"the template '{name}' of an Integration has {unknown[0]}; "
                     f"use {' or '.join(fields)}, between spaces"
                 )
-        if TARGET not in self.inline + self.term * (TERMS in self.before + self.after):
+            if unknown := [i for i in items if i[0] + i[-1] == "<>" and i not in SYMBOLS]:
+                raise InputError(
+                    f"the template '{name}' of an Integration has {unknown[0]}, which has no piece "
+                    f"in the vocabulary; use {', '.join(SYMBOLS)} or a plain word"
+                )
+        has_list = TERMS in self.before + self.after
+        if not has_list and self.term not in ("", TARGET):
+            raise InputError(f"an Integration's 'term' is unused; put {TERMS} before or after")
+        if TARGET not in self.inline and not (has_list and TARGET in self.term):
             raise InputError(f"an Integration must write {TARGET}, inline or in a list of {TERMS}")
 
     @property
@@ -62,6 +71,5 @@ INTEGRATIONS = {
 
 def literal_pieces(item: str, vocabulary: Vocabulary) -> list[int]:
     """The pieces of a template's item that is a symbol or a plain word."""
-    ids = {"<sep>": vocabulary.separator_id, "<c>": vocabulary.between_terms_id}
-    ids["<or>"] = vocabulary.or_id
-    return [ids[item]] if item in ids else vocabulary.encode_phrase(item)
+    ids = (vocabulary.separator_id, vocabulary.between_terms_id, vocabulary.or_id)
+    return [ids[SYMBOLS.index(item)]] if item in SYMBOLS else vocabulary.encode_phrase(item)

@@ -15,6 +15,6 @@ class PrepareSettings:
     target_swaps: bool
     source_swaps: bool
     stems: bool = False
-    factors: bool = False
+    encode_source_by_words: bool = False
     """Whether the model marks the source words of terms. If so, no piece may span two words."""
     vocabulary_sample: int = 100_000

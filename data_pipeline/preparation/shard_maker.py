@@ -91,11 +91,13 @@ class ShardMaker:
         """None for a pair that is too long."""
         source, target = pair.source, self.annotator.cased(pair.source, pair.target)
         settings, vocabulary = self.settings, self.vocabulary
-        pieces = (vocabulary.encode_by_words if settings.factors else vocabulary.encode)(source)
+        pieces = (
+            vocabulary.encode_by_words if settings.encode_source_by_words else vocabulary.encode
+        )(source)
         lengths = (len(vocabulary.opening_ids + pieces), len(vocabulary.encode_phrase(target)))
         if max(lengths) > settings.max_length:
             return None
-        in_words = settings.factors or (
+        in_words = settings.encode_source_by_words or (
             settings.source_swaps and pieces == vocabulary.encode_by_words(source)
         )
         return self.annotator.annotate(source, target, pair.weight, source_in_words=in_words)

@@ -42,7 +42,7 @@ class Phrases:
     def is_banned(self, text: str, bans: Sequence[str]) -> bool:
         return any(any(find(self._ban(ban), split_words(text))) for ban in bans)
 
-    def checked(self, request: Request) -> Request:
+    def validated(self, request: Request) -> Request:
         """Refuses a request that cannot be met."""
         for term in request.terms:
             blockers = [

@@ -105,7 +105,7 @@ def to_experiment(config: ConfigDict) -> Experiment:
             target_swaps=swaps,
             source_swaps=swaps and constraints.swap_source_share > 0,
             stems=constraints.form == "stem",
-            factors=templates.needs_sources,
+            encode_source_by_words=templates.needs_sources,
         ),
         stream=StreamSettings(seed=values["seed"], constraints=constraints, **batch),
         model=ModelSettings(**values["model"], factors=templates.factors),

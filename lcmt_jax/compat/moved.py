@@ -34,6 +34,7 @@ MODULES = {
     "data_pipeline.stream.spelling": "data_pipeline.stream.constraint_pieces",
     "data_pipeline.stream_settings": "data_pipeline.stream.settings",
     "data_pipeline.swaps": "data_pipeline.preparation.swaps",
+    "data_pipeline.terminology.parts": "data_pipeline.terminology.splitting",
     "data_pipeline.tensorflow_setup": "data_pipeline.support.tensorflow_setup",
     "lcmt_jax.batching": "lcmt_jax.inference.engine.batching",
     "lcmt_jax.decoding.allocation": "lcmt_jax.decoding.beam_allocation",
@@ -167,6 +168,9 @@ ATTRIBUTES = {
     "data_pipeline.localisation.placeholders:Masked": {"fault": "problem"},
     "data_pipeline.localisation.placeholders:Restored": {"faults": "problems"},
     "data_pipeline.preparation.annotation:Match": {"decoys": "distractors"},
+    "data_pipeline.preparation.settings:PrepareSettings": {"factors": "encode_source_by_words"},
+    "data_pipeline.terminology.phrases:Phrases": {"checked": "validated"},
+    "lcmt_jax.inference.input_terms:TermFormatter": {"checked": "validated"},
     "data_pipeline.preparation.shards:Shard": {
         "decoy_counts": "distractor_counts",
         "decoy_lengths": "distractor_lengths",

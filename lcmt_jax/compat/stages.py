@@ -11,8 +11,8 @@ from data_pipeline.terminology.terms import Request
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import draft
-from lcmt_jax.inference.engine.decoder import Decoder
 from lcmt_jax.inference.engine.searcher import Candidate, Searcher
+from lcmt_jax.inference.engine.text_model import TextModel
 from lcmt_jax.inference.input_terms import TermFormatter
 from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.pipeline import translate_lines
@@ -68,6 +68,6 @@ class Lines:
 
 
 def _context(modes: Modes, model: Any, mode: str, *, verbatim: bool) -> Context:
-    decoder = Decoder(modes.searcher, modes.phrases.lemmatizer)
+    text_model = TextModel(modes.searcher, modes.phrases.lemmatizer)
     options = TranslationOptions(mode=mode, n_best=modes.n_best, verbatim=verbatim)
-    return Context(model, decoder, modes.phrases, options, modes.hints, modes.settings)
+    return Context(model, text_model, modes.phrases, options, modes.hints, modes.settings)

@@ -1,6 +1,5 @@
 """Translation as a sequence of stages, one module each. No stage calls an earlier or a later one.
 
-    documents.py      turns a file's untranslated units into lines
     segmentation.py   masks a line's placeholders, finds its terms and splits it into sentences
     drafting.py       makes a first translation of each sentence
     repair/           puts in the terms that the draft missed
@@ -8,4 +7,7 @@
     checking.py       reports the terms that the finished line has, and whatever it lacks
 
 `pipeline.py` runs them in order. They share a `Context`, and run the model through `engine/`.
+Segmentation runs it too, but only to find the sentence for a term that has no source.
+
+`documents.py` is a caller of the pipeline: it turns a file's empty targets into lines.
 """

@@ -5,7 +5,7 @@ import dataclasses
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.phrases import Phrases
 from lcmt_jax.decoding.settings import MAX_BEAM, DecodeSettings
-from lcmt_jax.inference.engine.decoder import Decoder
+from lcmt_jax.inference.engine.text_model import TextModel
 from lcmt_jax.inference.input_terms import FORM_AS_TRAINED, TermFormatter
 from lcmt_jax.inference.modes import MODES, Mode
 from lcmt_jax.inference.options import TranslationOptions
@@ -18,7 +18,7 @@ class Context:
 
     Attributes:
         model: The loaded model.
-        decoder: Runs the model.
+        text_model: Runs the model.
         phrases: The inflected forms of target-language terms.
         options: The caller's options.
         formatter: Spells terms for the model's input.
@@ -26,7 +26,7 @@ class Context:
     """
 
     model: TrainedModel
-    decoder: Decoder
+    text_model: TextModel
     phrases: Phrases
     options: TranslationOptions
     formatter: TermFormatter
@@ -34,7 +34,11 @@ class Context:
 
     @classmethod
     def of(
-        cls, model: TrainedModel, decoder: Decoder, phrases: Phrases, options: TranslationOptions
+        cls,
+        model: TrainedModel,
+        text_model: TextModel,
+        phrases: Phrases,
+        options: TranslationOptions,
     ) -> "Context":
         """Builds the context, and raises `InputError` if the options do not suit the model."""
         mode, defaults = MODES[options.mode], model.decode
@@ -53,7 +57,7 @@ class Context:
             form, model.layout, phrases, model.source_lemmatizer, model.target_lemmatizer.language
         )
         settings = dataclasses.replace(defaults, beam=beam, batch_size=batch_size)
-        return cls(model, decoder, phrases, options, formatter, settings)
+        return cls(model, text_model, phrases, options, formatter, settings)
 
     @property
     def mode(self) -> Mode:

@@ -42,7 +42,7 @@ def _unconstrained_drafts(
 ) -> list[Draft]:
     def search(queries: Sequence[Query], n_best: int) -> list[list[Candidate]]:
         spare = context.settings.beam - 1 if context.model.term_form == "none" else 0
-        return context.decoder.search(queries, context.settings, n_best, spare=spare)
+        return context.text_model.search(queries, context.settings, n_best, spare=spare)
 
     requests, n_best = list(map(_with_terms, requests, copies)), context.options.n_best
     queries = [
@@ -76,7 +76,7 @@ def _constrained_drafts(
         as_typed = tuple(dataclasses.replace(term, inflect=False) for term in request.terms)
         repaired = dataclasses.replace(request, terms=as_typed + terms)
         guaranteed.append(repaired if terms != stand_ins else Request(request.source))
-    found = context.decoder.search(queries, context.settings, context.options.n_best)
+    found = context.text_model.search(queries, context.settings, context.options.n_best)
     return [
         Draft(request, _query(request), ranked, ranked[:1])
         for request, ranked in zip(guaranteed, found, strict=True)
@@ -87,7 +87,8 @@ def _terms_to_copy(context: Context, request: Request) -> tuple[Term, ...]:
     """Terms for what every mode must copy: placeholders' stand-ins, then unknown symbols."""
     room = max(0, MAX_TERMS - len(request.terms) - len(request.stand_ins))
     symbols = [text for text in unreadable(context, request) if len(text) <= MAX_TERM_CHARACTERS]
-    return tuple(Term((text,), text, False, text) for text in (*request.stand_ins, *symbols[:room]))
+    texts = (*request.stand_ins, *symbols[:room])
+    return tuple(Term((text,), source=text, inflect=False, reference_form=text) for text in texts)
 
 
 def _with_preferred_targets(context: Context, request: Request) -> Request:
@@ -115,7 +116,9 @@ def _with_alternatives_chosen(context: Context, requests: Sequence[Request]) -> 
         for index, request in enumerate(requests)
         if any(map(formatter.needs_choosing, request.terms))
     }
-    found = context.decoder.enforce([*queries.values()], context.settings, context.options.n_best)
+    found = context.text_model.constrained_search(
+        [*queries.values()], context.settings, context.options.n_best
+    )
     for (index, query), (best, *_) in zip(queries.items(), found, strict=True):
         request, terms = requests[index], []
         checked = Translation.checked(request, query.constraints, best.text, 0)

@@ -12,6 +12,8 @@ from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.positions import source_positions
 from data_pipeline.terminology.terms import Request, Term, checked_phrase
 
+# From the form of a model's training constraints to the form in which it is given terms. A glossary
+# has no surface forms, so a model that was trained on those gets the terms as typed.
 FORM_AS_TRAINED = {
     "none": "none",
     "surface": "canonical",
@@ -55,7 +57,7 @@ class TermFormatter:
         most = MAX_ALTERNATIVES_READ if self.layout.alternatives else 1
         return self.form not in ("none", "reference") and len(term.targets) > most
 
-    def checked(self, request: Request, *, enforced: bool) -> Request:
+    def validated(self, request: Request, *, enforced: bool) -> Request:
         """Refuses a term that the model cannot read, unless the search will enforce it."""
         for term in request.terms:
             if self.form == "reference" and not clean(term.reference_form or ""):

@@ -13,7 +13,7 @@ from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.morphology.words import clean, split_words
 from data_pipeline.terminology.anchors import Containers, anchor_terms, without_nested
 from data_pipeline.terminology.glossary.matching import Matcher
-from data_pipeline.terminology.parts import share_terms, split_sentences, split_to_fit
+from data_pipeline.terminology.splitting import share_terms, split_sentences, split_to_fit
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Query
@@ -70,12 +70,12 @@ def split_line(context: Context, request: Request, masked: Masked) -> Line:
 
 def validate(context: Context, request: Request) -> None:
     """Refuses a request that bans its own terms, or whose terms the model cannot be given."""
-    context.formatter.checked(context.phrases.checked(request), enforced=context.mode.repairs)
+    context.formatter.validated(context.phrases.validated(request), enforced=context.mode.repairs)
 
 
 def unreadable(context: Context, request: Request) -> list[str]:
     """The names and symbols that the model's vocabulary lacks, and that no term translates."""
-    vocabulary, uses_terms = context.decoder.searcher.vocabulary, context.mode.uses_terms
+    vocabulary, uses_terms = context.text_model.searcher.vocabulary, context.mode.uses_terms
     # Without terms, an imported Marian model must give exactly the output that Marian gives.
     if not (uses_terms or vocabulary.writes_unknown):
         return []
@@ -94,7 +94,7 @@ def _sentences(context: Context, request: Request, masked: Masked) -> list[Sente
 
     def without_terms() -> list[str]:
         queries = [Query(text, request.place) for text in texts]
-        return [best.text for [best] in context.decoder.search(queries, context.settings, 1)]
+        return [best.text for [best] in context.text_model.search(queries, context.settings, 1)]
 
     language = model.source_lemmatizer.language
     whole = [source] if verbatim and fits(source) else split_sentences(source, language)

@@ -136,6 +136,8 @@ def test_a_list_of_pairs_as_worked_by_hand(vocabulary):
     [
         ({"after": "<sep> {target}"}, "'after' of an Integration has {target}; use {terms}"),
         ({"inline": "{source}={target}"}, "between spaces"),
+        ({"after": "<SEP> {terms}"}, "has <SEP>, which has no piece"),
+        ({"inline": "{target}", "term": "= {target}"}, "'term' is unused"),
         ({"after": "<sep>"}, "must write {target}"),
         ({"after": "{terms}", "term": "{source}"}, "must write {target}"),
     ],

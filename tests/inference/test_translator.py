@@ -12,7 +12,7 @@ import sys
 
 import pytest
 
-from data_pipeline.terminology.parts import share_terms, split_to_fit
+from data_pipeline.terminology.splitting import share_terms, split_to_fit
 from data_pipeline.terminology.terms import Request
 from lcmt_jax import InputError, Term, Translator
 from lcmt_jax.decoding.settings import OutputLimit

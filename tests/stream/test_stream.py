@@ -308,7 +308,9 @@ def dictionary(czech, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def matched(corpus, dictionary, czech):
-    settings = PrepareSettings(600, "bpe", False, 90, 200, False, False, stems=True, factors=True)
+    settings = PrepareSettings(
+        600, "bpe", False, 90, 200, False, False, stems=True, encode_source_by_words=True
+    )
     return Preparation(corpus, (Simplemma("en"), czech), settings, dictionary=dictionary).finish()
 
 

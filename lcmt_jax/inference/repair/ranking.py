@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import Span, overlaps
-from lcmt_jax.inference.engine.decoder import Scored
+from lcmt_jax.inference.engine.text_model import Scored
 
 PENALTY = 2.0
 """Log-probability lost for each word of the source that is left out, or left untranslated. A model

@@ -9,7 +9,7 @@ from lcmt_jax.inference.repair.steps import Repair, RepairState
 
 
 def repair(context: Context, drafts: Sequence[Draft]) -> list[list[Candidate]]:
-    """Each sentence's translations, the best first. A draft that has its terms is left alone."""
+    """Each sentence's translations, the best first. A draft with no mistake is left alone."""
     steps, n_best = Repair(context), context.options.n_best
     states = [RepairState(context, draft) for draft in drafts]
     results = [draft.n_best for draft in drafts]
@@ -28,7 +28,7 @@ def repair(context: Context, drafts: Sequence[Draft]) -> list[list[Candidate]]:
         for index, (state, ranked) in enumerate(zip(states, results, strict=True))
         if n_best > 1 and (index in failed or any(state.unmet(other.text) for other in ranked))
     }
-    found = context.decoder.enforce(list(queries.values()), context.settings, n_best)
+    found = context.text_model.constrained_search(list(queries.values()), context.settings, n_best)
     for index, others in zip(queries, found, strict=True):
         results[index] = _headed_by(results[index][0], others)[:n_best]
     return results

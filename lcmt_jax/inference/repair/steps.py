@@ -101,7 +101,7 @@ class Repair:
     """The steps of the repair. Each takes many sentences at once, to fill the model's batches."""
 
     def __init__(self, context: Context) -> None:
-        self.decoder = context.decoder
+        self.text_model = context.text_model
         self.phrases = context.phrases
         self.settings = context.settings
         self.source_lemmatizer = context.model.source_lemmatizer
@@ -146,11 +146,11 @@ class Repair:
                     continue
                 if spans:
                     jobs.append((sentence, indices, draft, spans[0]))
-                elif self.decoder.aligns_by_word:
+                elif self.text_model.aligns_by_word:
                     target = editor.request.terms[indices[0]].targets[0]
                     jobs.append((sentence, indices, target, (0, len(target))))
         pairs = [(sentence.editor.request.source, text) for sentence, _, text, _ in jobs]
-        rescored = self.decoder.rescore(pairs)
+        rescored = self.text_model.rescore(pairs)
         for (sentence, indices, _, span), scored in zip(jobs, rescored, strict=True):
             request = sentence.editor.request
             taken = [anchor.span for anchor in sentence.editor.anchors if anchor.span]
@@ -171,7 +171,7 @@ class Repair:
         anchored = [s for s in sentences if s.best.text and s.editor.can_misplace]
         before = [old for old in self._rescore([(s, s.best) for s in anchored]) if old.misplaced]
         queries = [scored.sentence.query._replace(input_terms=()) for scored in before]
-        drafts = self.decoder.search(queries, self.settings, 1)
+        drafts = self.text_model.search(queries, self.settings, 1)
         pairs = [(scored.sentence, draft) for scored, [draft] in zip(before, drafts, strict=True)]
         misplaced = {id(scored.sentence): scored.misplaced for scored in before}
         for scored in self._edited(self._rescore([pair for pair in pairs if pair[1].text])):
@@ -194,14 +194,14 @@ class Repair:
             )
             jobs += [(sentence, sentence.query._replace(source=source)) for source in sources]
         queries, spare = [query for _, query in jobs], self.settings.beam - 1
-        found = self.decoder.search(queries, self.settings, 1, spare=spare)
+        found = self.text_model.search(queries, self.settings, 1, spare=spare)
         for (sentence, query), candidates in zip(jobs, found, strict=True):
             sentence.others += candidates
             has_copied = sentence.unmet(candidates[0].text) < sentence.unmet(sentence.best.text)
             # Use the rewritten source from now on. Given the original, the model would choose the
             # article of the word that was replaced.
             is_original = sentence.query.source == sentence.editor.request.source
-            if (has_copied or self.decoder.aligns_by_word) and is_original:
+            if (has_copied or self.text_model.aligns_by_word) and is_original:
                 sentence.query = query
 
     def _edit(self, sentences: Sequence[RepairState]) -> None:
@@ -216,6 +216,7 @@ class Repair:
             unmet = scored.sentence.unmet(scored.candidate.text)
             return -unmet, -scored.misplaced, scored.merit + DRAFT_BONUS * scored.is_draft
 
+        # A sentence has up to two results. The better comes last, and overwrites the other.
         for scored in sorted(self._edited(starts), key=rank):
             scored.sentence.best, scored.sentence.others = scored.candidate, []
 
@@ -231,7 +232,9 @@ class Repair:
                 else:
                     finished.append(scored)
             queries = [scored.sentence.query for scored, _ in jobs]
-            texts = self.decoder.choose(queries, [slots for _, slots in jobs], self.settings)
+            texts = self.text_model.best_in_lattice(
+                queries, [slots for _, slots in jobs], self.settings
+            )
             changed = []
             for (scored, _), text in zip(jobs, texts, strict=True):
                 if text == scored.candidate.text:
@@ -248,7 +251,7 @@ class Repair:
     def _rescore(self, pairs: Sequence[tuple[RepairState, Candidate]]) -> list[_Rescored]:
         texts = [(sentence.editor.request.source, candidate.text) for sentence, candidate in pairs]
         distinct = list(dict.fromkeys(texts))
-        by_text = dict(zip(distinct, self.decoder.rescore(distinct), strict=True))
+        by_text = dict(zip(distinct, self.text_model.rescore(distinct), strict=True))
         rescored = []
         for (sentence, candidate), (source, text) in zip(pairs, texts, strict=True):
             scored = by_text[source, text]
@@ -273,10 +276,11 @@ class Repair:
             required = tuple(term for term, anchor in pairs if with_anchored or not anchor.span)
             constraints = constraints._replace(required=required)
             query = self.constrained_query(sentence.query, constraints, draft)
-            is_new = not with_anchored or any(anchor.span for anchor in sentence.editor.anchors)
-            if sentence.unmet(draft) and any(query.constraints) and is_new:
+            # With no anchored term, this search would repeat the one without them.
+            is_repeat = with_anchored and not any(a.span for a in sentence.editor.anchors)
+            if sentence.unmet(draft) and any(query.constraints) and not is_repeat:
                 jobs.append((sentence, query))
-        found = self.decoder.enforce([query for _, query in jobs], self.settings, 1)
+        found = self.text_model.constrained_search([query for _, query in jobs], self.settings, 1)
         for (sentence, _), [best] in zip(jobs, found, strict=True):
             is_no_worse = sentence.unmet(best.text) <= sentence.unmet(sentence.best.text)
             if is_no_worse or not with_anchored:

@@ -36,7 +36,7 @@ class Scored(NamedTuple):
     alignment: Alignment
 
 
-class Decoder:
+class TextModel:
     """A wrapper of `Searcher` that replaces unknown pieces, and can also rescore and align."""
 
     def __init__(self, searcher: Searcher, target: Lemmatizer) -> None:
@@ -47,14 +47,14 @@ class Decoder:
     ) -> list[list[Candidate]]:
         return self._restored(queries, self.searcher.search(queries, settings, n_best, spare=spare))
 
-    def enforce(
+    def constrained_search(
         self, queries: Sequence[Query], settings: DecodeSettings, n_best: int
     ) -> list[list[Candidate]]:
         """The search for queries with constraints, which needs a wider beam."""
         found = self.searcher.search(queries, widened(settings), n_best, settings.repair_reward)
         return self._restored(queries, found)
 
-    def choose(
+    def best_in_lattice(
         self, queries: Sequence[Query], lattices: Sequence[Slots], settings: DecodeSettings
     ) -> list[str]:
         """The likeliest text in each query's lattice."""
