@@ -1,6 +1,7 @@
 """Defines `Term` and `Request`: a sentence to translate, with its required and banned phrases."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
@@ -53,6 +54,17 @@ class Term:
         return " | ".join(self.targets)
 
 
+class SkippedMatch(NamedTuple):
+    """A glossary entry whose source is in the sentence, but is not meant there.
+
+    For "URLs to display": SkippedMatch("display", "displej", "a verb here; the entry is a noun").
+    """
+
+    source: str
+    target: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Request:
     """A source sentence, with the terms that its translation must contain and phrases to avoid."""
@@ -64,6 +76,9 @@ class Request:
     """Where it came from, for messages: `input.txt:3`."""
     stand_ins: tuple[str, ...] = ()
     """Words that stand for the source's placeholders. Every mode enforces them."""
+    skipped: tuple[SkippedMatch, ...] = field(default=(), repr=False)
+    format_flags: tuple[str, ...] = field(default=(), repr=False)
+    """What its file says of the source's syntax, as PO does with `c-format`."""
 
     def __post_init__(self) -> None:
         for name, items in (("terms", self.terms), ("bans", self.avoid)):

@@ -6,7 +6,7 @@ from typing import Any
 from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.anchors import Containers, locate_nested
 from data_pipeline.terminology.patterns import Constraints, Span, find
-from data_pipeline.terminology.terms import Request
+from data_pipeline.terminology.terms import Request, SkippedMatch
 
 CUT_OFF = "cut off at the length limit"
 
@@ -43,6 +43,7 @@ class Translation:
         score: The length-normalised log-probability.
         runners_up: The rest of the n-best list.
         untranslated: Whether `text` is just the source, because a placeholder was lost.
+        skipped: The glossary's matches that were not applied, each with the reason.
     """
 
     source: str
@@ -52,6 +53,7 @@ class Translation:
     score: float
     runners_up: list["Translation"] = field(default_factory=list)
     untranslated: bool = False
+    skipped: list[SkippedMatch] = field(default_factory=list)
 
     @classmethod
     def checked(
@@ -74,7 +76,7 @@ class Translation:
         for ban, pattern in zip(request.avoid, constraints.banned, strict=True):
             if any(find(pattern, split_words(text))):
                 unmet.append(f"avoid: {ban}")
-        return cls(request.source, text, terms, unmet, score)
+        return cls(request.source, text, terms, unmet, score, skipped=list(request.skipped))
 
     def as_json(self, *, n_best: bool = False) -> dict[str, Any]:
         """A row of JSONL output. If `n_best` is set, it has that list even with no runner-up."""
@@ -85,6 +87,8 @@ class Translation:
             "terms": terms,
             "unmet": self.unmet,
         }
+        if self.skipped:
+            fields["skipped"] = [match._asdict() for match in self.skipped]
         if not (n_best or self.runners_up):
             return fields
         ranked = [
