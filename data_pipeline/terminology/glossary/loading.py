@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import logging
+import os
 import re
 import zlib
 from collections.abc import Sequence
@@ -14,10 +15,11 @@ from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import ending_of, read_bytes
 from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.support.sheets.reading import is_workbook, read_tables
-from data_pipeline.terminology.glossary.concepts import Concept
+from data_pipeline.terminology.glossary.concepts import LINES_NAMED, Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
 from data_pipeline.terminology.glossary.entries import Entry, merge
 from data_pipeline.terminology.glossary.json_lines import read_json_lines
+from data_pipeline.terminology.glossary.layering import overlay
 from data_pipeline.terminology.glossary.table import Table
 from data_pipeline.terminology.glossary.tbx import read_tbx
 
@@ -48,18 +50,36 @@ class Glossary:
     @classmethod
     @without_cycle_collection()
     def load(
-        cls, path: str | Path, source_lang: str, target_lang: str, encoding: str | None = None
+        cls,
+        path: str | Path | Sequence[str | Path],
+        source_lang: str,
+        target_lang: str,
+        encoding: str | None = None,
     ) -> "Glossary":
-        path, pair = Path(path), (source_lang, target_lang)
-        try:
-            entries = merge(_read(path, pair, encoding))
-        except UnicodeError:
-            raise InputError(f"{path}: is not {encoding} text; give the right --encoding") from None
-        if not entries:
-            raise InputError(
-                f"{path}: has no term with a translation into {target_lang}; add at least one"
-            )
+        """Reads one file, or merges several. The later file wins a conflict, with a warning."""
+        paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
+        if not paths:
+            raise InputError("the list of glossaries is empty; name at least one file")
+        pair = (source_lang, target_lang)
+        entries = _entries(paths[0], pair, encoding)
+        for later in paths[1:]:
+            entries, conflicts = overlay(entries, _entries(later, pair, encoding))
+            if conflicts:
+                named = ", ".join(f"'{source}'" for source in conflicts[:LINES_NAMED])
+                rest = len(conflicts) - LINES_NAMED
+                more = f" and {rest} more" if rest > 0 else ""
+                logger.warning("%s: overrides an earlier glossary for %s%s", later, named, more)
         return cls(entries, pair)
+
+
+def _entries(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Entry]:
+    try:
+        entries = merge(_read(path, pair, encoding))
+    except UnicodeError:
+        raise InputError(f"{path}: is not {encoding} text; give the right --encoding") from None
+    if not entries:
+        raise InputError(f"{path}: has no term with a translation into {pair[1]}; add at least one")
+    return entries
 
 
 def _read(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Concept]:
