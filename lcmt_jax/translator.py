@@ -10,6 +10,7 @@ from typing import Any
 
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.lemmatizers import load_lemmatizer
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.language_tags import base_language
 from data_pipeline.terminology.glossary.loading import Glossary
@@ -82,6 +83,7 @@ class Translator:
         target_lang: str | None = None,
         hunspell: str | Path | None = None,
         dtype: str | None = None,
+        source_udpipe: str | Path | None = None,
     ) -> "Translator":
         """Loads a model folder, a Hugging Face or Marian folder, or a model on the hub by its name.
 
@@ -91,11 +93,15 @@ class Translator:
             target_lang: The target language. Optional in the same case.
             hunspell: A Hunspell dictionary of the target language, for more word forms.
             dtype: The precision to compute in. By default it is the one used in training.
+            source_udpipe: A UDPipe model of the source language, to find and tag glossary terms.
         """
         if dtype not in (None, *DTYPES):
             raise InputError(f"there is no dtype '{dtype}'; use one of {', '.join(DTYPES)}")
         name = default_model(source_lang, target_lang) if folder is None else str(folder)
         model, is_new = open_model(name, source_lang, target_lang)
+        if source_udpipe:
+            lemmatizer = load_lemmatizer(model.source_lemmatizer.language, source_udpipe)
+            model = dataclasses.replace(model, source_lemmatizer=lemmatizer)
         settings = dataclasses.replace(model.settings, dtype=dtype or model.settings.dtype)
         translator = cls(dataclasses.replace(model, settings=settings), hunspell)
         if is_new:

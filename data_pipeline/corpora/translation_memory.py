@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
-from data_pipeline.localisation.access_keys import take_access_key
+from data_pipeline.localisation.access_keys import take_access_key, without_mark
 from data_pipeline.localisation.file_formats import registry
 from data_pipeline.localisation.file_formats.units import OTHER_LANGUAGES, UNTRANSLATED, Unit
 from data_pipeline.localisation.markup import without_markup
@@ -65,8 +65,9 @@ class TranslationMemory:
             outcomes = collections.Counter[str]()
             for unit in self._units(paths, seen):
                 source, target = (clean(without_markup(text)) for text in unit[:2])
-                if take_access_key(source)[1]:
-                    source, target = (take_access_key(text)[0] for text in (source, target))
+                source, key = take_access_key(source, self.languages[0])
+                if key:
+                    target = without_mark(take_access_key(target, self.languages[1])[0], key)
                 outcome = unit.skip_reason or _outcome(source, target, (source, target) in kept)
                 outcomes[outcome] += 1
                 if outcome == "kept":

@@ -7,8 +7,8 @@ import regex
 from data_pipeline.localisation.markup import PLACEHOLDER
 
 LONGEST_LABEL = 80
-# Not access keys: the & of R&D, and an underscore inside a word, as in snake_case.
-_MARK = regex.compile(r"(?!(?<=\p{Lu})&\p{Lu})[&~](?=\p{L})|(?<!\S)_(?=\p{L})")
+# The & of R&D is no access key.
+_MARK = regex.compile(r"(?!(?<=\p{Lu})&\p{Lu})[&~](?=\p{L})|(?<=^|[\s\p{L}])_(?=\p{L})")
 
 
 class AccessKey(NamedTuple):
@@ -25,7 +25,7 @@ class AccessKey(NamedTuple):
         return text if at is None else text[:at] + self.mark + text[at:]
 
 
-def take_access_key(text: str) -> tuple[str, AccessKey | None]:
+def take_access_key(text: str, language: str = "en") -> tuple[str, AccessKey | None]:
     """The text without its access key, and the key: `E&xit` gives `Exit` and (`&`, `x`)."""
     is_sentence = text.rstrip().endswith(".") and not text.rstrip().endswith("...")
     if len(text) > LONGEST_LABEL or is_sentence or not _MARK.search(text):
@@ -35,7 +35,32 @@ def take_access_key(text: str) -> tuple[str, AccessKey | None]:
     if len(marks) != 1 or visible.count(marks[0][0]) > 1:
         return text, None
     start, end = marks[0].span()
+    if text[start] == "_" and _is_snake_case(text[:start], text[end:], language):
+        return text, None
     return text[:start] + text[end:], AccessKey(text[start], text[end])
+
+
+def without_mark(text: str, key: AccessKey) -> str:
+    """The translation of a label without its access key, given the key of the source."""
+    visible = _outside_code(text)
+    if visible.count(key.mark) != 1 or not _MARK.search(visible):
+        return text
+    return text[: visible.index(key.mark)] + text[visible.index(key.mark) + 1 :]
+
+
+def _is_snake_case(before: str, after: str, language: str) -> bool:
+    """Whether an underscore joins two words, as in `file_name`, or marks a key, as in `Cu_t`."""
+    left, right = regex.findall(r"(?r)\w*\Z", before)[0], regex.findall(r"\w*", after)[0]
+    if not left:
+        return False
+    from data_pipeline.morphology.lemmatizers import any_lemmatizer
+
+    knows = any_lemmatizer(language).knows
+    if not knows(left + right):
+        return True
+    # `Pass_word` and `file_name` are both two words, but an identifier is in one letter case.
+    is_two_words = all(len(part) > 1 and knows(part) for part in (left, right))
+    return is_two_words and not (left + right).istitle()
 
 
 def _outside_code(text: str) -> str:

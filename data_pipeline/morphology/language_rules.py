@@ -1,8 +1,8 @@
 """Loads a language's rules from `languages.toml`."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
 
 from data_pipeline.support.language_tags import base_language
 from data_pipeline.support.package_data import read_table
@@ -32,6 +32,10 @@ class LanguageRules:
     vowel: str = _NEVER
     letters: str = ""
     enough_forms: int = 4
+    spelled: Mapping[str, str] = field(default_factory=dict, hash=False)
+    noun: str = _NEVER
+    declensions: Sequence[Sequence[str]] = ()
+    unspaced: bool = False
 
     @property
     def knows_plurals(self) -> bool:
@@ -40,6 +44,25 @@ class LanguageRules:
     @property
     def knows_adjectives(self) -> bool:
         return self.adjective != _NEVER
+
+    def regular_plurals(self, word: str) -> list[str]:
+        changes = (change.split(">") for change in self.plurals)
+        return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
+
+    def plural_forms(self, word: str, lemma: str, forms: Set[str]) -> set[str]:
+        """The plurals among a noun's `forms`, if `word` is its nominative plural; else none.
+
+        All are in lower case. For `data` and `datum`, they are `data`, `dat`, `datech` and so on.
+        """
+        if word == lemma:
+            return set()
+        if word in self.regular_plurals(lemma):
+            return {word}
+        if any(re.search(self.noun, form) for form in forms):
+            for singular, nominative, plural in self.declensions:
+                if re.search(singular, lemma) and re.search(nominative, word):
+                    return {word, *(form for form in forms - {lemma} if re.search(plural, form))}
+        return set()
 
     def negates(self, form: str, lemma: str) -> bool:
         """Whether `form` carries a negation that `lemma` lacks. Both are in lower case."""

@@ -1,5 +1,6 @@
 """Defines `Term` and `Request`: a sentence to translate, with its required and banned phrases."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,11 +11,14 @@ MAX_TERMS = 100
 """The most terms in one line of input. Bans have the same limit."""
 MAX_ALTERNATIVES = 100
 MAX_TERM_CHARACTERS = 200
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def checked_phrase(text: object) -> str:
     if not isinstance(text, str) or not clean(text):
         raise InputError(f"a term is {text!r:.60}; write it as text that is not empty")
+    if _SURROGATE.search(text):
+        raise InputError(f"the term {text!a:.60} has a lone surrogate; decode it as it was saved")
     if len(text) > MAX_TERM_CHARACTERS:
         raise InputError(
             f"the term '{text[:30]}…' is over {MAX_TERM_CHARACTERS} characters; shorten it"
@@ -79,6 +83,8 @@ class Request:
     skipped: tuple[SkippedMatch, ...] = field(default=(), repr=False)
     format_flags: tuple[str, ...] = field(default=(), repr=False)
     """What its file says of the source's syntax, as PO does with `c-format`."""
+    id: object = field(default=None, repr=False, compare=False)
+    """The `id` of its JSON line, if it has one."""
 
     def __post_init__(self) -> None:
         for name, items in (("terms", self.terms), ("bans", self.avoid)):

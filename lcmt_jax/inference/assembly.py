@@ -17,12 +17,14 @@ class AssembledLine(NamedTuple):
         score: The mean of its sentences' scores.
         is_cut: Whether one of its sentences reached the length limit.
         placeholder_problems: What went wrong in restoring the placeholders.
+        sentences: The masked source and the translation of each of its sentences.
     """
 
     text: str
     score: float
     is_cut: bool
     placeholder_problems: list[str]
+    sentences: list[tuple[str, str]]
 
 
 def assemble(context: Context, line: Line, found: Iterator[list[Candidate]]) -> list[AssembledLine]:
@@ -42,7 +44,8 @@ def assemble(context: Context, line: Line, found: Iterator[list[Candidate]]) -> 
         text, problems = line.masked.restore(" ".join(part.text for part in parts))
         score = sum(part.score for part in parts) / max(1, len(parts))
         is_cut = any(part.is_cut for part in parts)
-        assembled.setdefault(text, AssembledLine(text, score, is_cut, problems))
+        pairs = [(s.request.source, p.text) for s, p in zip(line.sentences, parts, strict=True)]
+        assembled.setdefault(text, AssembledLine(text, score, is_cut, problems, pairs))
     return list(assembled.values())
 
 

@@ -4,9 +4,11 @@ import collections
 import dataclasses
 from collections.abc import Sequence
 
+from data_pipeline.localisation.checks import degenerations
+from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference.assembly import AssembledLine
 from lcmt_jax.inference.context import Context
-from lcmt_jax.inference.segmentation import Line, unreadable
+from lcmt_jax.inference.segmentation import Line, lost_from, unreadable
 from lcmt_jax.inference.translation import CUT_OFF, Translation
 
 
@@ -26,8 +28,16 @@ def _checked(context: Context, line: Line, assembled: AssembledLine) -> Translat
         result = Translation.checked(request, constraints, text, assembled.score, line.containers)
         if not result.unmet:
             break
-    symbols = collections.Counter(unreadable(context, line.request))
     unmet = [f"placeholder: {problem}" for problem in problems] + result.unmet
-    unmet += [f"lost: {symbol}" for symbol, count in symbols.items() if text.count(symbol) < count]
-    unmet += [CUT_OFF] * (assembled.is_cut and not problems)
+    if not problems:
+        unmet += [f"lost: {item}" for item in _lost(context, line, request, text)]
+        broken = (name for pair in assembled.sentences for name in degenerations(*pair))
+        unmet += [*dict.fromkeys(broken), *[CUT_OFF] * assembled.is_cut]
     return dataclasses.replace(result, unmet=unmet, untranslated=bool(problems))
+
+
+def _lost(context: Context, line: Line, request: Request, text: str) -> list[str]:
+    """What had to be copied and is not in the text: numbers, symbols, unreadable names."""
+    names = collections.Counter(unreadable(context, line.request))
+    lost = [name for name, count in names.items() if text.count(name) < count]
+    return list(dict.fromkeys(lost + lost_from(context, request, text)))

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from data_pipeline.localisation.checks import degenerations
 from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS, MAX_TERMS, Request, Term
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Candidate, Query
@@ -42,7 +43,8 @@ def _unconstrained_drafts(
 ) -> list[Draft]:
     def search(queries: Sequence[Query], n_best: int) -> list[list[Candidate]]:
         spare = context.settings.beam - 1 if context.model.term_form == "none" else 0
-        return context.text_model.search(queries, context.settings, n_best, spare=spare)
+        found = context.text_model.search(queries, context.settings, n_best, spare=spare)
+        return list(map(_broken_last, queries, found)) if context.mode.repairs else found
 
     requests, n_best = list(map(_with_terms, requests, copies)), context.options.n_best
     queries = [
@@ -129,6 +131,11 @@ def _with_alternatives_chosen(context: Context, requests: Sequence[Request]) -> 
             terms.append(dataclasses.replace(term, targets=(target,)) if needs_choice else term)
         chosen[index] = dataclasses.replace(request, terms=tuple(terms))
     return chosen
+
+
+def _broken_last(query: Query, ranked: list[Candidate]) -> list[Candidate]:
+    """Moves the candidates that are empty, looping or far too short behind the others."""
+    return sorted(ranked, key=lambda candidate: any(degenerations(query.source, candidate.text)))
 
 
 def _with_terms(request: Request, more: tuple[Term, ...]) -> Request:

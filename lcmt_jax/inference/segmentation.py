@@ -8,9 +8,14 @@ terms       none           nájemník
 import dataclasses
 from typing import NamedTuple
 
+import regex
+
 from data_pipeline.encoding.unknown import unreadable_parts
+from data_pipeline.localisation.checks import lost_items
 from data_pipeline.localisation.placeholders import Masked
+from data_pipeline.localisation.protection import masked_with_terms
 from data_pipeline.morphology.words import clean, split_words
+from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.anchors import Containers, anchor_terms, without_nested
 from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.splitting import share_terms, split_sentences, split_to_fit
@@ -51,10 +56,15 @@ class Line(NamedTuple):
 
 def segment(context: Context, request: Request, matcher: Matcher | None = None) -> Line:
     """Masks the placeholders, finds the glossary's terms, and splits the line."""
-    source, verbatim = request.source, context.options.verbatim
-    masked = Masked(source, source) if verbatim else Masked.of(source, request.targets)
-    request = dataclasses.replace(request, source=masked.text)
-    return split_line(context, matcher.apply(request) if matcher else request, masked)
+    if surrogate := regex.search(r"\p{Cs}", request.source):
+        raise InputError(
+            f"{request.place}: has the lone surrogate {surrogate[0]!a}, which is not a character; "
+            "decode the text with its right encoding"
+        )
+    if context.options.verbatim:
+        request = matcher.apply(request) if matcher else request
+        return split_line(context, request, Masked(request.source, request.source))
+    return split_line(context, *masked_with_terms(request, matcher))
 
 
 def split_line(context: Context, request: Request, masked: Masked) -> Line:
@@ -84,6 +94,15 @@ def unreadable(context: Context, request: Request) -> list[str]:
     return [part for part in parts if part not in translated]
 
 
+def lost_from(context: Context, request: Request, text: str) -> list[str]:
+    """The `lost_items` of a translation, except those that a term translates or that it masks."""
+    spelled = context.phrases.lemmatizer.rules.spelled
+    lost = lost_items(clean(request.source), clean(text), spelled, request.format_flags)
+    translated = [term.source or "" for term in request.terms if term.source not in term.targets]
+    exempt = {*request.stand_ins, *lost_items(" ".join(translated), "", {})}
+    return [item for item in lost if item not in exempt]
+
+
 def _sentences(context: Context, request: Request, masked: Masked) -> list[Sentence]:
     model, source, verbatim = context.model, clean(request.source), context.options.verbatim
     if not source:
@@ -97,7 +116,11 @@ def _sentences(context: Context, request: Request, masked: Masked) -> list[Sente
         return [best.text for [best] in context.text_model.search(queries, context.settings, 1)]
 
     language = model.source_lemmatizer.language
-    whole = [source] if verbatim and fits(source) else split_sentences(source, language)
+    whole = [source]
+    if not (verbatim and fits(source)):
+        cells = regex.split(r"\b(\L<separators>)\b", source, separators=masked.separators)
+        cells = list(filter(None, map(str.strip, cells))) if masked.separators else whole
+        whole = [sentence for cell in cells for sentence in split_sentences(cell, language)]
     parts = [part for sentence in whole for part in enumerate(split_to_fit(sentence, fits))]
     texts, terms_of_parts = [text for _, text in parts], [list(request.terms)]
     if len(texts) > 1:

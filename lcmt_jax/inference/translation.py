@@ -38,8 +38,8 @@ class Translation:
         text: Its translation.
         terms: The terms that were found in `text`.
         unmet: What is wrong with `text`; empty if all is well. It lists each missing term, broken
-            ban (`avoid: word`), lost placeholder (`placeholder: %s`), and lost name or symbol that
-            the model could not read (`lost: ™`), and `CUT_OFF` if the length limit was reached.
+            ban (`avoid: word`), lost placeholder (`placeholder: %s`), and lost number, name or
+            symbol (`lost: 25`); also `empty`, `repeats itself`, `far too short` and `CUT_OFF`.
         score: The length-normalised log-probability.
         runners_up: The rest of the n-best list.
         untranslated: Whether `text` is just the source, because a placeholder was lost.

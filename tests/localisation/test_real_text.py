@@ -81,7 +81,7 @@ def test_the_model_never_sees_a_placeholder(placeholder):
         ("<i><b>Big</b> cat</i>", "Kočka X1 velká X2", "<i>Kočka <b>velká</b></i>"),
         ("Click <b>Save</b>", "Na X1 X2 Uložit", ["<b> out of place", "</b> out of place"]),
         ("%s invited %s", "X2 byl pozván X1", ["%s out of place"] * 2),
-        ("%d%% done", "X1 hotovo", ["%%"]),
+        ("%d%% done", "X1 hotovo", "%d%% hotovo"),
         ("Page %1", "Strana %d X1", ["%d"]),
         ("%dpx", "X1 px", "%dpx"),
         ("{a} of {b}", "X2 z X1 X1 X7", "{b} z {a}"),
