@@ -7,21 +7,24 @@ import os
 import re
 import shutil
 import sys
-import tempfile
+import uuid
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, cast
 
-from data_pipeline.support.charsets import UNICODE, choose_encoding
+from data_pipeline.support.charsets import UNICODE, encoding_of
 from data_pipeline.support.errors import InputError
+from data_pipeline.support.signals import removed_if_terminated
 
 MAX_LINE_CHARACTERS = 1_000_000
 PARTIAL = ".partial-"
 """The name prefix of files and folders that are still being written."""
 _SAMPLE_BYTES = 2**18
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
+_LONE_CR = re.compile("\r(?![\r\n])")
+_MOST_LINKS = 40
 
 
 def name_of(path: Path | None) -> str:
@@ -60,15 +63,34 @@ def read_bytes(path: Path | None, most: int, remedy: str) -> bytes:
     return data
 
 
-def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterator[str]:
-    """Streams lines. Only a line feed ends one, so U+2028 cannot misalign parallel files."""
+def read_lines(
+    path: Path | None,
+    encodings: Sequence[str] = UNICODE,
+    *,
+    flag: str = "",
+    check_start: Callable[[bytes], None] | None = None,
+) -> Iterator[str]:
+    """Streams lines. U+2028 or a stray CR ends none, and so cannot misalign parallel files.
+
+    Args:
+        path: The file, or None for standard input.
+        encodings: Those that the text may be in.
+        flag: The flag that names its encoding, for messages.
+        check_start: Is given the first bytes, and may refuse the file. A pipe is read only once.
+    """
     with open_bytes(path) as stream:
         buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
-        encoding = encodings[0]
-        if len(encodings) > 1:
-            sample = _whole_lines(buffered.peek())
-            encoding = choose_encoding(sample, encodings, name_of(path)) or encoding
-        text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape", newline="\n")
+        start = buffered.peek()
+        if check_start:
+            check_start(start)
+        if len(start) == _SAMPLE_BYTES:  # End it between characters, also in UTF-16.
+            start = start[: (max(map(start.rfind, b"\r\n ")) + 1) // 2 * 2]
+        encoding = encoding_of(start, encodings, name_of(path), flag)
+        sample = start.decode(encoding, "ignore")
+        ends_lines_in_cr = len(_LONE_CR.findall(sample)) > sample.count("\n")
+        text = io.TextIOWrapper(
+            buffered, encoding, "surrogateescape", newline=None if ends_lines_in_cr else "\n"
+        )
         number = 1
         try:
             while line := text.readline(MAX_LINE_CHARACTERS + 1):
@@ -87,16 +109,6 @@ def read_lines(path: Path | None, encodings: Sequence[str] = UNICODE) -> Iterato
             ) from error
 
 
-def _whole_lines(sample: bytes) -> bytes:
-    """Cuts a sample after its last line feed, so that it does not end inside a character.
-
-    The length is rounded down to an even number, for UTF-16.
-    """
-    if len(sample) < _SAMPLE_BYTES:
-        return sample
-    return sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
-
-
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
@@ -110,16 +122,44 @@ def flush(paths: Iterable[Path]) -> None:
 
 
 @contextmanager
+def partial_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder in `parent` for unfinished files. It is removed even on SIGTERM."""
+    folder = parent / f"{PARTIAL}{uuid.uuid4().hex[:12]}"
+    with removed_if_terminated(folder):
+        try:
+            folder.mkdir(0o700)
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def descriptor_of(path: Path) -> int | None:
+    """The open file descriptor that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Opens a temporary file that replaces `path` once it is complete. `.gz` is gzipped."""
+    # Opening /dev/stdout anew would empty a file that the shell opened for appending.
+    if (descriptor := descriptor_of(path)) is not None:
+        with os.fdopen(descriptor, "wb", closefd=False) as stream:
+            yield stream
+        return
     if path.exists() and not path.is_file():  # Such as /dev/null or a pipe.
         with path.open("wb") as stream:
             yield stream
         return
     gzipped, path = _is_gzipped(path), path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as folder:
-        partial = Path(folder, path.name)
+    with partial_folder(path.parent) as folder:
+        partial = folder / path.name
         with partial.open("wb") as stream:
             # With a fixed timestamp, equal content gives an equal checksum.
             packing = gzip.GzipFile(fileobj=stream, mode="wb", mtime=0) if gzipped else None

@@ -4,12 +4,13 @@ import itertools
 import json
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from data_pipeline.support.charsets import likely_encodings
 from data_pipeline.support.errors import InputError
+from data_pipeline.support.file_types import type_by_content, type_by_ending
 from data_pipeline.support.files import ending_of, name_of, read_lines
 from data_pipeline.terminology.terms import Request, Term
 from data_pipeline.terminology.wmt import from_wmt25, is_wmt23, read_wmt23
@@ -53,7 +54,9 @@ def parse_request(fields: Mapping[str, Any], place: str) -> Request:
         terms, avoid = fields.get("terms") or [], fields.get("avoid") or []
         if not isinstance(terms, list | tuple) or not isinstance(avoid, list | tuple):
             raise InputError('"terms" and "avoid" must be lists; put them in square brackets')
-        return Request(source, tuple(map(parse_term, terms)), tuple(avoid), place)
+        return Request(
+            source, tuple(map(parse_term, terms)), tuple(avoid), place, id=fields.get("id")
+        )
     except InputError as error:
         raise error.at(place) from None
 
@@ -77,8 +80,14 @@ def read_records(
     languages: tuple[str, str],
     input_format: str | None = None,
     encoding: str | None = None,
+    *,
+    flag: str = "",
+    check_start: Callable[[bytes], None] | None = None,
 ) -> Iterator[tuple[dict[str, Any], str]]:
-    """Yields the fields and location of each line, even a blank one. None is standard input."""
+    """Yields the fields and location of each line, even a blank one. None is standard input.
+
+    `flag` and `check_start` are those of `read_lines`.
+    """
     if path and is_wmt23(path):
         for number, fields in enumerate(read_wmt23(path, languages), 1):
             yield fields, f"{path}:{number}"
@@ -86,7 +95,8 @@ def read_records(
     if input_format is None:
         ending = ending_of(path)[1:] if path else ""
         input_format = ending if ending in INPUT_FORMATS else None
-    lines = read_lines(path, [encoding] if encoding else likely_encodings(languages))
+    encodings = [encoding] if encoding else likely_encodings(languages)
+    lines = read_lines(path, encodings, flag=flag, check_start=check_start)
     may_be_tsv = input_format is None
     for number, line in enumerate(lines, 1):
         place = f"{name_of(path)}:{number}"
@@ -109,7 +119,33 @@ def read_records(
 def read_requests(
     path: Path | None, languages: tuple[str, str], input_format: str | None, encoding: str | None
 ) -> Iterator[Request]:
-    return itertools.starmap(parse_request, read_records(path, languages, input_format, encoding))
+    """The lines of a command's INPUT. Unless its format is given, it must look like lines."""
+
+    def check_start(start: bytes) -> None:
+        kind = type_by_content(start, may_have_zeros=bool(encoding))
+        if path and ending_of(path) == ".json" and not _starts_with_request(start, languages):
+            kind = kind or "JSON"
+        if kind := kind or (path and type_by_ending(path)):
+            remedy = (
+                f"give --input-format {kind.lower()}"
+                if kind in ("XLIFF", "PO")
+                else "convert it to XLIFF, PO or JSON lines, "
+                "or give --input-format text to translate each line as it is"
+            )
+            raise InputError(f"{name_of(path)}: is {kind}, not lines of text; {remedy}")
+
+    check = None if input_format else check_start
+    records = read_records(
+        path, languages, input_format, encoding, flag="--input-encoding", check_start=check
+    )
+    return itertools.starmap(parse_request, records)
+
+
+def _starts_with_request(start: bytes, languages: tuple[str, str]) -> bool:
+    """Whether the first line is a whole JSON object with a sentence, as in JSON lines."""
+    line = start.replace(b"\0", b"").strip().partition(b"\n")[0].strip()
+    keys = (f'"{key}"'.encode() for key in ("source", languages[0]))
+    return line.endswith(b"}") and any(key in line for key in keys)
 
 
 def request_as_json(request: Request) -> dict[str, Any]:
@@ -122,7 +158,9 @@ def request_as_json(request: Request) -> dict[str, Any]:
         | ({"preferred": list(term.preferred)} if term.preferred else {})
         for term in request.terms
     ]
-    return {"source": request.source, "terms": terms, "avoid": list(request.avoid)}
+    fields = {"source": request.source, "terms": terms, "avoid": list(request.avoid)}
+    skipped = [match._asdict() for match in request.skipped]
+    return fields | ({"skipped": skipped} if skipped else {})
 
 
 def json_line(fields: Mapping[str, Any]) -> str:

@@ -42,6 +42,8 @@ class Term:
     reference_form: str | None = field(default=None, compare=False)
     """The form in a test set's reference. A model sees it only with the term form `reference`."""
     preferred: tuple[str, ...] = field(default=(), repr=False)
+    context: tuple[str, str] | None = field(default=None, repr=False, compare=False)
+    """The text before `source` and from it on, if only that occurrence of it is meant."""
 
     def __post_init__(self) -> None:
         given = (self.targets,) if isinstance(self.targets, str) else self.targets

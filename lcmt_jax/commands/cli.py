@@ -27,6 +27,7 @@ from lcmt_jax.commands import (
     train,
     translate,
 )
+from lcmt_jax.commands.outputs import check_outputs
 
 COMMANDS = {
     "train": train,
@@ -120,7 +121,9 @@ def _has_other_hosts() -> bool:
 def main(argv: Sequence[str] | None = None) -> int:
     def run() -> int:
         arguments = parse_arguments(argv)
-        return COMMANDS[arguments.command].run(arguments)
+        command = COMMANDS[arguments.command]
+        check_outputs(arguments, in_place=command is translate and translate.keeps_kind(arguments))
+        return command.run(arguments)
 
     try:
         status = status_of(run)

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from data_pipeline.localisation.file_formats import registry
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.files import name_of, replacing
+from data_pipeline.support.files import ending_of, name_of, replacing
 from data_pipeline.terminology.requests import INPUT_FORMATS, read_requests
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.config import DEFAULT_PRESET, KEYS, PRESETS
@@ -100,12 +100,12 @@ def matcher_of(glossary: "Glossary", arguments: argparse.Namespace) -> "Matcher"
     return Matcher(glossary, source, target, Phrases(Inflector(target, {})))
 
 
-def add_test_arguments(parser: argparse.ArgumentParser) -> None:
+def add_test_arguments(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     add_path(
         parser,
         "--test",
         "TERMS.jsonl",
-        required=True,
+        required=required,
         help="sentences with terms and a reference, or a WMT terminology file",
     )
     parser.add_argument("--target-lang", required=True, metavar="CODE")
@@ -113,7 +113,7 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
         "--source-lang",
         default="en",
         metavar="CODE",
-        help="needed only for WMT files (default: en)",
+        help="default: en",
     )
     add_path(parser, "--udpipe", "MODEL", help="lemmatise with this instead of simplemma")
 
@@ -126,7 +126,8 @@ def add_input_arguments(
         "--glossary",
         "FILE",
         required=glossary_required,
-        help="CSV, TSV, OmegaT text, XLSX, TBX, dictd or JSONL",
+        action="append",
+        help="CSV, TSV, OmegaT text, XLSX, TBX, dictd or JSONL; repeat it to merge several",
     )
     parser.add_argument(
         "--input-format",
@@ -165,9 +166,15 @@ def input_requests(arguments: argparse.Namespace, languages: tuple[str, str]) ->
 def document_format(arguments: argparse.Namespace) -> str | None:
     """None if INPUT is read line by line."""
     kind = arguments.input_format or (arguments.input and registry.format_of(arguments.input))
-    if kind == "tmx":
-        raise InputError(f"{arguments.input}: is a memory; give an XLIFF, PO or text file")
-    return kind if kind in registry.document_formats() else None
+    documents = registry.document_formats()
+    if not kind or kind in documents:
+        return kind or None
+    if not arguments.input_format and ending_of(arguments.input)[1:] not in INPUT_FORMATS:
+        raise InputError(
+            f"{arguments.input}: is a memory ({kind}), which has no targets to fill; give a file "
+            f"of {', '.join(documents)} or text, or choose an --input-format"
+        )
+    return None
 
 
 def input_document(arguments: argparse.Namespace, languages: tuple[str, str]) -> "Document":

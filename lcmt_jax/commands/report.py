@@ -6,6 +6,7 @@ import logging
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import write_atomically
 from lcmt_jax.commands.options import add_path
+from lcmt_jax.commands.outputs import check_outputs
 from lcmt_jax.config import PATH_KEYS
 
 logger = logging.getLogger(__name__)
@@ -38,6 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     for flag, path in files.items():
         if path.suffix.lower() not in endings[flag]:
             raise InputError(f"{path}: end the file of --{flag} in {endings[flag][0]}")
+    if arguments.markdown:
+        check_outputs(arguments, arguments.markdown.with_suffix(".svg"))
     groups = find_groups(arguments.workdirs)
     if arguments.save_scores:
         if len(groups) > 1:
@@ -45,6 +48,11 @@ def run(arguments: argparse.Namespace) -> int:
         runs = groups[0].runs
         if twin := next((result.folder for result in runs if "/" in result.name), None):
             raise InputError(f"{twin}: another run has its name; rename one, or save it apart")
+        for result in runs:
+            if (arguments.save_scores / result.name).resolve() == result.folder.resolve():
+                raise InputError(
+                    f"{result.folder}: is a run's own folder; save the scores somewhere else"
+                )
         for result in runs:
             save_scores(result, arguments.save_scores / result.name, PATH_KEYS)
         logger.info("Saved the scores of %d runs in %s", len(runs), arguments.save_scores)

@@ -25,6 +25,8 @@ def set_up_jax(cpu_devices: int = MOST_CPU_DEVICES) -> None:
             ctypes.CDLL(None).mallopt(option, value)
     import jax
 
+    from lcmt_jax.devices.compilation_cache import replace_damaged_entries
+
     chosen = "device_count" in os.environ.get("XLA_FLAGS", "")
     if jax.config.values["jax_num_cpu_devices"] < 0 and not chosen:
         count = max(1, min(usable_cores(), cpu_devices, MOST_CPU_DEVICES))
@@ -36,3 +38,4 @@ def set_up_jax(cpu_devices: int = MOST_CPU_DEVICES) -> None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+    replace_damaged_entries()

@@ -2,10 +2,8 @@
 
 import argparse
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.terminology.requests import json_line, request_as_json
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.commands import options
@@ -39,10 +37,11 @@ def _requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iter
     return (request for request in requests_of(document) if request.source)
 
 
-def _with_terms(request: Request, matcher: "Matcher") -> Request:
-    """Adds the glossary's terms. As in translation, text inside placeholders is not searched."""
-    masked = replace(request, source=Masked.of(request.source, request.targets).text)
-    return replace(matcher.apply(masked), source=request.source)
+def _as_json(request: Request, matcher: "Matcher") -> dict[str, Any]:
+    """The request with the terms that translation would find in it."""
+    from data_pipeline.localisation.protection import masked_with_terms
+
+    return request_as_json(masked_with_terms(request, matcher)[0]) | {"source": request.source}
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -55,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     records: Iterable[dict[str, Any]] = map(entry_as_json, glossary.entries)
     if arguments.input is not None:
         matcher, requests = options.matcher_of(glossary, arguments), _requests(arguments, languages)
-        records = (request_as_json(_with_terms(request, matcher)) for request in requests)
+        records = (_as_json(request, matcher) for request in requests)
     with options.output_stream(arguments) as output:
         output.writelines(f"{json_line(record)}\n".encode() for record in records)
         output.flush()

@@ -14,6 +14,7 @@ from data_pipeline.support.files import read_lines, write_atomically
 from data_pipeline.terminology.requests import json_line
 from lcmt_jax.commands import options
 from lcmt_jax.commands.options import add_path, positive
+from lcmt_jax.commands.outputs import check_outputs
 
 if TYPE_CHECKING:
     from data_pipeline.terminology.glossary.loading import Glossary
@@ -93,6 +94,9 @@ def run(arguments: argparse.Namespace) -> int:
     output: Path = arguments.output
     if output.suffix != ".jsonl":
         raise InputError(f"{output}: a test set is JSON lines; end it in .jsonl")
+    splits = {name: output.with_suffix(f".{name}.jsonl") for name in ("same", "diff")}
+    if arguments.kind == "terminology":
+        check_outputs(arguments, *splits.values())
     pairs = pairs_of(arguments.text, (arguments.source_lang, arguments.target_lang))
     if arguments.kind == "oracle":
         records = list(oracle(pairs, _finder(arguments.dictionary, arguments)))
@@ -111,7 +115,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.kind == "terminology":
         for split, wanted in (("same", False), ("diff", True)):
             in_split = [record for record in records if is_inflected(record) == wanted]
-            _write(output.with_suffix(f".{split}.jsonl"), in_split)
+            _write(splits[split], in_split)
         logger.info("To train without these sentences, give --config.data.exclude=%s", output)
     return 0
 

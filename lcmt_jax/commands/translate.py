@@ -4,16 +4,21 @@ import argparse
 import dataclasses
 import functools
 import gc
+import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from typing import IO, TYPE_CHECKING
 
+from data_pipeline.localisation.file_formats.reports import UnitReport
+from data_pipeline.localisation.file_formats.units import Unit
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.files import name_of
+from data_pipeline.support.files import ending_of, replacing
 from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.terminology.glossary.concepts import warn_about
 from data_pipeline.terminology.requests import json_line
 from data_pipeline.terminology.terms import Request
+from data_pipeline.terminology.wmt import is_wmt23
 from lcmt_jax.commands import options
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.inference.modes import MODES
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 TERMS_UNMET = 1
+_LEFT_ALONE = "looks unfinished, but is not a plain empty target; left alone"
 
 Translate = Callable[[Iterable[Request]], Iterator["Translation"]]
 
@@ -54,7 +60,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="do not split lines into sentences or protect their placeholders",
     )
     options.add_path(parser, "--output", "FILE", help="default: standard output")
-    parser.add_argument("--output-format", choices=("text", "jsonl"), default="text")
+    parser.add_argument(
+        "--output-format",
+        choices=("text", "jsonl"),
+        default="text",
+        help="jsonl has a row for each line, or for each unit instead of a filled document",
+    )
+    options.add_path(
+        parser,
+        "--problems",
+        "FILE",
+        help="write JSONL with a row for each line or unit that has problems or skipped matches",
+    )
     parser.add_argument(
         "--strict", action="store_true", help=f"exit with status {TERMS_UNMET} if anything is unmet"
     )
@@ -69,12 +86,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_path(
         parser, "--hunspell", "FILE.dic", help="a dictionary for more target word forms"
     )
+    options.add_path(
+        parser, "--source-udpipe", "MODEL", help="lemmatise and tag the source with this model"
+    )
+
+
+def keeps_kind(arguments: argparse.Namespace) -> bool:
+    """Whether the output is the same kind of thing as INPUT: a filled document, or plain text."""
+    path = options.input_path(arguments)
+    given = arguments.input_format or (ending_of(path)[1:] if path else "")
+    has_terms = given in ("tsv", "jsonl", "json") or is_wmt23(path)
+    return arguments.output_format == "text" and not has_terms
 
 
 def run(arguments: argparse.Namespace) -> int:
     kind = options.document_format(arguments)
-    if kind and (arguments.output_format != "text" or arguments.verbatim):
-        raise InputError(f"{kind} is written as it came; leave out --output-format and --verbatim")
+    if kind and (arguments.n_best > 1 or arguments.verbatim):
+        raise InputError(f"{kind} is translated unit by unit; leave out --n-best and --verbatim")
     if arguments.n_best > 1 and arguments.output_format != "jsonl":
         raise InputError(
             "text output has one translation a line; add --output-format jsonl to --n-best"
@@ -94,6 +122,7 @@ def run(arguments: argparse.Namespace) -> int:
         target_lang=arguments.target_lang,
         hunspell=arguments.hunspell,
         dtype=arguments.dtype,
+        source_udpipe=arguments.source_udpipe,
     )
     if translator.model.generated:
         logger.info(
@@ -103,45 +132,72 @@ def run(arguments: argparse.Namespace) -> int:
         glossary = Glossary.load(arguments.glossary, *translator.languages, arguments.encoding)
         chosen = dataclasses.replace(chosen, glossary=glossary)
     translate = functools.partial(translator.stream, options=chosen)
-    with options.output_stream(arguments) as output:
+    problems_stream = replacing(arguments.problems) if arguments.problems else nullcontext()
+    all_met = True
+    with problems_stream as problems, options.output_stream(arguments) as output:
         if kind:
             document = options.input_document(arguments, translator.languages)
-            all_met = _fill(translate, document, output)
+            reports = _fill(translate, document, arguments, output)
         else:
             requests = options.input_requests(arguments, translator.languages)
-            all_met = _print(translate(requests), arguments, output)
+            reports = _print(translate, requests, arguments, output)
+        try:
+            for report in reports:
+                all_met &= not report.unmet
+                if problems and (report.unmet or report.skipped):
+                    _write(problems, json_line(report.as_json()))
+        finally:  # The lines before a mistake come out before its message.
+            output.flush()
     return TERMS_UNMET if arguments.strict and not all_met else 0
 
 
+def _write(stream: IO[bytes], line: str) -> None:
+    stream.write(f"{line}\n".encode())
+
+
 def _print(
-    results: Iterable["Translation"], arguments: argparse.Namespace, output: IO[bytes]
-) -> bool:
-    all_met, as_json = True, arguments.output_format == "jsonl"
-    for number, result in enumerate(results, 1):
-        line = json_line(result.as_json(n_best=arguments.n_best > 1)) if as_json else result.text
-        output.write(f"{line}\n".encode())
+    translate: Translate,
+    requests: Iterable[Request],
+    arguments: argparse.Namespace,
+    output: IO[bytes],
+) -> Iterator[UnitReport]:
+    """Writes a line for each request, and yields its report."""
+    as_json, n_best = arguments.output_format == "jsonl", arguments.n_best > 1
+    requests, originals = itertools.tee(requests)
+    for result, request in zip(translate(requests), originals, strict=True):
+        _write(output, json_line(result.as_json(n_best=n_best)) if as_json else result.text)
         if result.unmet:
-            all_met, what = False, "left untranslated" if result.untranslated else "unmet"
-            place = f"{name_of(arguments.input)}:{number}"
-            logger.warning("%s: %s: %s", place, what, ", ".join(result.unmet))
-    output.flush()
-    return all_met
+            what = "left untranslated" if result.untranslated else "unmet"
+            logger.warning("%s: %s: %s", request.place, what, ", ".join(result.unmet))
+        yield UnitReport(
+            *(request.place, request.id, request.source),
+            *(result.text, result.unmet, result.skipped, result.untranslated),
+        )
 
 
-def _fill(translate: Translate, document: "Document", output: IO[bytes]) -> bool:
-    from lcmt_jax.inference.documents import fill
+def _fill(
+    translate: Translate, document: "Document", arguments: argparse.Namespace, output: IO[bytes]
+) -> Iterator[UnitReport]:
+    """Writes the filled document or its rows, and yields a report for each unfinished unit."""
+    from lcmt_jax.inference.documents import translate_units
 
-    content, filled, problems = fill(document, translate)
-    output.write(content)
-    output.flush()
-    for problem in problems:
-        logger.warning("%s", problem)
-    warn_about(
-        document.skipped,
-        "looks unfinished, but is not a plain empty target; left alone"
-        + ". If it copies the source, give --replace-copies" * document.is_xml,
-    )
+    as_json, edits, filled = arguments.output_format == "jsonl", [], 0
+    for unit in translate_units(document, translate):
+        edits += unit.edits
+        filled += unit.targets
+        if as_json:
+            _write(output, json_line(unit.report.as_json()))
+        for problem in unit.problems:
+            logger.warning("%s", problem)
+        yield unit.report
+    if not as_json:
+        output.write(document.edited(edits))
+    hint = ". If it copies the source, give --replace-copies" * document.is_xml
+    warn_about(document.skipped, _LEFT_ALONE + hint)
+    units = document.skipped_units or [(None, Unit("", ""))] * len(document.skipped)
+    for place, (id_, text) in zip(document.skipped, units, strict=True):
+        yield UnitReport(place, id_, text.source, text.target, [_LEFT_ALONE])
     logger.info(
-        "Filled %d of %d empty targets, marked for review", filled, len(document.empty_targets)
+        "%s %d of %d empty targets; review them before use",
+        *("Translated" if as_json else "Filled", filled, len(document.empty_targets)),
     )
-    return not problems and not document.skipped

@@ -67,6 +67,7 @@ MODULES = {
 
 NAMES = {
     "data_pipeline.annotation": {"MAX_DECOYS": "MAX_DISTRACTORS"},
+    "data_pipeline.charsets": {"choose_encoding": "lcmt_jax.compat.charsets:choose_encoding"},
     "data_pipeline.corpora.memory": {"Memory": "TranslationMemory"},
     "data_pipeline.dealing": {"DealtText": "TextShards", "deal": "split_into_shards"},
     "data_pipeline.encoding.layout": {

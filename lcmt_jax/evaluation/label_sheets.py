@@ -69,7 +69,7 @@ def tally(path: Path) -> dict[str, int]:
     """How many rows have each category, in the paper's order."""
     data = read_bytes(path, MAX_SHEET_BYTES, "give a sheet of misses")
     # The labels are ASCII, so any one code page reads them.
-    for name, rows in read_tables(data, path, (*UNICODE, "latin_1")).items():
+    for name, rows in read_tables(data, path, (*UNICODE, "latin_1"), flag="").items():
         for index, (_, cells) in enumerate(rows):
             if "category" in (header := [clean(cell).lower() for cell in cells]):
                 counts = _count(rows[index + 1 :], header, name)

@@ -1,20 +1,24 @@
 """Fills the empty targets of an XLIFF or PO file."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
 from data_pipeline.localisation.access_keys import take_access_key
-from data_pipeline.localisation.file_formats.units import Document, Edit, EmptyTarget
+from data_pipeline.localisation.file_formats.reports import UnitReport
+from data_pipeline.localisation.file_formats.units import Document, DocumentUnit, Edit, EmptyTarget
 from data_pipeline.localisation.markup import BLOCK_TAG, BRANCHING_MESSAGE, PLACEHOLDER
-from data_pipeline.terminology.terms import Request
+from data_pipeline.terminology.glossary.concepts import warn_about
+from data_pipeline.terminology.terms import Request, SkippedMatch
 from lcmt_jax.inference.translation import Translation
 
 # Line breaks, tabs, block tags and the space around a text are its layout, and stay as they are.
 _BREAK = rf"[\t\r\n]|(?i:{BLOCK_TAG.pattern.removeprefix('(?i)')})"
 _LAYOUT = regex.compile(rf"(?P<layout>^\s+|\s+\Z| *(({_BREAK})\s*)+)|{PLACEHOLDER.pattern}")
+
+Translate = Callable[[Iterable[Request]], Iterator[Translation]]
 
 
 class Filled(NamedTuple):
@@ -23,12 +27,47 @@ class Filled(NamedTuple):
     Attributes:
         content: The bytes of the new file.
         targets: How many targets were filled.
-        problems: A message for each unit that misses a term or was left untranslated.
+        problems: A message for each unit that has something unmet or was left untranslated.
     """
 
     content: bytes
     targets: int
     problems: list[str]
+
+
+class TranslatedUnit(NamedTuple):
+    """A unit of a document, with the edits that fill its targets and write its notes.
+
+    Attributes:
+        report: Its text and what is wrong with it.
+        edits: The changes to the file.
+        targets: How many of its targets they fill.
+        problems: As in `Filled`.
+    """
+
+    report: UnitReport
+    edits: list[Edit]
+    targets: int
+    problems: list[str]
+
+
+class _Target(NamedTuple):
+    """The translation of each source of an empty target. There are none if it stays empty."""
+
+    empty: EmptyTarget
+    texts: list[str]
+    unmet: list[str]
+    skipped: list[SkippedMatch]
+
+    @property
+    def note(self) -> str:
+        what = "unmet" if self.texts else "left untranslated"
+        return f"{what}: {', '.join(self.unmet)}" if self.unmet or not self.texts else ""
+
+    def without_tags(self) -> list[str]:
+        """The texts as a reader sees them, without the file's inline elements."""
+        hidden = self.empty._replace(tags=dict.fromkeys(self.empty.tags, ""))
+        return list(map(hidden.describe, self.texts))
 
 
 def _lines_and_layout(text: str) -> list[str]:
@@ -38,40 +77,85 @@ def _lines_and_layout(text: str) -> list[str]:
     return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
 
 
-def _split_sources(empty_target: EmptyTarget) -> list[list[str]]:
-    return [_lines_and_layout(take_access_key(text)[0]) for text in empty_target.sources]
+def _split_sources(empty_target: EmptyTarget, language: str) -> list[list[str]]:
+    return [_lines_and_layout(take_access_key(text, language)[0]) for text in empty_target.sources]
 
 
 def requests_of(document: Document) -> Iterator[Request]:
     """One request for each line of each unit that has an empty target."""
     for empty_target in document.empty_targets:
-        for parts in _split_sources(empty_target):
-            yield from (Request(line, place=empty_target.place) for line in parts[::2])
+        flags = empty_target.unit.format_flags if empty_target.unit else ()
+        for parts in _split_sources(empty_target, document.source_lang):
+            for line in parts[::2]:
+                yield Request(line, place=empty_target.place, format_flags=flags)
 
 
-def fill(
-    document: Document, translate: Callable[[Iterable[Request]], Iterator[Translation]]
-) -> Filled:
+def fill(document: Document, translate: Translate) -> Filled:
     """Translates the document's empty targets. `translate` is `Translator.stream` with options."""
-    results = translate(requests_of(document))
-    edits, count, problems = list[Edit](), 0, []
-    for empty_target in document.empty_targets:
-        sources, lines = _split_sources(empty_target), list[Translation]()
-        for parts in sources:
-            translated = list(itertools.islice(results, len(parts[::2])))
-            parts[::2] = [line.text for line in translated]
-            lines += translated
-        keys = [take_access_key(source)[1] for source in empty_target.sources]
-        texts = ["".join(parts) for parts in sources]
-        texts = [key.put_into(text) if key else text for key, text in zip(keys, texts, strict=True)]
-        unmet = ", ".join(dict.fromkeys(item for line in lines for item in line.unmet))
-        place = empty_target.place
-        if any(line.untranslated for line in lines):
-            problems.append(f"{place}: left untranslated: {empty_target.describe(unmet)}")
-        elif not document.can_hold("".join(texts)):
-            problems.append(f"{place}: left untranslated: {document.encoding} cannot spell it")
-        else:
-            edits += empty_target.edits(texts)
-            count += 1
-            problems += [f"{place}: unmet: {unmet}"] * bool(unmet)
-    return Filled(document.edited(edits), count, problems)
+    units = list(translate_units(document, translate))
+    return Filled(
+        document.edited(edit for unit in units for edit in unit.edits),
+        sum(unit.targets for unit in units),
+        [problem for unit in units for problem in unit.problems],
+    )
+
+
+def translate_units(document: Document, translate: Translate) -> Iterator[TranslatedUnit]:
+    """Translates and checks each unit that has an empty target."""
+    results, unchecked = translate(requests_of(document)), []
+    groups = itertools.groupby(document.empty_targets, lambda empty: empty.unit or DocumentUnit())
+    for unit, empty_targets in groups:
+        targets = [_target(document, empty, results) for empty in empty_targets]
+        if filled := [target for target in targets if target.texts]:
+            filled[-1].unmet.extend(_exceeded_limits(unit, filled))
+        if not all(limit.is_measurable for limit in unit.limits):
+            unchecked.append(targets[0].empty.place)
+        edits = [edit for target in filled for edit in target.empty.edits(target.texts)]
+        edits += unit.note_edits([target.note for target in targets])
+        problems = [f"{target.empty.place}: {target.note}" for target in targets if target.note]
+        yield TranslatedUnit(_report(unit, targets), edits, len(filled), problems)
+    warn_about(unchecked, "has a size limit that is not in characters or bytes; check it by eye")
+
+
+def _target(document: Document, empty: EmptyTarget, results: Iterator[Translation]) -> _Target:
+    """Joins the translations of the target's lines, which it takes from `results`."""
+    texts, lines, language = [], list[Translation](), document.source_lang
+    for source, parts in zip(empty.sources, _split_sources(empty, language), strict=True):
+        translated = list(itertools.islice(results, len(parts[::2])))
+        parts[::2] = [line.text for line in translated]
+        lines += translated
+        key = take_access_key(source, language)[1]
+        texts.append(key.put_into("".join(parts)) if key else "".join(parts))
+    unmet = list(dict.fromkeys(empty.describe(item) for line in lines for item in line.unmet))
+    if any(line.untranslated for line in lines):
+        texts = []
+    elif not document.can_hold("".join(texts)):
+        texts, unmet = [], [f"{document.encoding} cannot spell it"]
+    return _Target(empty, texts, unmet, [match for line in lines for match in line.skipped])
+
+
+def _exceeded_limits(unit: DocumentUnit, targets: Sequence[_Target]) -> Iterable[str]:
+    """A limit is on each plural form, or else on all the unit's segments together."""
+    texts = [text for target in targets for text in target.without_tags()]
+    texts = texts if unit.is_plural else [unit.kept_text + "".join(texts)]
+    return dict.fromkeys(item for limit in unit.limits for t in texts for item in limit.unmet(t))
+
+
+def _report(unit: DocumentUnit, targets: Sequence[_Target]) -> UnitReport:
+    sources = [target.empty.describe(text) for target in targets for text in target.empty.sources]
+    texts = [target.empty.describe(text) for target in targets for text in target.texts]
+    plural = (sources.pop(), texts.pop() if texts else "") if unit.is_plural else None
+    return UnitReport(
+        targets[0].empty.place,
+        unit.id,
+        _joined(sources),
+        _joined(texts),
+        list(dict.fromkeys(item for target in targets for item in target.unmet)),
+        list(dict.fromkeys(match for target in targets for match in target.skipped)),
+        not all(target.texts for target in targets),
+        plural,
+    )
+
+
+def _joined(segments: Sequence[str]) -> str:
+    return " ".join(map(str.strip, segments)) if len(segments) > 1 else "".join(segments)

@@ -23,7 +23,18 @@ def translate(
     """One translation for each request, in their order and in constant memory."""
     lines = (segment(context, request, matcher) for request in requests)
     for window in _windows(lines, BATCHES_READ_AHEAD * context.settings.batch_size):
-        yield from translate_lines(context, window)
+        yield from _up_to_a_mistake(context, window)
+
+
+def _up_to_a_mistake(context: Context, lines: Sequence[Line]) -> Iterator[Translation]:
+    """If only the search refuses a line, halving the window still yields the lines before it."""
+    try:
+        yield from translate_lines(context, lines)
+    except InputError:
+        if len(lines) < 2:
+            raise
+        yield from _up_to_a_mistake(context, lines[: len(lines) // 2])
+        yield from _up_to_a_mistake(context, lines[len(lines) // 2 :])
 
 
 def translate_lines(context: Context, lines: Sequence[Line]) -> list[Translation]:

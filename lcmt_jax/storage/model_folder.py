@@ -10,8 +10,9 @@ source.udpipe, target.udpipe    only for a model that was trained with them
 import dataclasses
 import json
 import re
-import tempfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
 from data_pipeline.support.cache import remembered
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.files import PARTIAL, flush, write_atomically
+from data_pipeline.support.files import flush, partial_folder, write_atomically
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.devices.export_cache import CODE_VERSION
 from lcmt_jax.model.architectures.registry import ARCHITECTURES, architecture_of
@@ -104,8 +105,8 @@ def _save_weights(tensors: dict[str, Any], folder: Path) -> None:
     """Writes straight to disk, as a copy in memory would double a conversion's peak memory."""
     arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=PARTIAL) as scratch:
-        partial = Path(scratch, WEIGHTS)
+    with partial_folder(folder) as scratch:
+        partial = scratch / WEIGHTS
         partial.touch()
         mode = partial.stat().st_mode
         try:
@@ -125,16 +126,30 @@ def load_model(folder: Path) -> TrainedModel:
         raise InputError(
             f"{folder}: is not a model folder, as it has no settings.json; give {remedy}"
         )
-    try:
+    with _reading(folder):
         return _read(folder)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    """Blames `path` for whatever goes wrong in reading it."""
+    if not path.exists():
+        raise InputError(f"{path}: is missing; copy the model again")
+    try:
+        yield path
     except InputError:
         raise
     except _DAMAGE as error:
-        raise InputError(f"{folder}: is damaged ({error!r}); copy the model again") from error
+        raise InputError(f"{path}: is damaged ({error!r:.200}); copy the model again") from error
+
+
+def _json_object(path: Path) -> dict[str, Any]:
+    with _reading(path):
+        return {**json.loads(path.read_text("utf-8"))}
 
 
 def _read(folder: Path) -> TrainedModel:
-    settings = json.loads((folder / "settings.json").read_text("utf-8"))
+    settings = _json_object(folder / "settings.json")
     if settings["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{folder}: has format {settings['format_version']}, and this release reads up to "
@@ -143,21 +158,23 @@ def _read(folder: Path) -> TrainedModel:
     udpipe = {side: folder / f"{side}.udpipe" for side in settings["udpipe"]}
     source_lemmatizer = any_lemmatizer(settings["source_lang"], udpipe.get("source"))
     target_lemmatizer = any_lemmatizer(settings["target_lang"], udpipe.get("target"))
-    with safetensors.safe_open(folder / WEIGHTS, "np") as stored:
+    with _reading(folder / WEIGHTS) as path, safetensors.safe_open(path, "np") as stored:
         weights = {k: _aligned(stored.get_tensor(k)) for k in stored.keys()}  # noqa: SIM118
         checksum = (stored.metadata() or {}).get("crc32")
-    if checksum and checksum != _checksum(weights):
-        raise ValueError("the weights do not match their checksum")
+        if checksum and checksum != _checksum(weights):
+            raise ValueError("the weights do not match their checksum")
+    with _reading(folder / "vocabulary.model") as path:
+        vocabulary = load_vocabulary(path.read_bytes())
     architecture = settings.get("architecture", "transformer")
     if architecture not in ARCHITECTURES:
         raise InputError(f"{folder}: its architecture '{architecture}' is new; upgrade lcmt-jax")
     model = TrainedModel(
         settings=ARCHITECTURES[architecture].settings(**settings["model"]),
         params=traverse_util.unflatten_dict(weights, sep="/"),
-        vocabulary=load_vocabulary((folder / "vocabulary.model").read_bytes()),
+        vocabulary=vocabulary,
         source_lemmatizer=source_lemmatizer,
         target_lemmatizer=target_lemmatizer,
-        forms=json.loads((folder / "forms.json").read_text("utf-8")),
+        forms=_json_object(folder / "forms.json"),
         term_form=settings["term_form"],
         truecase=settings["truecase"],
         max_length=settings["max_length"],

@@ -159,7 +159,7 @@ XLIFF_1 = f"""<?xml version='1.0' encoding='ENCODING' ?>
   <trans-unit id='2'><source><![CDATA[<b>a</b> < b]]></source>⟦<target state='new' x='1'/>¦<target x='1' {REVIEW}>&lt;b&gt;A&lt;/b&gt; &lt; B</target>⟧</trans-unit>
   <trans-unit id='3'><source>kept</source><target>as &#105;t was</target></trans-unit>
   <trans-unit id='4' translate="no"><source>kept</source></trans-unit>
-  <trans-unit id='5'><source>lose <ph id="1">%s</ph></source><target> </target></trans-unit>
+  <trans-unit id='5'><source>lose <ph id="1">%s</ph></source><target> </target>⟦¦<note from="lcmt">left untranslated: &lt;ph id="1"&gt;%s&lt;/ph&gt;</note>⟧</trans-unit>
   <trans-unit id='6'><source>a <bpt id="1">{{</bpt>b<ept id="1">}}</ept></source>⟦<target></target>¦<target {REVIEW}>A <bpt id="1">{{</bpt>B<ept id="1">}}</ept></target>⟧</trans-unit>
 </body></file></xliff>
 """
@@ -185,7 +185,8 @@ msgstr[0] "⟦¦%d FILE⟧"
 msgstr[1] "⟦¦%d FILES⟧"
 msgstr[2] "⟦¦%d FILES⟧"
 
-msgid "lose %s"
+⟦¦# lcmt: left untranslated: %s
+⟧msgid "lose %s"
 msgstr ""
 
 msgid "kept"

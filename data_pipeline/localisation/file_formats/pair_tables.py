@@ -22,7 +22,7 @@ def read_pair_tables(
     data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
 ) -> Iterator[Unit]:
     """Yields a unit for each row. Adds the languages that a header names to `seen`."""
-    tables = read_tables(data, path, likely_encodings(pair))
+    tables = read_tables(data, path, likely_encodings(pair), flag="")
     for name, rows in tables.items():
         filled = [
             (number, list(map(clean, cells))) for number, cells in rows if "".join(cells).strip()

@@ -11,8 +11,16 @@ import regex
 from translate.storage import pypo
 
 from data_pipeline.localisation.file_formats import units
-from data_pipeline.localisation.file_formats.units import Document, Edit, EmptyTarget, Unit, fits
-from data_pipeline.support.charsets import choose_encoding, likely_encodings
+from data_pipeline.localisation.file_formats.size_limits import limits_in_flags, split_flags
+from data_pipeline.localisation.file_formats.units import (
+    Document,
+    DocumentUnit,
+    Edit,
+    EmptyTarget,
+    Unit,
+    fits,
+)
+from data_pipeline.support.charsets import decode, likely_encodings
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.labels import read_heading
 
@@ -24,6 +32,9 @@ _CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emai
 _MSGID = re.compile(r'[ \t\ufeff]*msgid[\s"]')
 _MSGSTR = re.compile(r"[ \t]*msgstr")
 _BEFORE_MSGID = re.compile(r'[ \t\ufeff]*(msgctxt|"|#\|)')
+_COMMENT = re.compile(r"\ufeff?#(?!~)")
+_NOTE = f"# {units.NOTE_AUTHOR}: "
+"""A translator's comment, because msgmerge keeps those and drops the extracted ones (`#.`)."""
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -32,15 +43,14 @@ def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, st
 
     A template (.pot) declares no encoding, so its encoding is detected.
     """
-    declared = _CHARSET.search(data.decode("latin-1"))
-    if declared and declared[0].upper() not in _NO_CHARSET:
-        encoding = declared[0]
-    else:
-        encoding = choose_encoding(data, likely_encodings(pair), path) or "utf-8"
+    named = _CHARSET.findall(data.decode("latin-1"))[:1]
+    declared = [name for name in named if name.upper() not in _NO_CHARSET]
     try:
-        text = data.decode(encoding)
+        text, encoding = decode(data, declared or likely_encodings(pair), path)
         in_utf8 = _CHARSET.sub("UTF-8", text.removeprefix("\ufeff"), count=1).encode()
         return pypo.pofile.parsestring(in_utf8), text, encoding
+    except InputError:
+        raise
     except (ValueError, LookupError) as error:
         raise InputError(
             f"{path}: is not a readable PO file ({error!s:.120}); fix its syntax or charset"
@@ -55,6 +65,20 @@ def _language(catalog: Any, pair: tuple[str, str]) -> str:
 
 def _strings(text: Any) -> list[str]:
     return list(map(str, getattr(text, "strings", [text])))
+
+
+def _targets(entry: Any) -> list[str]:
+    """The entry's translations, with a stub as an empty one."""
+    sources = _strings(entry.source)
+    return [
+        "" if any(units.is_stub(source, target) for source in sources) else target
+        for target in _strings(entry.target)
+    ]
+
+
+def _id(entry: Any) -> str:
+    """The msgid, after the msgctxt if there is one: `menu|Open`."""
+    return "|".join(filter(None, (entry.getcontext(), str(entry.source))))
 
 
 def _is_text(entry: Any) -> bool:
@@ -78,7 +102,7 @@ def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> I
                 units.FUZZY: entry.isfuzzy(),
             }
             skip_reason = next(filter(skip_reasons.__getitem__, skip_reasons), "")
-            texts = zip(_strings(entry.source), _strings(entry.target), strict=False)
+            texts = zip(_strings(entry.source), _targets(entry), strict=False)
             yield from (Unit(source, target, skip_reason) for source, target in texts)
 
 
@@ -110,16 +134,30 @@ def open_po(
         forms = int(plurals[1]) if plurals else None
         return [*header, *_edits(lines, offsets, msgid, forms, translations)]
 
-    empty_targets, skipped = [], []
+    def note_edits(msgid: int, notes: Sequence[str]) -> list[Edit]:
+        changes = _note_edits(lines, offsets, msgid, notes[0])
+        return [*header, *changes] if changes else []
+
+    empty_targets, skipped, skipped_units = [], [], []
     for entry, number in zip(entries, numbers, strict=True):
-        place, targets = f"{path}:{number + 1}", _strings(entry.target)
-        if entry.source.strip() and not all(targets):
-            if any(targets) or not _is_text(entry):
-                skipped.append(place)
-            else:
-                fill = functools.partial(edits, number)
-                empty_targets.append(EmptyTarget(_strings(entry.source), place, fill))
-    return Document(text, encoding, empty_targets, skipped)
+        place, sources, targets = f"{path}:{number + 1}", _strings(entry.source), _targets(entry)
+        if not entry.source.strip() or all(targets):
+            continue
+        if any(targets) or not _is_text(entry):
+            skipped.append(place)
+            skipped_units.append((_id(entry), Unit(sources[0], targets[0])))
+            continue
+        flags = tuple(flag for flag in split_flags(entry.typecomments) if flag != "fuzzy")
+        unit = DocumentUnit(
+            _id(entry),
+            flags,
+            limits_in_flags(flags),
+            is_plural=len(sources) > 1,
+            note_edits=functools.partial(note_edits, number),
+        )
+        fill = functools.partial(edits, number)
+        empty_targets.append(EmptyTarget(sources, place, fill, unit=unit))
+    return Document(text, encoding, empty_targets, skipped, skipped_units=skipped_units)
 
 
 def _edits(
@@ -130,7 +168,7 @@ def _edits(
     In a plural entry, the first form gets the singular's translation and the other forms get the
     plural's. A language with only one form gets the plural's.
     """
-    newline = lines[msgid][len(lines[msgid].rstrip("\r\n")) :] or "\n"
+    newline = _newline(lines[msgid])
     first = end = next(n for n in range(msgid, len(lines)) if _MSGSTR.match(lines[n]))
     while end < len(lines) and (_MSGSTR.match(lines[end]) or lines[end].lstrip()[:1] == '"'):
         end += 1
@@ -145,22 +183,49 @@ def _edits(
     return [_marked_fuzzy(lines, offsets, msgid, newline), Edit(offsets[first], stop, filled)]
 
 
-def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str) -> Edit:
-    """The edit that adds the fuzzy flag to the entry at line `msgid`.
+def _newline(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :] or "\n"
 
-    The flags line (`#,`) goes after the other comments, but before `#|` lines and `msgctxt`.
-    """
-    start = msgid
+
+def _comments(lines: list[str], msgid: int) -> range:
+    """The line numbers of the comments of the entry at line `msgid`, up to `#|` or `msgctxt`."""
+    stop = msgid
     for number in range(msgid - 1, -1, -1):
         if not _BEFORE_MSGID.match(lines[number]):
             break
         if lines[number].lstrip()[:1] != '"':  # A bare string may belong to the entry above.
-            start = number
-    for number in range(start - 1, -1, -1):
-        if not lines[number].lstrip("\ufeff").startswith("#"):
-            break
+            stop = number
+    start = stop
+    while start and _COMMENT.match(lines[start - 1]):
+        start -= 1
+    return range(start, stop)
+
+
+def _line_start(lines: list[str], offsets: list[int], number: int) -> int:
+    return offsets[number] + lines[number].startswith("\ufeff")
+
+
+def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str) -> Edit:
+    """The edit that adds the fuzzy flag to the entry at line `msgid`, after its other comments."""
+    comments = _comments(lines, msgid)
+    for number in reversed(comments):
         if lines[number].lstrip("\ufeff").startswith("#,"):
             at = offsets[number] + lines[number].index(",") + 1
             return Edit(at, at, " fuzzy," * ("fuzzy" not in lines[number]))
-    at = offsets[start] + lines[start].startswith("\ufeff")
+    at = _line_start(lines, offsets, comments.stop)
     return Edit(at, at, f"#, fuzzy{newline}")
+
+
+def _note_edits(lines: list[str], offsets: list[int], msgid: int, note: str) -> list[Edit]:
+    """The edits that put the note first in the entry at line `msgid`, and remove an earlier one."""
+    comments = _comments(lines, msgid)
+    edits = [
+        Edit(_line_start(lines, offsets, number), offsets[number + 1], "")
+        for number in comments
+        if lines[number].lstrip("\ufeff").startswith(_NOTE)
+    ]
+    if note := units.as_one_line(note):
+        note += "." * note.endswith("\\")  # gettext would join the next line to the comment.
+        at = _line_start(lines, offsets, comments.start)
+        edits.append(Edit(at, at, f"{_NOTE}{note}{_newline(lines[msgid])}"))
+    return edits

@@ -36,7 +36,8 @@ class FileFormat(NamedTuple):
     ) -> Document:
         """With `replace_copies`, a target that only copies its source counts as empty."""
         function = pkgutil.resolve_name(self.document_function)
-        return function(data, path, pair, replace_copies=replace_copies)
+        document = function(data, path, pair, replace_copies=replace_copies)
+        return document._replace(source_lang=pair[0])
 
 
 FILE_FORMATS = {

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple
 
+from data_pipeline.localisation.file_formats.size_limits import SizeLimit
 from data_pipeline.support.language_tags import standard_language
 
 UNTRANSLATED, FUZZY, OTHER_LANGUAGES = "untranslated", "fuzzy", "in other languages"
 NOT_FOR_USE = "obsolete or not to be translated"
+NOTE_AUTHOR = "lcmt"
+"""Marks the notes that we write, so that a later run can replace them."""
 
 
 class Unit(NamedTuple):
@@ -28,6 +32,21 @@ class Edit(NamedTuple):
     text: str
 
 
+@dataclass(frozen=True, eq=False)
+class DocumentUnit:
+    """A PO entry or an XLIFF unit. It has one empty target, or one for each of its segments."""
+
+    id: str | None = None
+    format_flags: tuple[str, ...] = ()
+    limits: Sequence[SizeLimit] = ()
+    kept_text: str = ""
+    """The part of its target that is there already, which counts towards the limits."""
+    is_plural: bool = False
+    """Its sources are a singular and a plural, and not the parts of one text."""
+    note_edits: Callable[[Sequence[str]], list[Edit]] = lambda notes: []
+    """Takes a note, or "", for each empty target. Returns edits that replace our earlier notes."""
+
+
 class EmptyTarget(NamedTuple):
     """A missing translation in a document, and the means to write it into the file."""
 
@@ -38,6 +57,8 @@ class EmptyTarget(NamedTuple):
     """Takes a translation of each source. Returns edits that insert and flag them for review."""
     tags: Mapping[str, str] = MappingProxyType({})
     """Maps each simplified tag in `sources` to the inline element that the file has there."""
+    unit: DocumentUnit | None = None
+    """The empty targets of one unit follow each other, and share this object."""
 
     def describe(self, message: str) -> str:
         """The message with each simplified tag replaced by the file's original tag."""
@@ -53,6 +74,9 @@ class Document(NamedTuple):
     skipped: list[str]
     """The locations (`file:line`) of targets that look unfinished, but cannot be filled."""
     is_xml: bool = False
+    skipped_units: Sequence[tuple[str | None, Unit]] = ()
+    """The id and the text of each of `skipped`."""
+    source_lang: str = "en"
 
     def can_hold(self, text: str) -> bool:
         """Whether the file's encoding can represent `text`. XML always can, by using references."""
@@ -64,6 +88,16 @@ class Document(NamedTuple):
             parts += [self.text[done:start], text]
             done = end
         return "".join([*parts, self.text[done:]]).encode(self.encoding, "xmlcharrefreplace")
+
+
+def is_stub(source: str, target: str) -> bool:
+    """Whether the target is `__` and the source, as Symfony writes an untranslated message."""
+    return target.strip().startswith("__") and target.strip()[2:].strip() == source.strip()
+
+
+def as_one_line(note: str) -> str:
+    """The note without line breaks and control characters, which would end it or spoil the file."""
+    return re.sub(r"[\s\0-\x1f\x7f-\x9f\ufffe\uffff]+", " ", note).strip()
 
 
 def fits(found: Sequence[str | None], wanted: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
-"""Reads the segments of XLIFF 1.2 and 2, including the status attributes of Trados and memoQ."""
+"""Reads the segments of XLIFF 1.2 and 2, with the status attributes of Trados, memoQ and Phrase."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,16 @@ from data_pipeline.localisation.file_formats.units import Unit, fits
 from data_pipeline.localisation.file_formats.xml_text import Element, name_of, parse_xml, plain_text
 
 _GUESSES = ("fuzzy-match", "mt-suggestion", "leveraged-mt")
-_UNCONFIRMED = {"Draft", "RejectedTranslation", "NotStarted", "PreTranslated", "MachineTranslated"}
+_UNCONFIRMED = {
+    "conf": {"Unspecified", "Draft", "RejectedTranslation", "RejectedSignOff"},  # Trados
+    "status": {  # memoQ
+        *("NotStarted", "PreTranslated", "MachineTranslated", "AssembledFromFragments"),
+        *("PartiallyEdited", "Rejected"),
+    },
+    "confirmed": {"0", "false"},  # Phrase
+}
+"""A tool's attribute, and its values for a translation that nobody has accepted."""
+_LOCKED = ("true", "locked", "yes")
 
 
 class Segment(NamedTuple):
@@ -27,6 +37,11 @@ class Segment(NamedTuple):
         return name_of(self.element) == "segment"
 
     @property
+    def unit(self) -> Element:
+        """The element that has the id, the notes and the limits."""
+        return next(self.element.iterancestors("{*}unit"), self.element)
+
+    @property
     def is_translatable(self) -> bool:
         answers = (node.get("translate") for node in (self.element, *self.element.iterancestors()))
         is_header = self.element.get("restype") == "x-gettext-domain-header"
@@ -34,21 +49,23 @@ class Segment(NamedTuple):
 
     @property
     def is_locked(self) -> bool:
-        return self._tool_marks().get("locked") in ("true", "locked", "yes")
+        own, *sentences = (marks.get("locked") in _LOCKED for marks in self._tool_marks())
+        return own or (bool(sentences) and all(sentences))
 
     @property
     def is_fuzzy(self) -> bool:
         if self.is_version_2:
             detail = self.element.get("subState", "")
             return self.element.get("state") == "initial" or "needs" in detail or "fuzzy" in detail
-        marks, target = self._tool_marks(), self.element.find("{*}target")
+        all_marks, target = self._tool_marks(), self.element.find("{*}target")
         state, qualifier = (
             "" if target is None else target.get(n, "") for n in ("state", "state-qualifier")
         )
-        return marks.get("approved") != "yes" and (
+        return self.element.get("approved") != "yes" and (
             state.startswith(("new", "needs-"))
             or (not state and qualifier in _GUESSES)
-            or not _UNCONFIRMED.isdisjoint(map(marks.get, ("conf", "status")))
+            or qualifier.startswith("rejected-")
+            or any(marks.get(n) in _UNCONFIRMED[n] for marks in all_marks for n in _UNCONFIRMED)
         )
 
     @property
@@ -56,16 +73,29 @@ class Segment(NamedTuple):
         return plain_text(self.source) == plain_text(self.target)
 
     @property
+    def is_stub(self) -> bool:
+        return units.is_stub(plain_text(self.source), plain_text(self.target))
+
+    @property
     def awaits_translation(self) -> bool:
         state = None if self.target is None else self.target.get("state")
         return state in ("new", "needs-translation") or (self.is_fuzzy and self.is_copy)
 
-    def _tool_marks(self) -> dict[str, str]:
-        """The attributes of the unit and of Trados's `seg` element for it, without namespaces."""
-        records = self.element.iterfind("{*}seg-defs/{*}seg")
-        own_records = (seg for seg in records if seg.get("id") == self.source.get("mid"))
-        owners = [self.element, *own_records]
-        return {name.rpartition("}")[2]: value for node in owners for name, value in node.items()}
+    def _tool_marks(self) -> list[dict[str, str]]:
+        """The attributes of the unit, then Trados's for each sentence, without namespaces."""
+        records = {
+            _unescaped(seg.get("id", "")): seg
+            for seg in self.element.iterfind("{*}seg-defs/{*}seg")
+        }
+        is_sentence = name_of(self.source) == "mrk"
+        marks = [self.source] if is_sentence else sentence_marks(self.element.find("{*}seg-source"))
+        owners = [self.element, *(records.get(_unescaped(m.get("mid", "")), {}) for m in marks)]
+        return [{name.rpartition("}")[2]: value for name, value in o.items()} for o in owners]
+
+
+def _unescaped(name: str) -> str:
+    """Trados calls the halves of a split segment `1 a` and `1 b`, but `1_x0020_a` in a `mid`."""
+    return re.sub("_x([0-9A-Fa-f]{4})_", lambda code: chr(int(code[1], 16)), name)
 
 
 def sentence_marks(element: Element | None) -> list[Element]:
@@ -98,6 +128,7 @@ def read_xliff(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -
     for segment in segments(parse_xml(data, path, "xliff")):
         seen.update(filter(None, segment.languages))
         source, target = plain_text(segment.source), plain_text(segment.target)
+        target = "" if units.is_stub(source, target) else target
         skip_reason = units.FUZZY * bool(target.strip() and segment.is_fuzzy)
         if not segment.is_translatable:
             yield Unit(source, target, units.NOT_FOR_USE)

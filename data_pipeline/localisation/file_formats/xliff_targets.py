@@ -6,41 +6,35 @@ rest of the file.
 
 import codecs
 import functools
+import itertools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from xml.sax.saxutils import escape, quoteattr
+from xml.sax.saxutils import escape
 
-from data_pipeline.localisation.file_formats.units import Document, Edit, EmptyTarget, fits
+from data_pipeline.localisation.file_formats.units import (
+    Document,
+    DocumentUnit,
+    Edit,
+    EmptyTarget,
+    Unit,
+    fits,
+)
 from data_pipeline.localisation.file_formats.xliff import Segment, segments, sentence_marks
-from data_pipeline.localisation.file_formats.xml_text import encloses_text, parse_xml
+from data_pipeline.localisation.file_formats.xliff_units import document_unit
+from data_pipeline.localisation.file_formats.xml_spans import XmlText, name_like, with_attributes
+from data_pipeline.localisation.file_formats.xml_text import encloses_text, parse_xml, plain_text
+from data_pipeline.localisation.markup import GAP
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.xml_files import Element, name_of
 
 REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 REVIEW_2 = {"state": "translated", "subState": "lcmt:needs-review"}
 
-_TOKEN = re.compile(
-    r"""<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|<!DOCTYPE(?:[^[>]|\[.*?])*>"""
-    r"""|(?P<tag><(?:[^>"']|"[^"]*"|'[^']*')*+>)""",
-    re.DOTALL,
-)
-_ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _INDENT = re.compile(r"(?<=\S) *\n[ \t]{2,}(?=\S)")
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
-
-
-@dataclass
-class _ElementSpan:
-    """An element's offsets in the text. Start tag: `start:inner`. End tag: `closing:end`."""
-
-    start: int
-    inner: int
-    closing: int
-    end: int
 
 
 def open_xliff(
@@ -57,9 +51,13 @@ def open_xliff(
         raise InputError(
             f"{path}: has entities that hold tags, or a rare encoding; export it again as UTF-8"
         ) from None
-    empty_targets, skipped = [], []
+
+    def place_of(segment: Segment) -> str:
+        return f"{path}:{segment.source.sourceline}"
+
+    empty, skipped, skipped_units = [], [], []
     for segment in segments(root):
-        place = f"{path}:{segment.source.sourceline}"
+        place = place_of(segment)
         if not fits(segment.languages, pair):
             raise InputError(
                 f"{place}: is from {' to '.join(str(tag) for tag in segment.languages)}, and the "
@@ -69,12 +67,18 @@ def open_xliff(
             continue
         lacks_its_mark = segment.target is None and name_of(segment.source) == "mrk"
         awaits = segment.awaits_translation and not _was_filled(segment)
-        is_open = _is_empty(segment.target) or (replace_copies and awaits and segment.is_copy)
-        if is_open and not lacks_its_mark:
-            empty_targets.append(file.empty_target(segment, place))
+        is_blank = _is_empty(segment.target) or segment.is_stub
+        if (is_blank or (replace_copies and awaits and segment.is_copy)) and not lacks_its_mark:
+            empty.append(segment)
         elif lacks_its_mark or awaits:
+            texts = (plain_text(text).replace(GAP, "") for text in (segment.source, segment.target))
             skipped.append(place)
-    return Document(file.text, encoding, empty_targets, skipped, is_xml=True)
+            skipped_units.append((segment.unit.get("id"), Unit(*texts)))
+    empty_targets = []
+    for _, group in itertools.groupby(empty, lambda segment: segment.unit):
+        unit = document_unit(file, own := list(group))
+        empty_targets += [file.empty_target(segment, place_of(segment), unit) for segment in own]
+    return Document(file.text, encoding, empty_targets, skipped, True, skipped_units)
 
 
 def _was_filled(segment: Segment) -> bool:
@@ -95,13 +99,6 @@ def _is_empty(element: Element | None) -> bool:
     return not has_code and not element.xpath("normalize-space()")
 
 
-def _with_attributes(tag: str, attributes: dict[str, str]) -> str:
-    """The start tag with these attributes set. A self-closing tag becomes an opening tag."""
-    kept = _ATTRIBUTE.sub(lambda old: "" if old[1] in attributes else old[0], tag)
-    added = "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
-    return f"{kept[:-1].removesuffix('/').rstrip()}{added}>"
-
-
 def _paired_tag(element: Element, prefix: str) -> str | None:
     """A simplified tag for an element that opens or closes a span, and None for any other.
 
@@ -114,23 +111,20 @@ def _paired_tag(element: Element, prefix: str) -> str | None:
     return f"</{name}>" if name_of(element) in _CLOSING or link.startswith("CLOSE_") else None
 
 
-class _File:
-    """The text of an XLIFF file, with the offsets of each of its elements."""
+def _open_sentences(segment: Segment, source: Element) -> list[Element]:
+    """The parts of the source to translate: its marked sentences that are not locked, or itself."""
+    marks = sentence_marks(source) or [source]
+    return [mark for mark in marks if not segment._replace(source=mark).is_locked]
+
+
+class _File(XmlText):
+    """The text of an XLIFF file, and the edits that fill its targets."""
 
     def __init__(self, text: str, root: Element, target_lang: str) -> None:
-        self.text, self._root, self._target_lang = text, root, target_lang
-        self._newline = "\r\n" if "\r\n" in text[:2000] else "\n"
-        spans, still_open = list[_ElementSpan](), list[_ElementSpan]()
-        for token in _TOKEN.finditer(text):
-            if (token["tag"] or "").startswith("</"):
-                span = still_open.pop()
-                span.closing, span.end = token.span()
-            elif token["tag"]:
-                spans.append(_ElementSpan(token.start(), *[token.end()] * 3))
-                still_open += spans[-1:] * (not token["tag"].endswith("/>"))
-        self._spans = dict(zip(root.iter("*"), spans, strict=True))
+        super().__init__(text, root)
+        self._target_lang = target_lang
 
-    def empty_target(self, segment: Segment, place: str) -> EmptyTarget:
+    def empty_target(self, segment: Segment, place: str, unit: DocumentUnit) -> EmptyTarget:
         """The segment as an `EmptyTarget`.
 
         If the unit has a `seg-source`, the new target goes after it and copies its segmentation.
@@ -142,12 +136,12 @@ class _File:
         while prefix in "".join(source.itertext()):
             prefix += "x"
         tags: dict[str, str] = {}
-        sentences = sentence_marks(source) or [source]
+        sentences = _open_sentences(segment, source)
         texts = [self._with_simple_tags(sentence, prefix, tags) for sentence in sentences]
         if all(node.get(_SPACE) != "preserve" for node in (source, *source.iterancestors())):
             texts = [_INDENT.sub(" ", text) for text in texts]
         edits = functools.partial(self._edits, segment, source, tags)
-        return EmptyTarget(texts, place, edits, tags)
+        return EmptyTarget(texts, place, edits, tags, unit)
 
     def _with_simple_tags(self, element: Element, prefix: str, tags: dict[str, str]) -> str:
         """The element's text with simplified tags such as `<lcmt0>` for its inline elements.
@@ -157,7 +151,7 @@ class _File:
         parts = [element.text or ""]
         for child in element:
             if name_of(child):
-                span, name = self._spans[child], f"{prefix}{len(tags)}"
+                span, name = self.spans[child], f"{prefix}{len(tags)}"
                 if encloses_text(child) and span.inner < span.end:
                     tags[f"<{name}>"] = self.text[span.start : span.inner]
                     tags[f"</{name}>"] = self.text[span.closing : span.end]
@@ -171,47 +165,46 @@ class _File:
             parts.append(child.tail or "")
         return "".join(parts)
 
-    def _content(self, source: Element, tags: dict[str, str], translations: Sequence[str]) -> str:
-        """The XML inside the source element, with each sentence replaced by its translation."""
-        content, done = "", self._spans[source].inner
-        for sentence, text in zip(sentence_marks(source) or [source], translations, strict=True):
-            span = self._spans[sentence]
+    def _content(self, source: Element, tags: dict[str, str], texts: dict[Element, str]) -> str:
+        """The XML inside the source element, with each sentence replaced by its text, if any."""
+        content, done = "", self.spans[source].inner
+        for sentence in sentence_marks(source) or [source]:
+            span = self.spans[sentence]
             content += self.text[done : span.inner] + "".join(
                 tags.get(part)
-                or escape(_NOT_XML.sub("", part), {"\r": "&#13;", "\n": self._newline})
-                for part in re.split(r"(<[^<>]*>)", text)
+                or escape(_NOT_XML.sub("", part), {"\r": "&#13;", "\n": self.newline})
+                for part in re.split(r"(<[^<>]*>)", texts.get(sentence, ""))
             )
             done = span.closing
-        return content + self.text[done : self._spans[source].closing]
+        return content + self.text[done : self.spans[source].closing]
 
     def _edits(
         self, segment: Segment, source: Element, tags: dict[str, str], translations: Sequence[str]
     ) -> list[Edit]:
-        content, is_mark = self._content(source, tags, translations), name_of(source) == "mrk"
-        name = f"{source.prefix}:target" if source.prefix else "target"
+        texts = dict(zip(_open_sentences(segment, source), translations, strict=True))
+        content, is_mark = self._content(source, tags, texts), name_of(source) == "mrk"
         if segment.target is None:
-            before = self.text[max(0, self._spans[source].start - 200) : self._spans[source].start]
-            indent = re.findall(r"(?:\r?\n)?[ \t]*\Z", before)[0]
-            start = end = self._spans[source].end
-            space = source.get(_SPACE)
-            opening = _with_attributes(f"<{name}>", {"xml:space": space} if space else {})
+            # The edit takes in the source's last character, so that it sorts before a note's.
+            end, name = self.spans[source].end, name_like(source, "target")
+            start, before, opening = end - 1, f">{self.indent(source)}", f"<{name}>"
         else:
-            span = self._spans[segment.target]
-            indent, start, end = "", span.start, span.end
+            span = self.spans[segment.target]
+            start, end, before = span.start, span.end, ""
             opening = self.text[start : span.inner]
             name = re.findall(r"[^\s</>]+", opening)[0]
-        opening = _with_attributes(opening, {} if segment.is_version_2 or is_mark else REVIEW_1)
-        edits = [Edit(start, end, f"{indent}{opening}{content}</{name}>")]
+        space = source.get(_SPACE) or segment.source.get(_SPACE)
+        has_space = segment.target is not None and segment.target.get(_SPACE) == space
+        attributes = {"xml:space": space} if space and not has_space else {}
+        if not (segment.is_version_2 or is_mark):
+            attributes |= REVIEW_1
+        opening = with_attributes(opening, attributes)
+        edits = [Edit(start, end, f"{before}{opening}{content}</{name}>")]
         if is_mark:
-            edits.append(self._retagged(segment.element.find("{*}target"), REVIEW_1))
+            edits.append(self.retagged(segment.element.find("{*}target"), REVIEW_1))
         if segment.is_version_2:
-            edits.append(self._retagged(segment.element, REVIEW_2))
+            edits.append(self.retagged(segment.element, REVIEW_2))
             if not segment.languages[1]:  # XLIFF 2 requires trgLang once there are targets.
-                edits.append(self._retagged(self._root, {"trgLang": self._target_lang}))
+                edits.append(self.retagged(self.root, {"trgLang": self._target_lang}))
         elif segment.element.get("approved") == "yes":
-            edits.append(self._retagged(segment.element, {"approved": "no"}))
+            edits.append(self.retagged(segment.element, {"approved": "no"}))
         return edits
-
-    def _retagged(self, element: Element, attributes: dict[str, str]) -> Edit:
-        start, inner = self._spans[element].start, self._spans[element].inner
-        return Edit(start, inner, _with_attributes(self.text[start:inner], attributes))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_pipeline.support.charsets import choose_encoding
+from data_pipeline.support.charsets import decode
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.sheets.delimited import Row, read_rows
 
@@ -12,8 +12,13 @@ def is_workbook(data: bytes, path: Path) -> bool:
     return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or path.suffix.lower() == ".xlsx"
 
 
-def read_tables(data: bytes, path: Path, encodings: Sequence[str]) -> dict[str, list[Row]]:
-    """The rows of a text file, or of each non-empty sheet, keyed by a name for messages."""
+def read_tables(
+    data: bytes, path: Path, encodings: Sequence[str], flag: str = "--encoding"
+) -> dict[str, list[Row]]:
+    """The rows of a text file, or of each non-empty sheet, keyed by a name for messages.
+
+    `flag` names the file's encoding on the command line, and is empty if none does.
+    """
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{path}: is an old or password-protected Excel file; save it as plain XLSX or CSV"
@@ -22,9 +27,5 @@ def read_tables(data: bytes, path: Path, encodings: Sequence[str]) -> dict[str, 
         from data_pipeline.support.sheets.workbook import read_sheets
 
         return {f"{path}[{name}]": rows for name, rows in read_sheets(data, path).items() if rows}
-    encoding = choose_encoding(data, encodings, path) if len(encodings) > 1 else encodings[0]
-    if encoding is None or "\0" in (text := data.decode(encoding).removeprefix("\ufeff")):
-        raise InputError(
-            f"{path}: is not text in a usual encoding; save it as UTF-8 or give --encoding"
-        )
-    return {str(path): read_rows(text, path)}
+    text, _ = decode(data, encodings, path, flag)
+    return {str(path): read_rows(text.removeprefix("\ufeff"), path)}

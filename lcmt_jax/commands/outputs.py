@@ -1,0 +1,91 @@
+"""Refuses an output that would overwrite one of the command's inputs."""
+
+import argparse
+import glob
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from data_pipeline.support.cache import cache_folder
+from data_pipeline.support.errors import InputError
+from data_pipeline.support.files import descriptor_of
+
+OUTPUTS = ("output", "problems", "markdown", "latex", "save_scores", "workdir")
+"""The flags that name what a command writes. Every other path is an input."""
+_MODEL_FILE = re.compile(r"\.(json|safetensors|bin|model|spm|npz|ya?ml|udpipe)$|vocab")
+_COMPANIONS = {
+    r"\.index|\.dict|\.dict\.dz": (".index", ".dict", ".dict.dz"),
+    r"\.dic|\.aff": (".dic", ".aff"),
+    r"\.term\.\w+": (".[a-z][a-z]",),  # WMT23's terms, and its text in each language.
+}
+"""Endings, and those of the files with the same name that are read with them."""
+
+
+def check_outputs(arguments: argparse.Namespace, *more: Path, in_place: bool = False) -> None:
+    """Raises `InputError` if an output is an input or another output, by any name or link.
+
+    Args:
+        arguments: Any command's arguments.
+        *more: Files that the command writes beside those that its flags name.
+        in_place: Whether `--output` is the same kind of thing as INPUT, and so may replace it.
+    """
+    outputs = [(name, path) for name in OUTPUTS if (path := vars(arguments).get(name))]
+    outputs += [("output", path) for path in more]
+    for index, (name, output) in enumerate(outputs):
+        if output.exists() and not output.is_file():  # A folder, a terminal or /dev/null.
+            continue
+        flag = "--" + name.replace("_", "-")
+        if any(_is_same(output, other) for _, other in outputs[:index]):
+            raise InputError(f"{output}: would be written twice; give another {flag}")
+        for role, path in _inputs(arguments) if output.exists() else ():
+            is_allowed = in_place and (name, role) == ("output", "input")
+            if not is_allowed and _is_read(output, path):
+                raise InputError(
+                    f"{output}: is read as the {role.replace('_', ' ')}, and would be "
+                    f"overwritten; give another {flag}"
+                )
+
+
+def _inputs(arguments: argparse.Namespace) -> Iterator[tuple[str, Path]]:
+    """Each path that the command may read, with the name of its argument."""
+    values = {name: value for name, value in vars(arguments).items() if name not in OUTPUTS}
+    if values.get("input", "") in (None, Path("-")):
+        values["input"] = Path("/dev/stdin")
+    if "model" in values:  # A name on the hub, or no name, stands for a folder in the cache.
+        named = [Path(values["model"]).expanduser()] if values["model"] else []
+        values["model"] = [*named, *(cache_folder() / "models").glob("*/")]
+    if values.get("hunspell"):  # It may be named without an ending.
+        values["hunspell"] = [values["hunspell"], Path(f"{values['hunspell']}.dic")]
+    for name, value in values.items():
+        for path in value if isinstance(value, list) else [value]:
+            if isinstance(path, Path):
+                yield name, path
+                yield from ((f"{name}'s other file", other) for other in _companions(path))
+                if corpus := str(path).partition(":")[2]:  # As in test:FOLDER.
+                    yield name, Path(corpus)
+
+
+def _companions(path: Path) -> Iterator[Path]:
+    if path.suffix == ".npz":  # Marian's files lie beside it.
+        yield from (file for file in path.parent.glob("*") if _MODEL_FILE.search(file.name))
+    for own, endings in _COMPANIONS.items():
+        if named := re.fullmatch(f"(.*?)({own})", path.name):
+            for ending in endings:
+                yield from path.parent.glob(glob.escape(named[1]) + ending)
+
+
+def _is_read(output: Path, path: Path) -> bool:
+    """Whether `output` is the input `path`, or one of the files that are read from that folder."""
+    if not path.is_dir():
+        return _is_same(output, path)
+    inside = [output.resolve()] if output.resolve().is_relative_to(path.resolve()) else []
+    files = [*inside, *(file for file in path.iterdir() if _is_same(output, file))]
+    # An earlier output may lie in the folder. It has the ending that the new one is named with.
+    ending = (output if descriptor_of(output) is None else output.resolve()).suffix
+    return any(_MODEL_FILE.search(file.name) or file.suffix != ending for file in files)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    if one.exists() and other.exists():
+        return one.samefile(other)
+    return one.resolve() == other.resolve()
