@@ -22,6 +22,7 @@ class LanguageRules:
     citation: str = _NEVER
     plural: str = _NEVER
     after_noun: str = _NEVER
+    contraction: str = _NEVER
     uncountable: Sequence[str] = ()
     possessives: Sequence[str] = ()
     plurals: Sequence[str] = ()
@@ -60,7 +61,9 @@ class LanguageRules:
             return {word}
         if any(re.search(self.noun, form) for form in forms):
             for singular, nominative, plural in self.declensions:
-                if re.search(singular, lemma) and re.search(nominative, word):
+                # A longer stem is of a derived word: `přítelkyně` is no plural of `přítel`.
+                ending = re.search(nominative, word)
+                if ending and ending.start() <= len(lemma) and re.search(singular, lemma):
                     return {word, *(form for form in forms - {lemma} if re.search(plural, form))}
         return set()
 

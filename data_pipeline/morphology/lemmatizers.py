@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import simplemma
-from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 from ufal import udpipe
 
 from data_pipeline.morphology import simplemma_tables
@@ -71,10 +70,10 @@ class Simplemma(Lemmatizer):
     def __init__(self, language: str) -> None:
         super().__init__(language)
         self._code = base_language(language)
-        if self._code not in SUPPORTED_LANGUAGES:
+        if not simplemma_tables.supports(self._code):
             raise InputError(
                 f"simplemma does not know the language '{language}'; give a UDPipe model for it "
-                f"or use one of {' '.join(sorted(SUPPORTED_LANGUAGES))}"
+                f"or use one of {' '.join(simplemma_tables.LANGUAGES)}"
             )
 
     @property
@@ -112,13 +111,21 @@ class UDPipe(Lemmatizer):
         return f"udpipe:{sha256(self.model_file)[:16]}|lang:{self.language}"
 
     def _tag(self, words: Sequence[str]) -> list[str]:
+        return [lemma for lemma, _ in self._analyse(words)]
+
+    def universal_tags(self, words: Sequence[str]) -> list[str]:
+        """The UPOS tag of each word of a sentence."""
+        return [tag for _, tag in self._analyse(words)]
+
+    def _analyse(self, words: Sequence[str]) -> list[tuple[str, str]]:
         sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
         for word in words:
             sentence.addWord(word)
         assert self._model is not None
         if not self._model.tag(sentence, udpipe.Model.DEFAULT, error):
             raise InputError(f"{self.model_file}: {error.message}; use a model with a tagger")
-        return [sentence.words[index].lemma or word for index, word in enumerate(words, 1)]
+        tagged = (sentence.words[index + 1] for index in range(len(words)))
+        return [(word.lemma or word.form, word.upostag) for word in tagged]
 
 
 class AsTyped(Lemmatizer):
@@ -137,7 +144,7 @@ def any_lemmatizer(language: str, udpipe_model: str | Path | None = None) -> Lem
 
     A pretrained model may know far more languages than the lemmatisers do.
     """
-    if udpipe_model or base_language(language) in SUPPORTED_LANGUAGES:
+    if udpipe_model or simplemma_tables.supports(base_language(language)):
         return load_lemmatizer(language, udpipe_model)
     return AsTyped(language)
 

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
@@ -13,6 +14,10 @@ from data_pipeline.terminology.terms import Request, Term
 _SHORTEST_PART = 3
 """A shorter source term is looked for only at the start of a longer word."""
 _CODE = re.compile(r"[\d_]|[a-z][A-Z]")
+
+_CONTEXT = 40
+"""This many characters on each side tell the occurrences of a word apart."""
+_PLAIN_MARKS = str.maketrans("\u2010\u2011\u2019\ufe0f\u20e3", "--'  ")
 
 Containers = Sequence[int | None]
 """The `Anchor.container` of each term of a request."""
@@ -48,7 +53,7 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
     if not any(term.source for term in terms):
         return [Anchor()] * len(terms)
     text = _Source(source, lemmatizer)
-    found = [text.find(clean(term.source or "")) for term in terms]
+    found = [text.meant(text.find(clean(term.source or "")), term.context) for term in terms]
     anchors, claims = [Anchor()] * len(terms), dict[int, Span]()
     for index in sorted(range(len(terms)), key=lambda index: -len(terms[index].source or "")):
         term = terms[index]
@@ -75,6 +80,17 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
         repeats = tuple(span for span in spare if text.is_plural(span) == anchor.is_plural)
         anchors[index], taken = anchor._replace(repeats=repeats), taken + spare
     return anchors
+
+
+def plain_marks(text: str) -> str:
+    """The text at the same length, with ASCII hyphens and apostrophes and without emoji marks."""
+    return text if text.isascii() else text.translate(_PLAIN_MARKS)
+
+
+def context_of(text: str, start: int) -> tuple[str, str]:
+    """The `Term.context` of the occurrence that begins at `start`."""
+    text = plain_marks(text)
+    return text[max(0, start - _CONTEXT) : start], text[start : start + _CONTEXT]
 
 
 def without_nested(request: Request, containers: Containers) -> Request:
@@ -121,6 +137,7 @@ class _Source:
     """A source sentence, split into words and lemmatised, in which to look for terms."""
 
     def __init__(self, text: str, lemmatizer: Lemmatizer) -> None:
+        text = plain_marks(text)
         self._text, self._words, self._lemmatizer = text, split_words(text), lemmatizer
         self._typed = [word.text for word in self._words]
         self._lemmas = self._lemmatized(self._typed)
@@ -133,6 +150,7 @@ class _Source:
 
         If there are none, it is looked for inside longer words.
         """
+        phrase = plain_marks(phrase).strip()
         wanted = [word.text for word in split_words(phrase)]
         lower = [word.lower() for word in wanted]
         lower_text = [word.lower() for word in self._typed]
@@ -148,6 +166,19 @@ class _Source:
             start = r"\w*" if len(phrase) >= _SHORTEST_PART else r"\b"
             spans = [m.span() for m in re.finditer(rf"(?i){start}{loosely}\w*", self._text)]
         return list(dict.fromkeys(spans))
+
+    def meant(self, spans: list[Span], context: tuple[str, str] | None) -> list[Span]:
+        """The spans whose surroundings are most like `context`."""
+        if not (context and spans):
+            return spans
+
+        def likeness(span: Span) -> int:
+            before, after = context_of(self._text, span[0])
+            pairs = ([before[::-1], context[0][::-1]], [after, context[1]])
+            return sum(len(commonprefix(pair)) for pair in pairs)
+
+        best = max(map(likeness, spans))
+        return [span for span in spans if likeness(span) == best]
 
     def anchor(self, span: Span, phrase: str) -> Anchor:
         rules, written = self._lemmatizer.rules, self._text[slice(*span)]

@@ -11,10 +11,14 @@ logger = logging.getLogger(__name__)
 LINES_NAMED = 10
 
 UNKNOWN_STATUS = "has a status that is not known, so its target counts as allowed"
+UNKNOWN_PART_OF_SPEECH = "has a part of speech that is not known, so it is ignored"
 
 
 class Concept(NamedTuple):
-    """One row or entry: any of `sources` translates as any of `targets`, never as `avoid`."""
+    """One row or entry: any of `sources` translates as any of `targets`, never as `avoid`.
+
+    Without `sources`, its `avoid` holds in every sentence.
+    """
 
     sources: Sequence[str]
     targets: Sequence[str]
@@ -25,10 +29,22 @@ class Concept(NamedTuple):
     """Its targets rank above those of other concepts with the same source."""
     is_admitted: bool = False
     """Its targets are allowed, but rank below those of other concepts with the same source."""
+    parts_of_speech: tuple[str, ...] = ()
+    case_sensitive: bool | None = None
 
     @property
     def is_complete(self) -> bool:
-        return bool(self.sources and (self.targets or self.avoid))
+        return bool(self.avoid or (self.sources and self.targets))
+
+
+def untranslated(concept: Concept) -> list[Concept]:
+    """A do-not-translate concept: each source is its own target, in that one form.
+
+    A translation that is given all the same is used, as tools also mark locked terms read-only.
+    """
+    if not concept.sources or not set(concept.targets) <= set(concept.sources):
+        return [concept]
+    return [concept._replace(sources=[s], targets=[s], inflect=False) for s in concept.sources]
 
 
 def ranked(concept: Concept, preferred: Sequence[str]) -> list[Concept]:

@@ -8,10 +8,12 @@ import regex
 from data_pipeline.localisation.access_keys import take_access_key
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.concepts import Concept, warn_about
+from data_pipeline.terminology.glossary.labels import parts_of_speech_in
 from data_pipeline.terminology.terms import MAX_ALTERNATIVES, checked_phrase
 
 LONGEST_ACRONYM = 5
-_TRAILING_NOTE = regex.compile(r" (\([^()]*\)|\[[^][]*\])$")
+# A note in brackets, or the endings in `nový(-á)(-é)`.
+_TRAILING_NOTE = regex.compile(r"( \([^()]*\)| \[[^][]*\]|(?<=\w)(\(-\w+\))+)$")
 # A semicolon separates alternatives, except in an entity such as `&lt;` or in `TL;DR`.
 _SEMICOLON = regex.compile(r"(?<!&#?\w+)(?!(?<=\p{Lu});\p{Lu}+\b) ?; ?")
 _ANY_SEPARATOR = regex.compile(rf"{_SEMICOLON.pattern}| [/|] ")
@@ -27,6 +29,10 @@ class Entry:
     inflect: bool = True
     preferred: list[str] = field(default_factory=list)
     """The targets that are preferred to the rest. Empty if all are equal."""
+    parts_of_speech: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each target or ban, the parts of speech that the glossary gives it."""
+    case_sensitive: bool | None = None
+    """None if the glossary does not say."""
 
 
 def merge(concepts: Sequence[Concept]) -> list[Entry]:
@@ -47,6 +53,12 @@ def merge(concepts: Sequence[Concept]) -> list[Entry]:
                 if concept.is_admitted:
                     admitted[source] = _union(admitted.get(source, []), concept.targets)
                 entry.inflect &= concept.inflect
+                if concept.case_sensitive is not None:
+                    entry.case_sensitive = entry.case_sensitive or concept.case_sensitive
+                if concept.parts_of_speech:
+                    for text in map(checked_phrase, (*concept.targets, *concept.avoid)):
+                        known = entry.parts_of_speech.get(text, ())
+                        entry.parts_of_speech[text] = (*sorted({*known, *concept.parts_of_speech}),)
         except InputError as error:
             raise error.at(concept.place) from None
     for entry in entries.values():
@@ -57,16 +69,29 @@ def merge(concepts: Sequence[Concept]) -> list[Entry]:
     return list(entries.values())
 
 
+def global_bans(concepts: Sequence[Concept]) -> list[str]:
+    """The bans that have no source term."""
+    bans = []
+    for concept in concepts:
+        if concept.avoid and not concept.sources:
+            listed = (part for text in concept.avoid for part in _parts(text, _ANY_SEPARATOR))
+            try:
+                bans += [checked_phrase(_TRAILING_NOTE.sub("", text)) for text in listed]
+            except InputError as error:
+                raise error.at(concept.place) from None
+    return list(dict.fromkeys(bans))
+
+
 def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
     warn_about(
         [c.place for c in concepts if not c.is_complete],
         "skipped, as the term or its translation is empty",
     )
-    complete = [concept for concept in concepts if concept.is_complete]
+    complete = [concept for concept in concepts if concept.is_complete and concept.sources]
     if _is_typed_in_capitals(complete):
         warn_about([complete[0].place], "the glossary is all in capitals; it is read in lower case")
         complete = list(map(_lowered, complete))
-    complete = list(map(_with_lists_split, complete))
+    complete = [new for c in complete for new in _by_part_of_speech(_with_lists_split(c))]
     tidy = list(map(_without_notes, complete))
     warn_about(
         [new.place for old, new in zip(complete, tidy, strict=True) if new is not old],
@@ -85,8 +110,24 @@ def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
     return tidy
 
 
+def synonyms_in(target: str, source: str) -> list[str]:
+    """Splits `soukromý, privátní` for a one-word source, but not `ten, kdo platí` or `Acme, Inc.`"""
+    parts = target.split(", ")
+    is_list = (
+        len(parts) > 1
+        and source.isalpha()
+        and all(part.replace(" ", "").isalpha() for part in parts)
+        and all(part.count(" ") <= min(1, parts[0].count(" ")) for part in parts)
+        and source not in parts[0]
+    )
+    return parts if is_list else [target]
+
+
 def _may_be_a_list(concept: Concept) -> bool:
-    sources, targets = "".join(concept.sources), "".join(concept.targets)
+    sources = "".join(concept.sources)
+    targets = "".join(
+        target for target in concept.targets if synonyms_in(target, sources) == [target]
+    )
     return (", " in targets and "," not in sources) or ("/" in targets and "/" not in sources)
 
 
@@ -106,6 +147,8 @@ def _is_typed_in_capitals(concepts: Sequence[Concept]) -> bool:
 
 
 def _lowered(concept: Concept) -> Concept:
+    if concept.case_sensitive or (concept.sources == concept.targets and not concept.inflect):
+        return concept
     sources, targets, avoid = ([text.lower() for text in texts] for texts in concept[:3])
     return concept._replace(sources=sources, targets=targets, avoid=avoid)
 
@@ -131,6 +174,27 @@ def _parts(text: str, separator: regex.Pattern[str]) -> list[str]:
     listed = _TRAILING_NOTE.sub("", text)
     *others, last = [part for part in separator.split(listed) if part] or [listed]
     return [*others, last + text[len(listed) :]]
+
+
+def _by_part_of_speech(concept: Concept) -> list[Concept]:
+    """Splits a concept whose terms end in notes such as `(verb)`, and reads those notes."""
+
+    def read(text: str) -> tuple[str, tuple[str, ...]]:
+        note = _TRAILING_NOTE.search(text)
+        noted = parts_of_speech_in(note[1]) if note else ()
+        return (_TRAILING_NOTE.sub("", text) if noted else text), noted
+
+    if not any(text[-1] in ")]" and read(text)[1] for text in (*concept.sources, *concept.targets)):
+        return [concept]
+    return [
+        concept._replace(
+            sources=[source],
+            targets=[target] if target else [],
+            parts_of_speech=of_source or of_target or concept.parts_of_speech,
+        )
+        for source, of_source in map(read, concept.sources)
+        for target, of_target in map(read, concept.targets or [""])
+    ]
 
 
 def _without_notes(concept: Concept) -> Concept:

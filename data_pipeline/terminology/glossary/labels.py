@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Set
 from typing import NamedTuple
 
 import babel
@@ -12,6 +13,14 @@ from data_pipeline.support.package_data import read_table
 
 _LABELS = read_table(__package__, "labels")
 _LONGEST_HEADING = 5
+_FLAGS: dict[tuple[str | None, str | None], str] = {
+    ("avoid", "yes"): "banned",
+    ("preferred", "yes"): "preferred",
+    ("translatable", "no"): "untranslatable",
+    ("untranslatable", "yes"): "untranslatable",
+    ("case_sensitive", "yes"): "case_sensitive",
+    ("case_sensitive", "no"): "case_insensitive",
+}
 _TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3}))*", re.IGNORECASE)
 
 
@@ -36,6 +45,29 @@ def value_meaning(text: str) -> str | None:
     return _meanings("values").get(_folded(text)) if text else None
 
 
+def flag_meaning(role: str | None, text: str) -> str | None:
+    """The status that a yes or no amounts to: `true` under `forbidden` is `banned`."""
+    return _FLAGS.get((role, value_meaning(text)))
+
+
+def case_sensitivity(meanings: Set[str | None]) -> bool | None:
+    if "case_sensitive" in meanings:
+        return True
+    return False if "case_insensitive" in meanings else None
+
+
+def parts_of_speech_in(text: str) -> tuple[str, ...]:
+    """Reads `Verb`, `n.` or `noun / verb`. Empty if the text is anything else."""
+    names = _meanings("parts_of_speech")
+    found = [names.get(_folded(part), "") for part in re.split("[,;/|]| or ", text)]
+    return tuple(dict.fromkeys(found)) if all(found) else ()
+
+
+def column_role(text: str) -> str | None:
+    """What a column or a TBX field of this name holds."""
+    return _meanings("columns").get(_folded(text))
+
+
 @functools.cache
 def _language_names(pair: tuple[str, str]) -> dict[str, str]:
     """Maps language names to codes, for languages that have a two-letter code.
@@ -47,6 +79,11 @@ def _language_names(pair: tuple[str, str]) -> dict[str, str]:
         known = babel.Locale(locale).languages.items()
         names |= {_folded(name): code for code, name in known if len(code) == 2}
     return names
+
+
+def language_code(text: str, pair: tuple[str, str]) -> str | None:
+    """The standard tag for a code such as `EN-US`. None for anything else."""
+    return _language_of(text, pair) if _TAG.fullmatch(text) else None
 
 
 def _language_of(text: str, pair: tuple[str, str]) -> str | None:
@@ -70,7 +107,8 @@ def read_heading(cell: str, pair: tuple[str, str]) -> Heading:
             rest = _folded("".join(parts[:index] + parts[index + 1 :]))
             if rest in roles or _language_of(rest, pair) == language:
                 return Heading(language, roles.get(rest))
-            if index == 0 and cell.endswith(")") and rest in _regions():
+            # memoQ writes `English_United_States`.
+            if index == 0 and (cell.endswith(")") or "_" in cell) and rest in _regions():
                 return Heading(language, None)
     return Heading(None, None)
 

@@ -17,7 +17,7 @@ from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.support.sheets.reading import is_workbook, read_tables
 from data_pipeline.terminology.glossary.concepts import LINES_NAMED, Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
-from data_pipeline.terminology.glossary.entries import Entry, merge
+from data_pipeline.terminology.glossary.entries import Entry, global_bans, merge
 from data_pipeline.terminology.glossary.json_lines import read_json_lines
 from data_pipeline.terminology.glossary.layering import overlay
 from data_pipeline.terminology.glossary.table import Table
@@ -35,6 +35,8 @@ class Glossary:
 
     entries: Sequence[Entry]
     languages: tuple[str, str]
+    avoid: Sequence[str] = ()
+    """The bans that have no source term, and so hold in every sentence."""
 
     @functools.cached_property
     def signature(self) -> str:
@@ -45,7 +47,7 @@ class Glossary:
     def sample(self, one_in: int) -> "Glossary":
         """About one entry in `one_in`, chosen by a hash of its source and not by file order."""
         kept = [entry for entry in self.entries if zlib.crc32(entry.source.encode()) % one_in == 0]
-        return Glossary(kept, self.languages)
+        return Glossary(kept, self.languages, self.avoid)
 
     @classmethod
     @without_cycle_collection()
@@ -61,25 +63,30 @@ class Glossary:
         if not paths:
             raise InputError("the list of glossaries is empty; name at least one file")
         pair = (source_lang, target_lang)
-        entries = _entries(paths[0], pair, encoding)
+        entries, bans = _entries_and_bans(paths[0], pair, encoding)
         for later in paths[1:]:
-            entries, conflicts = overlay(entries, _entries(later, pair, encoding))
+            more_entries, more_bans = _entries_and_bans(later, pair, encoding)
+            entries, conflicts = overlay(entries, more_entries)
+            bans = list(dict.fromkeys([*bans, *more_bans]))
             if conflicts:
                 named = ", ".join(f"'{source}'" for source in conflicts[:LINES_NAMED])
                 rest = len(conflicts) - LINES_NAMED
                 more = f" and {rest} more" if rest > 0 else ""
                 logger.warning("%s: overrides an earlier glossary for %s%s", later, named, more)
-        return cls(entries, pair)
+        return cls(entries, pair, bans)
 
 
-def _entries(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Entry]:
+def _entries_and_bans(
+    path: Path, pair: tuple[str, str], encoding: str | None
+) -> tuple[list[Entry], list[str]]:
     try:
-        entries = merge(_read(path, pair, encoding))
+        concepts = _read(path, pair, encoding)
     except UnicodeError:
         raise InputError(f"{path}: is not {encoding} text; give the right --encoding") from None
-    if not entries:
+    entries, bans = merge(concepts), global_bans(concepts)
+    if not (entries or bans):
         raise InputError(f"{path}: has no term with a translation into {pair[1]}; add at least one")
-    return entries
+    return entries, bans
 
 
 def _read(path: Path, pair: tuple[str, str], encoding: str | None) -> list[Concept]:

@@ -1,15 +1,22 @@
-"""Reads the rows of a table of terms, whatever file they came from."""
+"""Finds the header and the rows of terms in a table, whatever file it came from."""
 
 import logging
-import re
 from collections.abc import Sequence
 
 from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
+from data_pipeline.support.language_tags import same_language
 from data_pipeline.support.sheets.delimited import Row
-from data_pipeline.terminology.glossary.columns import Columns, columns_by_position, columns_named
-from data_pipeline.terminology.glossary.concepts import UNKNOWN_STATUS, Concept, warn_about
-from data_pipeline.terminology.glossary.labels import read_heading, value_meaning
+from data_pipeline.terminology.glossary.columns import (
+    Columns,
+    columns_by_position,
+    columns_named,
+    language_columns,
+    languages_in,
+)
+from data_pipeline.terminology.glossary.concepts import Concept, warn_about, wrong_languages
+from data_pipeline.terminology.glossary.labels import read_heading
+from data_pipeline.terminology.glossary.rows import read_concepts
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +26,6 @@ TITLE_ROWS = 2
 """After more full rows than this, a header must name languages, as `source` could be a term."""
 ROWS_SAMPLED = 200
 
-_NO_TRANSLATION = re.compile(r"[-–—?]+|n/a|tbd|todo|#(n/a|ref!|value!|name\?)", re.IGNORECASE)
-
 
 class Table:
     """One sheet or text file of a glossary: its non-empty rows and its header, if it has one."""
@@ -29,7 +34,32 @@ class Table:
         self.name, self._pair = name, pair
         cleaned = ((number, [clean(cell) for cell in cells]) for number, cells in rows)
         self._rows = [(number, cells) for number, cells in cleaned if any(cells)]
+        self._other_languages = self._keep_rows_of_pair()
         self.header = self._find_header()
+
+    def _keep_rows_of_pair(self) -> set[str]:
+        """In a table like DeepL's, whose rows name their languages, drops those of other pairs.
+
+        Returns the directions that it has instead, if no row is for the pair.
+        """
+        first = language_columns(
+            [cells for _, cells in _full(self._rows[:ROWS_SAMPLED])], self._pair
+        )
+        if first is None:
+            return set()
+        rows = [
+            (number, cells, languages_in(cells[first : first + 2], self._pair))
+            for number, cells in self._rows
+        ]
+        directions = {tuple(tags) for *_, tags in rows if tags}
+        sources = same_language({source for source, _ in directions}, self._pair[0])
+        targets = same_language({t for s, t in directions if s in sources}, self._pair[1])
+        self._rows = [
+            (number, cells[:first] + cells[first + 2 :] or [""])
+            for number, cells, tags in rows
+            if not tags or (tags[0] in sources and tags[1] in targets)
+        ]
+        return set() if targets else {" to ".join(direction) for direction in directions}
 
     def _find_header(self) -> tuple[int, Columns] | None:
         for index, (_, cells) in enumerate(self._rows[:HEADER_ROWS]):
@@ -38,9 +68,14 @@ class Table:
                 or all(read_heading(cells[side[0]], self._pair).language for side in columns[:2])
             ):
                 return index, columns
+        for index, (_, cells) in enumerate(self._rows[: TITLE_ROWS + 1]):
+            if columns := columns_named(cells, self._pair, one_sided=True):
+                return index, columns
         return None
 
     def concepts(self) -> list[Concept]:
+        if self._other_languages:
+            raise wrong_languages(self.name, self._pair, self._other_languages)
         rows = self._rows
         if self.header:
             index, columns = self.header
@@ -58,18 +93,13 @@ class Table:
                 f"{self.name}: has no row with a term and its translation; "
                 "separate them by a tab, comma or semicolon"
             )
-        located = [
-            (f"{self.name}:{number}", cells) for number, cells in rows if not _is_comment(cells)
-        ]
+        located = [(f"{self.name}:{number}", cells) for number, cells in rows]
         warn_about(
-            [
-                place
-                for place, cells in located
-                if columns.status and None in _statuses(_cells(cells, columns.status))
-            ],
-            UNKNOWN_STATUS,
+            [place for place, cells in located if _is_comment(cells) and any(cells[1:])],
+            "starts with #, so it is read as a comment",
         )
-        return [_concept(cells, columns, place) for place, cells in located]
+        located = [(place, cells) for place, cells in located if not _is_comment(cells)]
+        return read_concepts(located, columns)
 
 
 def _full(rows: Sequence[Row]) -> list[Row]:
@@ -78,39 +108,6 @@ def _full(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:]))
-
-
-def _cells(cells: list[str], indices: Sequence[int]) -> list[str]:
-    return [cells[index] for index in indices if index < len(cells) and cells[index]]
-
-
-def _statuses(cells: list[str]) -> set[str | None]:
-    return {value_meaning(word) for cell in cells for word in re.split("[,;]", cell)}
-
-
-def _concept(cells: list[str], columns: Columns, place: str) -> Concept:
-    sources, targets = _cells(cells, columns.source), _cells(cells, columns.target)
-    is_plain = len(cells) == len(sources) + len(targets)
-    targets = [cell for cell in targets if cell in sources or not _NO_TRANSLATION.fullmatch(cell)]
-    if is_plain:  # A fast path for nearly every row of a large dictionary.
-        return Concept(sources, targets, (), True, place)
-    statuses, avoid, inflect, notes = (_cells(cells, indices) for indices in columns[2:])
-    meanings = _statuses(statuses) | set(map(value_meaning, notes))
-    if unclear := [cell for cell in inflect if value_meaning(cell) not in ("yes", "no", "fixed")]:
-        raise InputError(
-            f"{place}: '{unclear[0]}' does not say whether to inflect; write yes or no"
-        )
-    inflects = "fixed" not in meanings and all(value_meaning(cell) == "yes" for cell in inflect)
-    # An "avoid" cell either says yes, which bans the row's target, or lists other words to ban.
-    listed = [
-        cell
-        for cell in avoid
-        if value_meaning(cell) not in ("yes", "no") and not _NO_TRANSLATION.fullmatch(cell)
-    ]
-    bans = [text for cell in listed for text in re.split(r" ?[,;] ?| [/|] ", cell) if text]
-    if "banned" in meanings or "yes" in map(value_meaning, avoid):
-        targets, bans = [], targets + bans
-    return Concept(
-        sources, targets, bans, inflects, place, "preferred" in meanings, "admitted" in meanings
-    )
+    if not any(cells[1:]):
+        return cells[0].startswith("#")
+    return cells[0].startswith("# ") and not cells[0].lower().startswith("# of ")

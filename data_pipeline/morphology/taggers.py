@@ -1,0 +1,167 @@
+"""The part-of-speech taggers, HanTa and UDPipe, behind one interface."""
+
+import abc
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from HanTa import HanoverTagger
+
+from data_pipeline.morphology.lemmatizers import Lemmatizer, UDPipe
+from data_pipeline.morphology.words import Word
+from data_pipeline.support.language_tags import base_language
+from data_pipeline.support.package_data import read_table
+
+Probabilities = Mapping[str, float]
+"""How likely a word is to be each part of speech: `{"noun": 0.9, "verb": 0.1}`."""
+
+_TABLE = read_table(__package__, "taggers")
+_RAREST = 1e-4
+"""A word's tags are ignored if they are this much rarer than its commonest."""
+_UNSEEN = 1e-7
+"""The probability of a sequence of three tags that the model does not list."""
+
+
+class Tagger(abc.ABC):
+    """The interface of a part-of-speech tagger. `taggers.toml` names the parts of speech."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = settings
+        self._parts = {tag: part for part, tags in settings["tags"].items() for tag in tags}
+
+    @abc.abstractmethod
+    def tag(self, words: Sequence[Word]) -> Sequence[Probabilities]:
+        """The probabilities for each word of one sentence. Empty for a word that it cannot tag."""
+
+    def possible_parts(self, word: str) -> set[str] | None:
+        """The parts of speech that the word can be in any sentence, if the tagger knows them."""
+        return None
+
+
+class UDPipeTagger(Tagger):
+    """The tags of a UDPipe model. It gives no probabilities, so each tag counts as certain."""
+
+    def __init__(self, model: UDPipe) -> None:
+        super().__init__(_TABLE["udpipe"])
+        self._model = model
+
+    def tag(self, words: Sequence[Word]) -> Sequence[Probabilities]:
+        tags = self._model.universal_tags([word.text for word in words])
+        return [{} if tag in ("", "_", "X") else {self._parts.get(tag, "other"): 1} for tag in tags]
+
+
+class HanTa(Tagger):
+    """HanTa's trigram hidden Markov model, with the forward-backward algorithm run over it.
+
+    HanTa itself finds only the best tags, and does not say how sure it is of them.
+    """
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self._model = HanoverTagger.HanoverTagger(settings["model"])
+        self._emissions = functools.lru_cache(2**15)(self._emissions_of)
+        self._transitions = functools.lru_cache(2**15)(self._transitions_between)
+
+    def possible_parts(self, word: str) -> set[str]:
+        return {self._part(tag) for tag in self._emissions(word)[0]}
+
+    def tag(self, words: Sequence[Word]) -> Sequence[Probabilities]:
+        """Array names give their axes: the tags of a word (C) and of the two before it (A, B)."""
+        tokens = self._tokens(words)
+        emitted = [self._emissions(token) for token in tokens.values()]
+        tags = [(HanoverTagger.EMPTY,), (HanoverTagger.START,), *(tags for tags, _ in emitted)]
+        forward, steps, forward_AB = [], [], np.ones((1, 1))
+        for index, (_, emission_C) in enumerate(emitted):
+            step_ABC = self._transitions(*tags[index : index + 3]) * emission_C
+            forward_BC = np.einsum("ab,abc->bc", forward_AB, step_ABC)
+            forward.append(forward_AB := forward_BC / forward_BC.sum())
+            steps.append(step_ABC)
+        # Labels end without a full stop, which prose seldom does, so the end says nothing.
+        backward_BC = np.ones_like(forward_AB)
+        found: list[Probabilities] = [{}] * len(words)
+        for index, position in reversed(list(enumerate(tokens))):
+            joint_C = (forward[index] * backward_BC).sum(0).tolist()
+            total, parts = sum(joint_C), dict[str, float]()
+            for tag, joint in zip(tags[index + 2], joint_C, strict=True):
+                part = self._part(tag)
+                parts[part] = parts.get(part, 0) + joint / total
+            found[position] = parts
+            backward_BC = np.einsum("abc,bc->ab", steps[index], backward_BC / total)
+        return found
+
+    def _part(self, tag: int) -> str:
+        return self._parts.get(self._model.int2tag[tag], "other")
+
+    def _tokens(self, words: Sequence[Word]) -> dict[int, str]:
+        """The model's tokens by the index of their word: `can't` is `ca` and `n't`."""
+        clitics, stems = self._settings.get("clitics", {}), self._settings.get("stems", {})
+        tokens = {index: word.text for index, word in enumerate(words)}
+        for index, word in enumerate(words[2:], 2):
+            mark, text = words[index - 1], word.text.lower()
+            if word.spaced or mark.spaced:
+                continue
+            if mark.text == "-":
+                tokens.pop(index - 1, None)
+            elif mark.text == "'" and text in clitics and index - 2 in tokens:
+                tokens[index], stem = clitics[text], words[index - 2].text.lower()
+                del tokens[index - 1]
+                if clitics[text].startswith("n"):
+                    tokens[index - 2] = stems.get(stem, stem[:-1] or stem)
+        return tokens
+
+    def _emissions_of(self, word: str) -> tuple[tuple[int, ...], np.ndarray]:
+        """The word's possible tags, and how likely each is to produce it."""
+        model, settings = self._model, self._settings
+        is_code = word[0].isalpha() and not word.isalpha() and "'" not in word
+        # Headings and buttons capitalise any word, so English capitals say nothing.
+        by_case = settings.get("capitalises_nouns", False)
+        listed = [] if is_code or len(word) > 40 else model.tag_word(word, casesensitive=by_case)
+        listed = [(tag, log) for tag, log in listed if tag != "UNKNOWN"] or [(settings["name"], 0)]
+        seen = {tag: math.exp(log - listed[0][1]) for tag, log in listed}
+        uses = dict(seen)
+        for old, new, share in settings.get("conversions", ()):
+            uses[new] = uses.get(new, 0) + share * seen.get(old, 0)
+        kept = sorted((model.tag2int[tag], use) for tag, use in uses.items() if use > _RAREST)
+        likelihoods = [use / math.exp(model.LP_wtag[tag]) for tag, use in kept]
+        return tuple(tag for tag, _ in kept), np.array(likelihoods)
+
+    def _transitions_between(self, *tags: tuple[int, ...]) -> np.ndarray:
+        return self._trigrams[np.ix_(*tags)]
+
+    @functools.cached_property
+    def _trigrams(self) -> np.ndarray:
+        """The probability of a tag (last axis) after two others."""
+        number = self._model.tag2int
+        trigrams = np.full((max(self._model.LP_wtag) + 1,) * 3, _UNSEEN)
+        for (first, second), following in self._model.LP_trans_word.items():
+            trigrams[first, second, list(following)] = np.exp(list(following.values()))
+        floors = {number[tag]: row for tag, row in self._settings.get("follows", {}).items()}
+        for before, row in (floors | {HanoverTagger.START: self._settings["openings"]}).items():
+            for tag, least in row.items():
+                trigrams[:, before, number[tag]] = trigrams[:, before, number[tag]].clip(least)
+        return np.maximum(trigrams, _UNSEEN)
+
+
+def label_at(words: Sequence[Word], index: int, language: str) -> range:
+    """The capitalised words that may be a quoted label: `Save As` in "Then click Save As"."""
+    settings = _TABLE.get(base_language(language), {})
+    before = words[index - 1].text if index and not settings.get("capitalises_nouns") else ""
+    end = index
+    if before.islower() or before == "," or before.lower() in settings.get("before_label", ()):
+        while end < len(words) and words[end].text[0].isupper():
+            end += 1
+    return range(index, end)
+
+
+def tagger_for(lemmatizer: Lemmatizer) -> Tagger | None:
+    """The tagger of the lemmatiser's language, if there is one."""
+    if isinstance(lemmatizer, UDPipe):
+        return UDPipeTagger(lemmatizer)
+    return _hanta(base_language(lemmatizer.language))
+
+
+@functools.cache
+def _hanta(language: str) -> HanTa | None:
+    return HanTa(_TABLE[language]) if "model" in _TABLE.get(language, {}) else None
