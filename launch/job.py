@@ -6,7 +6,7 @@ python -m launch.job WORKDIR NAME MARK ARGUMENTS...
 import argparse
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from data_pipeline.support.files import write_atomically
@@ -36,6 +36,12 @@ class Job:
     @property
     def uses_all_cores(self) -> bool:
         return self.trains or (self.prepares and "--text-only" not in self.arguments)
+
+    def on(self, platform: str | None) -> "Job":
+        """The same job, but if it trains, it fails unless JAX finds a `gpu` or a `tpu`."""
+        if not (platform and self.trains):
+            return self
+        return replace(self, arguments=(*self.arguments, f"--platform={platform}"))
 
     def as_arguments(self, workdir: Path) -> list[str]:
         """The arguments that make Python run this job."""

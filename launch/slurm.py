@@ -47,7 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def launch(plan: Plan, arguments: argparse.Namespace) -> int:
     _check(plan, arguments)
-    arrays = as_arrays(list(with_shared_preparation(plan.jobs, arguments.prepare_jobs)))
+    jobs = [job.on("gpu" if _asks_for_gpus(arguments) else None) for job in plan.jobs]
+    arrays = as_arrays(list(with_shared_preparation(jobs, arguments.prepare_jobs)))
     tasks: dict[str, ArrayTask] = {}
     if arguments.dry_run:
         for number, array in enumerate(arrays, 1):
@@ -64,6 +65,14 @@ def launch(plan: Plan, arguments: argparse.Namespace) -> int:
     while _active(submitted) != set():
         time.sleep(pause := min(LONGEST_PAUSE, 1.05 * pause))
     return outcome(plan, f"; see {plan.workdir / 'logs'}")
+
+
+def _asks_for_gpus(arguments: argparse.Namespace) -> bool:
+    """Through --gpus, or through any of sbatch's own options for it. A count of 0 asks for none."""
+    options = [f"--gpus={arguments.gpus or 0}", *arguments.sbatch]
+    request = r"(?:^--gpus[\w-]*=|^-G|^--(?:gres|tres-per-task)=(?:.*,)?(?:gres[/:])?gpu\b)([^,]*)"
+    found = (re.search(request, option) for option in options)
+    return any(match and re.split("[:=]", match[1])[-1] != "0" for match in found)
 
 
 def _check(plan: Plan, arguments: argparse.Namespace) -> None:

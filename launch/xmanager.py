@@ -8,7 +8,6 @@ import asyncio
 import contextlib
 import json
 import os
-import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +16,12 @@ from data_pipeline.support.errors import InputError
 from launch.flags import describe, logger, make_parser, outcome, run_launcher
 from launch.job import CHECKOUT, Job, environment
 from launch.plan import Plan
+from launch.vertex_machines import (
+    ACCELERATORS,
+    cpu_resources,
+    parse_accelerator,
+    training_resources,
+)
 from lcmt_jax.commands.options import positive
 
 BUCKETS = "/gcs/"
@@ -26,21 +31,22 @@ BUCKETS = "/gcs/"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--executor", choices=("local", "vertex"), default="local", help="default: local")
-    add("--accelerator", metavar="TYPE=N", help="on vertex, as in v100=4, a100=4 or tpu_v5e=8")
-    add("--cpus", type=positive, default=32, metavar="N", help="on vertex (default: 32)")
+    add("--accelerator", metavar="TYPE=N", help="on vertex, as in v100=4, a100=4 or tpu_v3=8")
+    cpus = "on vertex, of each job that does not train (default: 32)"
+    add("--cpus", type=positive, default=32, metavar="N", help=cpus)
 
 
 def launch(plan: Plan, arguments: argparse.Namespace) -> int:
+    target = _Vertex(plan, arguments) if arguments.executor == "vertex" else _Local(arguments)
     try:
         from absl import flags
         from xmanager import xm_local
     except ImportError:
         raise InputError("XManager is not installed; run pip install '.[xmanager]'") from None
     flags.FLAGS(["launch"])  # It reads flags of its own, which keep their defaults.
-    target = _Vertex(plan, arguments) if arguments.executor == "vertex" else _Local(arguments)
     if arguments.dry_run:
         for job in plan.jobs:
-            print(describe(job), f"# on {target.executor(job)}", sep="\n")
+            print(describe(job.on(target.platform)), f"# on {target.machine(job)}", sep="\n")
         return 0
     asyncio.run(_run(plan, target, xm_local.create_experiment(plan.name)))
     return outcome(plan)
@@ -50,6 +56,7 @@ class _Local:
     """The package and the executor for jobs on this machine."""
 
     trains_side_by_side = False
+    platform = None
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         if arguments.accelerator:
@@ -65,6 +72,9 @@ class _Local:
 
         return xm_local.Local(experimental_stream_output=False)
 
+    def machine(self, _: Job) -> str:
+        return "this machine"
+
 
 class _Vertex:
     """The container and the executors for jobs on Vertex AI."""
@@ -72,12 +82,9 @@ class _Vertex:
     trains_side_by_side = True
 
     def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
-        from xmanager import xm
-
-        given = re.fullmatch(r"(\w+)=([1-9]\d*)", arguments.accelerator or "")
-        if not given or given[1].upper() not in xm.ResourceType.__members__:
-            raise InputError("give --accelerator TYPE=N, as in v100=4, a100=4 or tpu_v5e=8")
-        self._kind, self._count, self._cpus = given[1].lower(), int(given[2]), arguments.cpus
+        name, count = parse_accelerator(arguments.accelerator)
+        self.platform, self._extra, _ = ACCELERATORS[name]
+        self._training, self._other = training_resources(name, count), cpu_resources(arguments.cpus)
         self._cache = os.environ.get("LCMT_CACHE", "")
         paths = (plan.workdir, self._cache, *(path for _, path in arguments.input))
         if not all(str(path).startswith(BUCKETS) for path in paths):
@@ -89,7 +96,10 @@ class _Vertex:
     def package(self) -> Any:
         from xmanager import xm, xm_local
 
-        extra = "tpu" if "tpu" in self._kind else "v100" if self._kind == "v100" else "cuda12"
+        # A job's own disk ends with it, so the next job would download the corpus again.
+        tfds_folder = os.environ.get("TFDS_DATA_DIR", "")
+        if not tfds_folder.startswith(BUCKETS):
+            tfds_folder = f"{self._cache}/tensorflow_datasets"
         return xm.python_container(
             xm_local.Vertex.Spec(),
             entrypoint=xm.CommandList(["python"]),
@@ -98,16 +108,30 @@ class _Vertex:
             docker_instructions=[
                 f"COPY {json.dumps([f'{CHECKOUT.name}/', '/lcmt'])}",
                 "WORKDIR /lcmt",
-                f"RUN pip install --no-cache-dir '.[{extra}]'",
+                f"RUN pip install --no-cache-dir '.[{self._extra}]'",
             ],
-            env_vars={"LCMT_CACHE": self._cache},
+            env_vars={
+                "LCMT_CACHE": self._cache,
+                "TFDS_DATA_DIR": tfds_folder,
+                # The GPU's driver is mounted here, where only NVIDIA's own images look.
+                "LD_LIBRARY_PATH": "/usr/local/nvidia/lib64",
+            },
         )
 
     def executor(self, job: Job) -> Any:
         from xmanager import xm, xm_local
 
-        resources: Any = {self._kind: self._count} if job.trains else {"cpu": self._cpus}
+        resources: Any = self._training if job.trains else self._other
         return xm_local.Vertex(xm.JobRequirements(**resources))
+
+    def machine(self, job: Job) -> str:
+        """The machine that XManager would ask for. Working it out contacts nothing."""
+        from xmanager import xm
+        from xmanager.cloud.vertex import get_machine_spec
+
+        executor = self.executor(job)
+        spec = get_machine_spec(xm.Job(xm.Executable(name=job.name), executor))
+        return f"{spec['machine_type']}, for {executor.requirements!r}"
 
 
 async def _run(plan: Plan, target: _Local | _Vertex, experiment: Any) -> None:
@@ -122,7 +146,7 @@ async def _run(plan: Plan, target: _Local | _Vertex, experiment: Any) -> None:
             return False
         async with contextlib.nullcontext() if job.trains and target.trains_side_by_side else turn:
             logger.info("Starting %s", job.name)
-            arguments = job.as_arguments(plan.workdir)
+            arguments = job.on(target.platform).as_arguments(plan.workdir)
             unit = await experiment.add(xm.Job(executable, target.executor(job), args=arguments))
             with contextlib.suppress(xm.ExperimentUnitError):
                 await unit.wait_until_complete()

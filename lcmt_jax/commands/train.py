@@ -21,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workdir", type=Path, help="the run's folder (default: runs/NAME, or runs/NAME-PRESET)"
     )
+    parser.add_argument(
+        "--platform", choices=("gpu", "tpu"), help="fail without one, instead of using the CPU"
+    )
     several = parser.add_argument_group("several hosts, each of which runs the same command")
     several.add_argument("--coordinator", metavar="HOST:PORT", help="a free port of host 0")
     several.add_argument("--hosts", type=positive, metavar="N", help="how many there are")
@@ -44,6 +47,10 @@ def run(arguments: argparse.Namespace) -> int:
         logger.info("Keeping the run's stored settings: %s", ", ".join(kept))
     set_up_jax(config.batch.rows // (arguments.hosts or 1) // ROWS_FOR_A_CORE)
     _join_hosts(arguments)
+    if arguments.platform:
+        from lcmt_jax.devices.platforms import require_platform
+
+        require_platform(arguments.platform)
     from lcmt_jax.evaluation.table import format_table
     from lcmt_jax.experiment.run import run as run_experiment
 
