@@ -17,7 +17,7 @@ AttentionFn = Callable[[Array, KeysValues, Array], Array]
 
 # Finite, so that a row of padding attends evenly instead of giving NaN.
 MASKED = -1e9
-_MASKED_IN_HALF_PRECISION = -1e4
+_HIGHEST_MASKING_BIAS = -1e4
 _FEWEST_FUSED_QUERIES = 16
 
 
@@ -30,14 +30,29 @@ def attention_bias(allowed_BxTxL: Array) -> Array:
     return jnp.where(allowed_BxTxL, 0.0, MASKED)[:, None]
 
 
+def as_bias(mask_or_bias: Array) -> Array:
+    """A boolean mask as a bias to add to the scores. A bias is returned as it is."""
+    return jnp.where(mask_or_bias, 0.0, MASKED) if mask_or_bias.dtype == bool else mask_or_bias
+
+
 def attend(queries_BxHxTxE: Array, keys_values: KeysValues, bias_BxHxTxL: Array) -> Array:
     """`softmax(queries @ keys + bias) @ values`. The queries must be scaled already.
 
-    A bias with one head is taken to be a fixed mask, and not a learned bias.
+    The bias may be a boolean mask instead. Only a mask goes to cuDNN, which would round a bias to
+    half precision.
     """
-    if suits_cudnn(queries_BxHxTxE, bias_BxHxTxL) and _has_cudnn_attention():
+    is_mask = bias_BxHxTxL.dtype == bool
+    if is_mask and suits_cudnn(queries_BxHxTxE, bias_BxHxTxL) and _has_cudnn_attention():
         return fused_attention(queries_BxHxTxE, keys_values, bias_BxHxTxL, "cudnn")
-    return _plain_attention(queries_BxHxTxE, *keys_values, bias_BxHxTxL)
+    return _plain_attention(queries_BxHxTxE, *keys_values, as_bias(bias_BxHxTxL))
+
+
+def attend_with(
+    attention_fn: AttentionFn, queries_BxHxTxE: Array, keys_values: KeysValues, mask_or_bias: Array
+) -> Array:
+    """Calls an attention function. Only `attend` takes a mask, so any other is given a bias."""
+    given = mask_or_bias if attention_fn is attend else as_bias(mask_or_bias)
+    return attention_fn(queries_BxHxTxE, keys_values, given)
 
 
 def _forward(queries: Array, keys: Array, values: Array, bias: Array) -> tuple[Array, Any]:
@@ -93,11 +108,24 @@ def fused_attention(
     bias_Bx1xTxL: Array,
     implementation: Literal["cudnn", "xla"],
 ) -> Array:
-    mask = jnp.maximum(bias_Bx1xTxL, _MASKED_IN_HALF_PRECISION).astype(queries_BxHxTxE.dtype)
-    by_heads = (queries_BxHxTxE, keys_values[0].mT, keys_values[1])
+    """`attend` through JAX's own attention. Of a bias, the masking part is passed as a mask."""
+    mask, bias = bias_Bx1xTxL, None
+    if mask.dtype != bool:
+        mask = bias_Bx1xTxL > _HIGHEST_MASKING_BIAS
+        bias = jnp.where(mask, bias_Bx1xTxL, 0).astype(queries_BxHxTxE.dtype)
+    # cuDNN's softmax is unreliable if every key is masked. A row of padding therefore sees all
+    # keys, with a query of zero, and so attends evenly.
+    is_padding = ~mask.any(axis=-1, keepdims=True)
+    by_heads = (jnp.where(is_padding, 0, queries_BxHxTxE), keys_values[0].mT, keys_values[1])
     queries, keys, values = (x.swapaxes(1, 2) for x in by_heads)
     mixed_BxTxHxE = jax.nn.dot_product_attention(
-        queries, keys, values, mask, scale=1.0, implementation=implementation
+        queries,
+        keys,
+        values,
+        bias,
+        mask=mask | is_padding,
+        scale=1.0,
+        implementation=implementation,
     )
     return mixed_BxTxHxE.swapaxes(1, 2)
 

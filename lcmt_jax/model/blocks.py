@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from lcmt_jax.model.attention import AttentionFn, KeysValues, attend
+from lcmt_jax.model.attention import AttentionFn, KeysValues, attend, attend_with
 from lcmt_jax.model.matmul import Dense
 from lcmt_jax.model.settings import ModelSettings
 
@@ -87,7 +87,7 @@ class Attention(MultiHead):
         attention_fn: AttentionFn = attend,
     ) -> Array:
         queries_BxHxTxE = self._heads(self.query(x_BxTxD)) * keys_values[1].shape[-1] ** -0.5
-        mixed_BxHxTxE = attention_fn(queries_BxHxTxE, keys_values, bias_BxHxTxL)
+        mixed_BxHxTxE = attend_with(attention_fn, queries_BxHxTxE, keys_values, bias_BxHxTxL)
         return self.output(mixed_BxHxTxE.swapaxes(1, 2).reshape(x_BxTxD.shape))
 
 
@@ -161,7 +161,7 @@ class DecoderBlock(_Block):
         self_attention_fn: AttentionFn = attend,
         cross_attention_fn: AttentionFn = attend,
     ) -> Array:
-        """`biases` are those of self-attention and of cross-attention.
+        """`biases` are those of self-attention and of cross-attention. Either may be a mask.
 
         During a search, `self_attention_fn` adds the cached keys and values of earlier steps.
         """

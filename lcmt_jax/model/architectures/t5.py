@@ -10,7 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from lcmt_jax.model.attention import AttentionFn, KeysValues, attend, attention_bias, same_example
+from lcmt_jax.model.attention import (
+    AttentionFn,
+    KeysValues,
+    attend,
+    attend_with,
+    attention_bias,
+    same_example,
+)
 from lcmt_jax.model.blocks import ACTIVATIONS, Dropout, MultiHead
 from lcmt_jax.model.interface import Batch, DecoderMasks, EncoderDecoder, EncoderOutput, Prediction
 from lcmt_jax.model.settings import T5Settings
@@ -76,7 +83,7 @@ class T5Attention(MultiHead):
         normed_BxTxD = self.norm(x_BxTxD)
         keys_values = source or self.keys_values(normed_BxTxD)
         queries_BxHxTxE = self._heads(self.query(normed_BxTxD))
-        mixed_BxHxTxE = attention_fn(queries_BxHxTxE, keys_values, bias_BxHxTxL)
+        mixed_BxHxTxE = attend_with(attention_fn, queries_BxHxTxE, keys_values, bias_BxHxTxL)
         joined = mixed_BxHxTxE.swapaxes(1, 2).reshape(*x_BxTxD.shape[:2], -1)
         return x_BxTxD + self.dropout(self.output(joined))
 
@@ -159,11 +166,11 @@ class T5(EncoderDecoder):
         assert masks.distances_TxL is not None
         target_bias = attention_bias(masks.target_BxTxL)
         target_bias += self.decoder_positions(masks.distances_TxL)
-        source_bias = attention_bias(masks.source_BxTxS)
+        source_mask = masks.source_BxTxS[:, None]
         for layer, block in enumerate(self.decoder):
             x_BxTxD = block.attention(x_BxTxD, None, target_bias, self_attention_fn_of(layer))
             source = encoded.layers[layer]
-            x_BxTxD = block.cross_attention(x_BxTxD, source, source_bias, cross_attention_fn)
+            x_BxTxD = block.cross_attention(x_BxTxD, source, source_mask, cross_attention_fn)
             x_BxTxD = block.feed_forward(x_BxTxD)
         scale = self.settings.width**-0.5 if self.settings.scaled_output else 1
         return Prediction(self.dropout(self.decoder_norm(x_BxTxD)) * scale, None)

@@ -51,9 +51,9 @@ class Transformer(EncoderDecoder):
 
     def encode(self, batch: Batch) -> EncoderOutput:
         x_BxSxD = self.embed(batch["source"], batch["source_positions"], batch["source_roles"])
-        bias = attention_bias(same_example(batch["source_examples"], batch["source_examples"]))
+        mask = same_example(batch["source_examples"], batch["source_examples"])[:, None]
         for block in self.encoder:
-            x_BxSxD = block(x_BxSxD, bias)
+            x_BxSxD = block(x_BxSxD, mask)
         if self.settings.norm == "pre" and self.settings.top_norm:
             x_BxSxD = self.encoder_norm(x_BxSxD)
         return EncoderOutput(
@@ -69,11 +69,12 @@ class Transformer(EncoderDecoder):
         self_attention_fn_of: Callable[[int], AttentionFn] = lambda _: attend,
         cross_attention_fn: AttentionFn = attend,
     ) -> Prediction:
-        target_bias = attention_bias(masks.target_BxTxL)
+        target_mask, source_mask = masks.target_BxTxL[:, None], masks.source_BxTxS[:, None]
         source_bias = attention_bias(masks.source_BxTxS)
         for layer, block in enumerate(self.decoder):
-            cue_bias = self.cue_biases[layer](masks.cues_CxBxTxS) if self.settings.copy_head else 0
-            biases = (target_bias, source_bias + cue_bias)
+            biases = (target_mask, source_mask)
+            if self.settings.copy_head:
+                biases = (target_mask, source_bias + self.cue_biases[layer](masks.cues_CxBxTxS))
             source, self_attention_fn = encoded.layers[layer], self_attention_fn_of(layer)
             x_BxTxD = block(x_BxTxD, source, biases, self_attention_fn, cross_attention_fn)
         if self.settings.norm == "pre" and self.settings.top_norm:
