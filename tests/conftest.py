@@ -106,6 +106,7 @@ def news(tmp_path, monkeypatch):
     """sacreBLEU downloads and unpacks archives like the real ones, but from a folder."""
     import sacrebleu
 
+    monkeypatch.setattr(sacrebleu, "SACREBLEU_DIR", str(tmp_path))
     for name in (f"wmt{year:02}" for year in range(8, 21)):
         dataset, archive = sacrebleu.DATASETS[name], tmp_path / f"{name}.tgz"
         with tarfile.open(archive, "w:gz") as tar:

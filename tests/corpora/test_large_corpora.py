@@ -69,8 +69,9 @@ def test_a_bad_line_of_czeng_is_named(czeng, line):
 
 
 def test_a_tfds_translation_set_is_found_by_its_name(news, tmp_path, monkeypatch):
-    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path))
     from data_pipeline.corpora.tfds_text import tfds
+
+    monkeypatch.setattr("tensorflow_datasets.core.constants.DATA_DIR", str(tmp_path))
 
     class TinyTranslate(tfds.core.GeneratorBasedBuilder):
         VERSION = tfds.core.Version("1.0.0")
