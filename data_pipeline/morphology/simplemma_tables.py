@@ -16,6 +16,11 @@ from data_pipeline.support.heap import without_cycle_collection
 
 FORMAT = 2
 """Part of the cache keys: raise it when the same dictionary would give other tables."""
+LANGUAGES = """
+    ar ast bg ca cs cy da de el en enm eo es et fa fi fr ga gd gl grc gv hbs he hi hu hy id is
+    it ka la lb lt lv mk ml ms nb nl nn pl pt ro ru se sk sl sq sv sw tl tr uk
+""".split()  # noqa: SIM905
+"""Those that simplemma's README lists. Its API has no list, and tells only by loading one."""
 
 
 class _SortedLines(Mapping[str, str]):
@@ -36,6 +41,14 @@ class _SortedLines(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(self._lines)
+
+
+def supports(language: str) -> bool:
+    """Whether simplemma has a dictionary for it. A later release may have more than `LANGUAGES`."""
+    try:
+        return language in LANGUAGES or bool(lemmas_by_form(language))
+    except ValueError:
+        return False
 
 
 def lemmas_by_form(language: str) -> Mapping[str, str]:
