@@ -11,10 +11,13 @@ import yaml
 
 from data_pipeline.encoding.vocabulary import SPACE_MARK
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.files import read_lines
 from lcmt_jax.storage.importers.marian.foreign import pieces_by_id
 
 _END, _UNKNOWN = "</s>", "<unk>"
+_BREAKS = "\x85\u2028\u2029"
+"""Line breaks to PyYAML, but ordinary characters to Marian's yaml-cpp."""
+_SURROGATES = "\ud800\ud801\ud802"
+"""They replace `_BREAKS` while PyYAML reads, as no UTF-8 file can hold them."""
 
 
 class NativeVocabulary(NamedTuple):
@@ -93,9 +96,19 @@ def _from_sentencepiece(path: Path, size: int) -> NativeVocabulary:
 def _read_table(path: Path) -> dict[str, object]:
     if path.suffix == ".json":
         return json.loads(path.read_bytes())
+    text = path.read_bytes().decode("utf-8-sig")
     if path.suffix in (".yml", ".yaml"):
-        return yaml.load(path.read_bytes(), _PieceLoader)
-    return {line: id_ for id_, line in enumerate(read_lines(path))}
+        return _from_yaml(text)
+    lines = text.removesuffix("\n").split("\n")
+    return {line.removesuffix("\r"): id_ for id_, line in enumerate(lines)}
+
+
+def _from_yaml(text: str) -> dict[str, object]:
+    # If PyYAML wrote the file, it indented after each of these. No piece holds a space.
+    text = re.sub(f"(?<=[{_BREAKS}]) +", "", text)
+    table = yaml.load(text.translate(str.maketrans(_BREAKS, _SURROGATES)), _PieceLoader)
+    restored = str.maketrans(_SURROGATES, _BREAKS)
+    return {piece.translate(restored): id_ for piece, id_ in table.items()}
 
 
 def _segmenters(folder: Path, table: Path) -> tuple[bytes, bytes]:
