@@ -35,7 +35,7 @@ _OPENINGS = {
     "a file of subtitles": rb"WEBVTT\b|\d+\s+\d\d:\d\d:\d\d,\d+ -->",
 }
 _START_BYTES = 2**13
-_BINARY_WITHIN = 2**9
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
 
 
 def type_by_ending(path: Path) -> str | None:
@@ -53,6 +53,10 @@ def type_by_content(start: bytes, *, may_have_zeros: bool = False) -> str | None
         for name, pattern in patterns.items():
             if re.match(pattern, content):
                 return name
-    if b"\0" in start[:_BINARY_WITHIN] and not (may_have_zeros or start.startswith(marks)):
+    controls = len(_CONTROL.findall(start[:_START_BYTES]))
+    # A stray one is an error in its line, which the reader names.
+    if controls > max(1, min(len(start), _START_BYTES) // 50) and not (
+        may_have_zeros or start.startswith(marks)
+    ):
         return "a binary file, or UTF-16 with no byte-order mark"
     return None

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 INPUT_FORMATS = ("text", "tsv", "jsonl")
 _RECORD = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 """With no format given, a line like this is read as JSON. As text, it would lose its terms."""
+_QUOTED_OR_EMPTY = re.compile('("([^"]|"")*")?')
 
 
 def parse_term(value: object) -> Term:
@@ -97,12 +98,13 @@ def read_records(
         input_format = ending if ending in INPUT_FORMATS else None
     encodings = [encoding] if encoding else likely_encodings(languages)
     lines = read_lines(path, encodings, flag=flag, check_start=check_start)
-    may_be_tsv = input_format is None
+    may_be_tsv, lacks_tabs = input_format is None, input_format == "tsv"
     for number, line in enumerate(lines, 1):
         place = f"{name_of(path)}:{number}"
         is_json = input_format == "jsonl" or (not input_format and _RECORD.match(line))
         if input_format == "tsv":
-            source, *terms = line.split("\t")
+            source, *terms = _cells(line)
+            lacks_tabs &= not terms
             yield {"source": source, "terms": [term for term in terms if term.strip()]}, place
         elif line.strip() and is_json:
             yield from_wmt25(parse_json_line(line, place), languages, place), place
@@ -114,6 +116,15 @@ def read_records(
                     place,
                 )
             yield {"source": line}, place
+    if lacks_tabs:
+        logger.warning("%s: has no tab, and so no terms; put a tab before each", name_of(path))
+
+
+def _cells(line: str) -> list[str]:
+    """A TSV line's cells. Quotes are a spreadsheet's only if the terms have them too."""
+    cells = line.split("\t")
+    is_quoted = len(cells) > 1 and all(map(_QUOTED_OR_EMPTY.fullmatch, cells)) and cells[1]
+    return [cell[1:-1].replace('""', '"') for cell in cells] if is_quoted else cells
 
 
 def read_requests(
@@ -125,7 +136,7 @@ def read_requests(
         kind = type_by_content(start, may_have_zeros=bool(encoding))
         if path and ending_of(path) == ".json" and not _starts_with_request(start, languages):
             kind = kind or "JSON"
-        if kind := kind or (path and type_by_ending(path)):
+        if kind := kind or (type_by_ending(path) if path else None):
             remedy = (
                 f"give --input-format {kind.lower()}"
                 if kind in ("XLIFF", "PO")

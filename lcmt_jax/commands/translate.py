@@ -170,8 +170,13 @@ def _print(
             what = "left untranslated" if result.untranslated else "unmet"
             logger.warning("%s: %s: %s", request.place, what, ", ".join(result.unmet))
         yield UnitReport(
-            *(request.place, request.id, request.source),
-            *(result.text, result.unmet, result.skipped, result.untranslated),
+            request.place,
+            request.id,
+            request.source,
+            result.text,
+            result.unmet,
+            result.skipped,
+            result.untranslated,
         )
 
 

@@ -97,6 +97,13 @@ def test_text_may_begin_like_code(write, text):
     assert sources(write("a.md", text)) == text.splitlines()
 
 
+def test_tsv_as_a_spreadsheet_saves_it(write, caplog):
+    assert sources(write("a.tsv", '"A ""big"" dog"\t"pes"\n"Hi"\tahoj')) == ['A "big" dog', '"Hi"']
+    assert not caplog.records
+    sources(write("b.tsv", "A dog;pes"))
+    assert "b.tsv: has no tab" in caplog.text
+
+
 def test_json_lines_may_be_named_json(write):
     assert sources(write("a.json", f"{json.dumps({'source': 'A book'})}\n" * 2)) == ["A book"] * 2
 

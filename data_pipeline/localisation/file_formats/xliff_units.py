@@ -68,8 +68,8 @@ def _limits_2(unit: Element) -> list[SizeLimit]:
         ("storageRestriction", "storageProfile", "xliff:utf8"),
     ):
         if values := [value for node in owners if (value := node.get(_SLR + name))]:
-            profiles = next(owners[-2].iterchildren(f"{_SLR}profiles"), {})
-            profile = profiles.get(kind) or default
+            profiles = owners[-2].iterchildren(f"{_SLR}profiles")  # Those of the file.
+            profile = next((node.get(kind) for node in profiles), None) or default
             for value in values:
                 limits += limit_of(name, value, _MEASURES.get(profile, profile))
     return limits
