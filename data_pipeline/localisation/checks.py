@@ -68,8 +68,12 @@ def _plain(text: str) -> str:
 
 def _value(number: str) -> tuple[int, ...]:
     """A number in any format: `1,000.5`, `1.000,5` and `1 000,5` all give (1000, 5)."""
+    joined = _THOUSANDS.sub("", number)
+    # In `1.000.5` one sign has both roles, so it is not that number.
+    if any(sign in joined for sign in _THOUSANDS.findall(number)):
+        joined = number
     # Python refuses to read over 4,300 digits at once.
-    return tuple(map(int, regex.findall(r"\d{1,1000}", _THOUSANDS.sub("", number))))
+    return tuple(map(int, regex.findall(r"\d{1,1000}", joined)))
 
 
 def _times_spelled(item: str, text: str, spelled: Mapping[str, str]) -> int:

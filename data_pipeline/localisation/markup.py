@@ -35,16 +35,18 @@ PLACEHOLDER = regex.compile("|".join(_KINDS.values()))
 SPACED_PRINTF = regex.compile(r"%(\d+\$)?[-+0#']* [-+0#']*\d*(\.\d+)?(hh|ll|[hlLzjt])?[dieEfFgG]")
 """`% d`. It is a variable only where the file says so, since `5% down` looks the same."""
 PRINTF_FLAGS = {f"{name}-format" for name in ("c", "objc", "python", "php", "perl", "java-printf")}
+_WORD_START = r"(?<![^\s(\[>=\"'“‘„\p{So}\ufe0f])"
 _LITERALS = {
     "code span": r"``[^`\n].{0,500}?``|`[^`\n]{1,500}`",
     "e-mail address": r"(?<![\w.+-])(mailto:)?[\w.+-]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,10}",
     "Windows path": r"(?<![\w\\])([A-Za-z]:|%\w+%|\\\\[\w.$-]+)\\([\w.%$~\\-]*[\w\\%])?",
-    "Unix path": r"(?<![^\s(\"'“‘„=])(~|\.\.?)?/[\w.~/-]*[\w/]",
+    "Unix path": rf"{_WORD_START}(~|\.\.?)?/[\w.~/-]*[\w/]",
     # The last part is in lower case, or it could be a sentence that lacks its space: "end.Then".
     "file or host": r"(?<![\w./-])[\w-][\w./-]{0,200}\.([a-z][a-z\d]+|(?<=\w{3}\.)[ch]"
     r"|(?<=[A-Z\d]{2}\.)[A-Z]{3})\b(:\d+)?(/[^\s<>\"\]]*[\w/])?",
-    "file ending, option, mention or :variable": r"(?<![^\s(\"'“‘„])"
-    r"(\*?\.[a-z]\w+|--[a-z][\w-]*|@[A-Za-z_]\w+|:[A-Za-z_]\w+)",
+    "snake case": r"\b([a-z][a-z\d]*(_[a-z\d]+)+|[A-Z][A-Z\d]*(_[A-Z\d]+)+)\b",
+    "file ending, option, mention or :variable": _WORD_START
+    + r"(\*?\.[a-z]\w+|--[a-z][\w-]*|@[A-Za-z_]\w+|:[A-Za-z_]\w+)",
 }
 LITERAL = regex.compile("|".join(_LITERALS.values()))
 """Addresses, paths and code. They are copied as they are, and no term is looked for in them."""

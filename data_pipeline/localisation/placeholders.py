@@ -111,6 +111,10 @@ class Masked:
         return cls(source, text, placeholders, before, after, "", terms, emoji, letter)
 
     @property
+    def positional(self) -> list[str]:
+        return [slot.stand_in for slot in self.placeholders if _goes_by_position(slot.text)]
+
+    @property
     def separators(self) -> list[str]:
         """The stand-ins that divide the text into parts to be translated separately."""
         return [slot.stand_in for slot in self.placeholders if slot.is_separator]

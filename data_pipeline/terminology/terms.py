@@ -87,6 +87,8 @@ class Request:
     """What its file says of the source's syntax, as PO does with `c-format`."""
     id: object = field(default=None, repr=False, compare=False)
     """The `id` of its JSON line, if it has one."""
+    positional: tuple[str, ...] = field(default=(), repr=False)
+    """The stand-ins that must keep their order, as those of `%s` and `%d` must."""
 
     def __post_init__(self) -> None:
         for name, items in (("terms", self.terms), ("bans", self.avoid)):

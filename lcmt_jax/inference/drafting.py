@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_pipeline.localisation.checks import degenerations
+from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS, MAX_TERMS, Request, Term
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Candidate, Query
@@ -41,10 +42,13 @@ def draft(context: Context, requests: Sequence[Request]) -> list[Draft]:
 def _unconstrained_drafts(
     context: Context, requests: Sequence[Request], copies: Sequence[tuple[Term, ...]]
 ) -> list[Draft]:
-    def search(queries: Sequence[Query], n_best: int) -> list[list[Candidate]]:
+    def search(indices: Sequence[int], n_best: int) -> list[list[Candidate]]:
         spare = context.settings.beam - 1 if context.model.term_form == "none" else 0
-        found = context.text_model.search(queries, context.settings, n_best, spare=spare)
-        return list(map(_broken_last, queries, found)) if context.mode.repairs else found
+        chosen = [queries[index] for index in indices]
+        found = context.text_model.search(chosen, context.settings, n_best, spare=spare)
+        if not context.mode.repairs:
+            return found
+        return [_broken_last(requests[i], ranked) for i, ranked in zip(indices, found, strict=True)]
 
     requests, n_best = list(map(_with_terms, requests, copies)), context.options.n_best
     queries = [
@@ -54,11 +58,11 @@ def _unconstrained_drafts(
     if not context.mode.repairs:
         pairs = zip(requests, copies, strict=True)
         requests = [Request(request.source, terms, place=request.place) for request, terms in pairs]
-    found = search(queries, n_best)
+    found = search(range(len(queries)), n_best)
     # An n-best search runs longer and may find another best. The repair starts from what a 1-best
     # search finds, so that --n-best never changes a repaired translation.
     again = [i for i, r in enumerate(requests) if n_best > 1 and (r.terms or r.avoid)]
-    one_best = dict(zip(again, search([queries[index] for index in again], 1), strict=True))
+    one_best = dict(zip(again, search(again, 1), strict=True))
     return [
         Draft(requests[index], queries[index], ranked[:n_best], one_best.get(index, ranked))
         for index, ranked in enumerate(found)
@@ -133,9 +137,15 @@ def _with_alternatives_chosen(context: Context, requests: Sequence[Request]) -> 
     return chosen
 
 
-def _broken_last(query: Query, ranked: list[Candidate]) -> list[Candidate]:
-    """Moves the candidates that are empty, looping or far too short behind the others."""
-    return sorted(ranked, key=lambda candidate: any(degenerations(query.source, candidate.text)))
+def _broken_last(request: Request, ranked: list[Candidate]) -> list[Candidate]:
+    """Moves back the candidates that loop, are far too short or swap positional arguments."""
+
+    def is_broken(candidate: Candidate) -> bool:
+        words = dict.fromkeys(word.text for word in split_words(candidate.text))
+        order = [request.positional.index(word) for word in words if word in request.positional]
+        return order != sorted(order) or any(degenerations(request.source, candidate.text))
+
+    return sorted(ranked, key=is_broken)
 
 
 def _with_terms(request: Request, more: tuple[Term, ...]) -> Request:

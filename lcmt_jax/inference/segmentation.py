@@ -126,11 +126,12 @@ def _sentences(context: Context, request: Request, masked: Masked) -> list[Sente
     if len(texts) > 1:
         lemmatizer = model.source_lemmatizer
         terms_of_parts = share_terms(request.terms, source, texts, without_terms, lemmatizer)
-    sentences = []
+    sentences, positional = [], masked.positional
     for (index, text), terms in zip(parts, terms_of_parts, strict=True):
         words = [word.text for word in split_words(text)]
         stand_ins = tuple(word for word in words if word in masked.stand_ins)
         has_words = any(any(map(str.isalpha, word)) for word in words if word not in stand_ins)
         part = dataclasses.replace(request, source=text, terms=tuple(terms), stand_ins=stand_ins)
+        part = dataclasses.replace(part, positional=tuple(w for w in words if w in positional))
         sentences.append(Sentence(part, index == 0, not (has_words or terms or verbatim)))
     return sentences

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import protection
 from lcmt_jax import InputError, Term, Translator
 from lcmt_jax.storage.importers import hub
 
@@ -161,3 +162,30 @@ runpy.run_path("examples/compare.py", run_name="__main__")"""
     output = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
     assert output.count("\n") == 15
     assert output in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_items_mixed_into_sentences_come_through(t5):
+    cases = protection.generate(50, seed=0)
+    results = protection.translate(t5, cases, batch_size=2)
+    pairs = list(zip(cases, results, strict=True))
+    assert [
+        result.text for case, result in pairs if not (case.is_intact(result.text) or result.unmet)
+    ] == []
+    assert sum(bool(result.unmet) for result in results) <= 1
+    for case, result in pairs:
+        assert not re.search(r"\bX", result.text), result.text
+        assert ("Schutzhelm" in result.text) == bool(
+            re.search(r"(the|new) helmet[ .]", case.source)
+        )
+
+
+def test_structure_and_a_lost_number_come_through(t5):
+    sources = [
+        "She wears a helmet.|They wear helmets.",
+        "You have ^[%lld helmet](inflect: true).",
+        "The limit is 1,000.5, but you can change it in ~/a.md.",
+    ]
+    plurals, apple, limit = translate(t5, sources)
+    assert plurals.text == "Sie trägt einen Helm.|Sie tragen Helme."
+    assert apple.text == "Sie haben ^[%lld helmet](inflect: true)."
+    assert re.fullmatch(r"\D+(1,000\.5|1\.000,5), \D+", limit.text), limit.text

@@ -18,7 +18,7 @@ ITEMS = [
     *("helmet@example.org", "www.helmet.com", "helmet.cz/a?b=%s", "file.txt", "FILE.TXT", "*.book"),
     *("/etc/file", "~/file", "src/file.py", "C:\\file\\book", "`a helmet`", "--helmet", "@tenant"),
     *("% d", "%d%%", "{share}%", "{n:>{width}}", "%arg", "%tenant", "%d:%02d", ":tenant"),
-    *("^[%lld helmet](inflect: true)", "$t(book)"),
+    *("^[%lld helmet](inflect: true)", "$t(book)", "helmet_size"),
 ]
 
 
@@ -97,6 +97,7 @@ def test_a_model_that_copies_gives_back_any_mix(opening, words, closing):
         ("25 books", "Bücher", ["25"]),
         ("25 books", "250 Bücher", ["25"]),
         ("1,000.5 or 20000", "1.000,5 oder 20 000", []),
+        ("1,000.5", "1.000.5", ["1,000.5"]),
         ("2.5 kg", "25 kg", ["2.5"]),
         ("5 of 5", "5", ["5"]),
         ("in 2019, 250 books", "2019 250 Bücher", []),
