@@ -1,11 +1,13 @@
 """The default grammar: inflects a term and fits it into a sentence, by `languages.toml`."""
 
+import functools
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 
+from data_pipeline.morphology import finders
 from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
-from data_pipeline.morphology.inflector import Inflector
+from data_pipeline.morphology.inflector import Inflector, Paradigm
 from data_pipeline.morphology.words import (
     Span,
     Word,
@@ -41,8 +43,16 @@ class Grammar:
         The head is the first word that is not such an adjective. Adjectives after the head agree
         with it only if they end the phrase: they do in `kyselina sírová`, but nothing after the
         head inflects in `odbor ochrany přírody`. If `languages.toml` does not describe the
-        language's adjectives, the head is the first word typed as a lemma.
+        language's adjectives, the head is the first word typed as a lemma. A head that is typed in
+        the plural stays in the plural.
         """
+        return [paradigm.forms for paradigm in self._paradigms(words)]
+
+    def lemmas(self, words: Sequence[Word]) -> list[str]:
+        """The dictionary form of each word of a term."""
+        return [paradigm.lemma for paradigm in self._paradigms(words)]
+
+    def _paradigms(self, words: Sequence[Word]) -> list[Paradigm]:
         paradigms = [self._inflector.paradigm(word.text, len(words) > 1) for word in words]
         is_lemma = [paradigm.is_known_lemma for paradigm in paradigms]
         agrees = [
@@ -62,12 +72,14 @@ class Grammar:
         # What follows the preposition in `feuille de calcul` keeps its form.
         links = (i for i, word in enumerate(words) if word.text in self._rules.prepositions)
         end = next((index for index in links if index > head), len(words))
+        for index, word in enumerate(words[: min(head + 1, end)]):
+            paradigms[index] = self._inflector.in_its_number(word.text, paradigms[index])
         return [
-            paradigm.forms
+            paradigm
             if (index <= head or all(agrees[head + 1 :]) or is_lemma[index])
             and not joined[index]
             and index < end
-            else (words[index].text,)
+            else paradigm._replace(forms=(words[index].text,))
             for index, paradigm in enumerate(paradigms)
         ]
 
@@ -80,8 +92,28 @@ class Grammar:
         return self._inflector.paradigm(word, in_phrase).guesses
 
     def finder(self, phrase: str, *, in_compounds: bool) -> Finder | None:
-        """A function that finds the phrase inside compounds or split apart; here, None."""
+        """A function that finds the phrase inside compounds or split apart, if it can be."""
+        lemmatizer = self._inflector.lemmatizer
+        if self._rules.unspaced:
+            return functools.partial(finders.in_unspaced_text, phrase)
+        if lemmatizer.model_file and not self._inflector.has_dictionary:
+            return functools.partial(finders.by_lemma, phrase, lemmatizer)
+        words = split_words(phrase)
+        if self._inflector.is_verb(words[0].text):
+            forms = self.phrase_forms(words)
+            return functools.partial(finders.negated, self._rules.negation, forms)
         return None
+
+    @property
+    def signature(self) -> str:
+        """Says in a few words what counts as a term, for a table of scores."""
+        if self._rules.unspaced:
+            return "as typed, anywhere in the text"
+        if self._inflector.has_dictionary:
+            return "whole words, in any inflected form"
+        if self._inflector.lemmatizer.model_file:
+            return "whole words, by lemma"
+        return "whole words, only as typed (no lemmatiser)"
 
     def parts(self, word: str) -> list[int]:
         """The indices at which a compound that is written as one word divides."""
@@ -100,7 +132,7 @@ class Grammar:
         """The plural of a term, or the term unchanged if its plural is not known."""
         words = split_words(phrase)
         spellings = [
-            next((form for form in self._plurals(word.text) if form in forms), word.text)
+            next((f for f in self._rules.regular_plurals(word.text) if f in forms), word.text)
             for word, forms in zip(words, self.phrase_forms(words), strict=True)
         ]
         return respell(words, spellings)
@@ -137,10 +169,6 @@ class Grammar:
         model should judge the form of the term itself.
         """
         return span[0]
-
-    def _plurals(self, word: str) -> list[str]:
-        changes = (change.split(">") for change in self._rules.plurals)
-        return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
 
     def _with_determiner(self, text: str, edit: Edit, plurals: Set[str]) -> Edit:
         """Extends the edit over the determiner before it, since French `l'` depends on the noun.

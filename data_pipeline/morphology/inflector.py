@@ -7,7 +7,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from data_pipeline.morphology.hunspell import Hunspell
-from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
 from data_pipeline.morphology.lexicon import COMPLETE, MIN_STEM, MOST, Lexicon
 from data_pipeline.morphology.words import in_case_of
 
@@ -46,7 +46,38 @@ class Inflector:
 
     @functools.cached_property
     def _lexicon(self) -> Lexicon:
-        return Lexicon(self.lemmatizer.forms_by_lemma(), self._corpus_forms)
+        return Lexicon(self._listed, self._corpus_forms)
+
+    @functools.cached_property
+    def _listed(self) -> Mapping[str, Sequence[str]]:
+        """UDPipe lists no forms, so simplemma's serve if it knows the language."""
+        own = self.lemmatizer.forms_by_lemma()
+        return own or any_lemmatizer(self.lemmatizer.language).forms_by_lemma()
+
+    @property
+    def has_dictionary(self) -> bool:
+        return bool(self._listed)
+
+    def is_verb(self, typed: str) -> bool:
+        """Whether it is typed as an infinitive, in a language whose rules describe those."""
+        is_noun = any(
+            re.search(self.rules.noun, form) for form in self.paradigm(typed, False).forms
+        )
+        return bool(re.search(self.rules.verb, typed.lower())) and not is_noun
+
+    def in_its_number(self, typed: str, paradigm: Paradigm) -> Paradigm:
+        """The paradigm without its singular, if a noun is typed in the plural.
+
+        The plural often has a meaning of its own: Czech `data` is data, and `datum` a date.
+        """
+        if paradigm.is_adjective or paradigm.is_known_lemma or not typed.isalpha():
+            return paradigm
+        word, forms = typed.lower(), {form.lower() for form in paradigm.forms}
+        plurals = self.rules.plural_forms(word, paradigm.lemma.lower(), forms)
+        if not plurals:
+            return paradigm
+        kept = tuple(form for form in paradigm.forms if form.lower() in plurals)
+        return paradigm._replace(lemma=typed, forms=kept)
 
     def dictionary_forms(self, typed: str) -> list[str]:
         """The word's forms in the user's Hunspell dictionary, in the typed letter case."""
@@ -85,6 +116,9 @@ class Inflector:
             return lemma, self._all_forms(lemma)
         as_lemma = self._lexicon.known_forms(word)
         forms = self._all_forms(lemma, word)
+        is_plural = self.rules.declensions and self.rules.plural_forms(word, lemma, forms)
+        if is_plural and len(as_lemma) < COMPLETE:
+            return lemma, forms | as_lemma
         if self._is_derived(word, lemma) or (
             len(as_lemma) >= COMPLETE and not self._is_adjective(forms)
         ):

@@ -12,6 +12,7 @@ import regex
 
 # U+FE0F, which ends some emoji, matches \w but must not be joined to the word after it.
 _WORD = regex.compile(r"\ufe0f|\w+|\S")
+_CHARACTER = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d_]+|\X")
 _ALPHANUMERIC = regex.compile(r"\w")
 
 Span = tuple[int, int]
@@ -41,6 +42,16 @@ def split_words(text: str) -> list[Word]:
         words.append(Word(match[0], start, end, start != previous_end))
         previous_end = end
     return words
+
+
+def split_characters(words: Sequence[Word]) -> list[Word]:
+    """Splits the words further: each character of a script without spaces becomes a word."""
+    return [
+        Word(part[0], word.start + start, word.start + end, word.spaced and not start)
+        for word in words
+        for part in _CHARACTER.finditer(word.text)
+        for start, end in [part.span()]
+    ]
 
 
 def text_of(text: str, words: Sequence[Word], indices: range) -> str:

@@ -10,8 +10,8 @@ from data_pipeline.morphology.words import Span, Word, split_words
 class WordForms(NamedTuple):
     """The spellings that are accepted for one word of a term. A `Pattern` has one for each word.
 
-    `finder` is set only on the first word. It finds the phrase inside compounds or as a separated
-    verb. The beam search does not use it, and so always satisfies a term with whole words.
+    `finder` is set only on the first word. It finds the phrase inside compounds, or as a separated
+    or negated verb. The beam search does not use it, and so satisfies a term with whole words.
     """
 
     forms: tuple[str, ...]

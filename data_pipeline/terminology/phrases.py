@@ -25,7 +25,7 @@ class Phrases:
     def lemmas(self, phrase: str) -> str:
         """The phrase as a model that was trained on lemmas expects it."""
         words = split_words(phrase)
-        return respell(words, [self._inflector.paradigm(word.text, False).lemma for word in words])
+        return respell(words, self.grammar.lemmas(words) if words else [])
 
     def constraints(self, request: Request, *, inflected: bool) -> Constraints:
         """The request as patterns. Terms inflect only if `inflected` is set; bans always do."""
@@ -78,7 +78,7 @@ class Phrases:
             capitals = grammar.capitals(forms, word.text) if inflected else capitals
             guesses = grammar.guesses(word.text, len(words) > 1) if forms[1:] else frozenset()
             others = tuple(sorted(capitals - set(forms)))
-            has_finder = inflected and not pattern
+            has_finder = (inflected or self._inflector.rules.unspaced) and not pattern
             finder = grammar.finder(phrase, in_compounds=True) if has_finder else None
             pattern.append(WordForms(forms, others, word.spaced, guesses, finder))
         return tuple(pattern)

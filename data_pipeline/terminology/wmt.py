@@ -11,6 +11,9 @@ from data_pipeline.support.files import read_lines
 from data_pipeline.support.language_tags import base_language
 
 _WMT23_TERMS = re.compile(r"\.term\.\w+$")
+WMT25_CONDITIONS = ("proper", "random", "noterm")
+"""What a system was given: the right terms, random words of the reference, or nothing."""
+_WMT25_KEYS = ("terms", *WMT25_CONDITIONS)
 
 
 def is_wmt23(path: Path | None) -> bool:
@@ -41,14 +44,24 @@ def read_wmt23(path: Path, languages: tuple[str, str]) -> Iterator[dict[str, Any
 
 
 def from_wmt25(fields: dict[str, Any], languages: tuple[str, str], place: str) -> dict[str, Any]:
-    """A line like `{"en": ..., "de": ..., "proper": {source: target}}`. Others pass unchanged."""
+    """A line like `{"en": ..., "de": ..., "proper": {source: target}}`. Others pass unchanged.
+
+    The released test set has a dictionary for each condition: these go under `conditions`, and the
+    terms are the proper ones. A participant's input and submission have just one, named `terms`.
+    """
     source, target = map(base_language, languages)
-    if "source" in fields or source not in fields or not isinstance(fields.get("proper"), dict):
+    listed = {key: fields[key] for key in _WMT25_KEYS if isinstance(fields.get(key), dict)}
+    if "source" in fields or source not in fields or not listed:
         return fields
     others = [key for key in fields if len(key) == 2 and key not in (source, "id")]
     if others and target not in others:
         raise InputError(
             f"{place}: is for {source} to {others[0]}, not to {target}; use a file for this pair"
         )
-    terms = [{"source": word, "target": wanted} for word, wanted in fields["proper"].items()]
-    return {"source": fields[source], "reference": fields.get(target), "terms": terms}
+    conditions = {
+        key: [{"source": word, "target": wanted} for word, wanted in terms.items()]
+        for key, terms in listed.items()
+    }
+    terms = conditions.pop("terms") if "terms" in conditions else next(iter(conditions.values()))
+    record = {"source": fields[source], "reference": fields.get(target), "terms": terms}
+    return record | {"conditions": conditions}

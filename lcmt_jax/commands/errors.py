@@ -42,8 +42,9 @@ def _sample(arguments: argparse.Namespace) -> None:
         )
     if arguments.output.exists():
         raise InputError(f"{arguments.output}: exists and may hold labels; give another --output")
-    test_set = read_test_set(arguments.test, (arguments.source_lang, arguments.target_lang))
-    outputs = read_hypotheses(arguments.hypotheses, len(test_set.examples))
+    languages = (arguments.source_lang, arguments.target_lang)
+    test_set = read_test_set(arguments.test, languages)
+    outputs = read_hypotheses(arguments.hypotheses, len(test_set.examples), languages)
     lemmatizer = load_lemmatizer(arguments.target_lang, arguments.udpipe)
     misses = find_misses(test_set, outputs, lemmatizer)
     chosen = sample_misses(misses, arguments.size, arguments.seed)

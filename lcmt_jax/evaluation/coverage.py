@@ -7,37 +7,59 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from data_pipeline.morphology.grammars import GRAMMARS
 from data_pipeline.morphology.inflector import Inflector
-from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer
-from data_pipeline.morphology.words import clean, is_punctuation, occurrences, split_words
-from data_pipeline.support.language_tags import base_language
+from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer, any_lemmatizer
+from data_pipeline.morphology.words import (
+    Span,
+    Word,
+    clean,
+    is_punctuation,
+    occurrences,
+    split_characters,
+    split_words,
+)
 from data_pipeline.terminology.anchors import anchor_terms, locate_nested
 from data_pipeline.terminology.phrases import Phrases
-from data_pipeline.terminology.terms import Term
+from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.evaluation.test_sets import Example, ExpectedTerm, TermTestSet
 
 SHORTEST_CONTENT_WORD = 4
 
 
 class Analysed(NamedTuple):
-    """A text's words, punctuation included, in lower case."""
+    """A text's words, punctuation included, in lower case.
+
+    In a language without spaces, each character counts as a word.
+    """
 
     words: tuple[str, ...]
     lemmas: tuple[str, ...]
     offsets: tuple[int, ...]
     text: str = ""
+    written: tuple[Word, ...] = ()
+    """The words as `text` has them."""
 
     @classmethod
     def of(cls, text: str, lemmatizer: Lemmatizer) -> "Analysed":
-        words = split_words(text)
+        words = _split(text, lemmatizer)
         lemmas = lemmatizer.lemmatize([word.text for word in words])
         return cls(
             tuple(word.text.lower() for word in words),
             tuple(lemma.lower() for lemma in lemmas),
             tuple(word.start for word in words),
             text,
+            tuple(words),
         )
+
+    def words_at(self, span: Span) -> range:
+        """The indices of the words that those characters belong to."""
+        first = bisect.bisect(self.offsets, span[0]) - 1
+        return range(first, bisect.bisect_left(self.offsets, span[1]))
+
+
+def _split(text: str, lemmatizer: Lemmatizer) -> list[Word]:
+    words = split_words(text)
+    return split_characters(words) if lemmatizer.rules.unspaced else words
 
 
 class Outcome(NamedTuple):
@@ -59,92 +81,62 @@ class Outcome(NamedTuple):
         return bool(self.words_in_form)
 
 
+@functools.lru_cache(4)
+def phrases_for(lemmatizer: Lemmatizer) -> Phrases:
+    """The forms of terms, without those of a model's corpus, so that all systems score alike."""
+    return Phrases(Inflector(lemmatizer, {}))
+
+
 def judge(
     terms: Sequence[ExpectedTerm],
     output: Analysed,
     reference: Analysed,
     lemmatizer: Lemmatizer,
     source: str = "",
+    source_lemmatizer: Lemmatizer | None = None,
 ) -> Iterator[Outcome]:
-    """The outcome of each term. A term that is listed twice has to occur twice.
+    """The outcome of each term, found just as the check of a translation finds it.
 
-    In a language that has an entry in `GRAMMARS`, terms are found just as they are when
-    translating. In any other, they are found by their lemmas.
+    A `form` or a `paradigm` that the test set states counts too. A term that is listed twice has to
+    occur twice, and one that is inside a compound has the form of the whole compound.
     """
-    if base_language(lemmatizer.language) in GRAMMARS:
-        return _judge_by_grammar(terms, output, reference, _phrases(lemmatizer), source)
-    return _judge_by_lemma(terms, output, reference, lemmatizer)
+    request = Request(source, tuple(Term(t.targets, t.source, t.inflect) for t in terms))
+    required = phrases_for(lemmatizer).constraints(request, inflected=True).required
+    anchors = anchor_terms(request.terms, clean(source), source_lemmatizer or AsTyped(""))
+    containers = [anchor.container for anchor in anchors]
 
+    def located(text: Analysed) -> list[range | None]:
+        found = locate_nested(request.terms, required, containers, text.text)
+        return [text.words_at(hit.span) if hit else None for hit in found]
 
-@functools.lru_cache(4)
-def _phrases(lemmatizer: Lemmatizer) -> Phrases:
-    return Phrases(Inflector(lemmatizer, {}))
-
-
-def _judge_by_grammar(
-    expected: Sequence[ExpectedTerm],
-    output: Analysed,
-    reference: Analysed,
-    phrases: Phrases,
-    source: str,
-) -> Iterator[Outcome]:
-    """A term that is inside a compound has the form of the whole compound."""
-    terms = [Term(term.targets, term.source) for term in expected]
-    required = [tuple(phrases.pattern(target, True) for target in term.targets) for term in terms]
-    containers = [anchor.container for anchor in anchor_terms(terms, clean(source), AsTyped(""))]
-
-    def word_ranges(text: Analysed) -> Iterator[range | None]:
-        for found in locate_nested(terms, required, containers, text.text):
-            start, end = found.span if found else (0, 0)
-            first, last = bisect.bisect(text.offsets, start), bisect.bisect_left(text.offsets, end)
-            yield range(first - 1, last) if found else None
+    def lower(phrase: str) -> tuple[str, ...]:
+        return tuple(word.text.lower() for word in _split(phrase, lemmatizer))
 
     seen = collections.Counter[object]()
-    for term, container, *found in zip(
-        expected, containers, word_ranges(output), word_ranges(reference), strict=True
+    for term, container, in_output, in_reference in zip(
+        terms, containers, located(output), located(reference), strict=True
     ):
-        in_output, in_reference = found
-        typed = [lower_words(target) for target in term.targets]
+        typed = [lower(target) for target in term.targets]
         written = in_reference and reference.words[in_reference.start : in_reference.stop]
-        form = lower_words(term.form) if term.form else written or typed[0]
-        in_form = _nth([form], output.words, seen[form] if container is None else 0)
+        form = lower(term.form) if term.form else written or typed[0]
+        index = seen[form] if container is None else 0
         seen[form] += container is None
-        anywhere = in_output or in_form
-        yield Outcome(in_form, bool(anywhere), form not in typed, None, anywhere, in_reference)
+        in_form = _nth([form], output.words, index) if in_output or term.form else None
+        in_paradigm = _nth([(word,) for word in term.paradigm], output.words, 0)
+        anywhere = in_output or in_form or in_paradigm
+        stated = _nth([form], reference.words, index) if term.form else None
+        yield Outcome(
+            words_in_form=in_form,
+            in_any_form=bool(anywhere),
+            differs=form not in typed,
+            misinflected=bool(in_paradigm and not in_form) if term.paradigm else None,
+            output_words=anywhere,
+            reference_words=in_reference or stated,
+        )
 
 
 def lower_words(text: str) -> tuple[str, ...]:
     return tuple(word.text.lower() for word in split_words(text))
-
-
-def _judge_by_lemma(
-    terms: Sequence[ExpectedTerm], output: Analysed, reference: Analysed, lemmatizer: Lemmatizer
-) -> Iterator[Outcome]:
-    forms_seen, lemmas_seen = collections.Counter[object](), collections.Counter[object]()
-    for term in terms:
-        targets = [Analysed.of(target, lemmatizer) for target in term.targets]
-        lemmas = tuple(target.lemmas for target in targets)
-        in_output, in_reference = (
-            _nth(lemmas, text.lemmas, lemmas_seen[lemmas]) for text in (output, reference)
-        )
-        if term.form:
-            form = Analysed.of(term.form, lemmatizer).words
-        elif in_reference:
-            form = reference.words[in_reference.start : in_reference.stop]
-        else:
-            form = targets[0].words
-        in_form = _nth([form], output.words, forms_seen[form])
-        in_paradigm = _nth([(word,) for word in term.paradigm], output.words, 0)
-        yield Outcome(
-            words_in_form=in_form,
-            in_any_form=bool(in_form or in_paradigm or in_output),
-            differs=all(form != target.words for target in targets),
-            misinflected=bool(in_paradigm and not in_form) if term.paradigm else None,
-            output_words=in_output or in_form or in_paradigm,
-            reference_words=in_reference or _nth([form], reference.words, forms_seen[form]),
-        )
-        forms_seen[form] += 1
-        lemmas_seen[lemmas] += 1
 
 
 class Judged(NamedTuple):
@@ -159,12 +151,18 @@ class Judged(NamedTuple):
 def judge_all(
     test_set: TermTestSet, outputs: Sequence[str], lemmatizer: Lemmatizer
 ) -> list[Judged]:
-    judged = []
+    judged, source_lemmatizer = [], any_lemmatizer(test_set.source_lang or "und")
     for example, text in zip(test_set.examples, outputs, strict=True):
         output, reference = (Analysed.of(t, lemmatizer) for t in (clean(text), example.reference))
-        outcomes = judge(example.expected, output, reference, lemmatizer, example.request.source)
+        source = example.request.source
+        outcomes = judge(example.expected, output, reference, lemmatizer, source, source_lemmatizer)
         judged.append(Judged(example, output, reference, list(outcomes)))
     return judged
+
+
+def broken_bans(sentence: Judged, lemmatizer: Lemmatizer) -> list[str]:
+    phrases, bans = phrases_for(lemmatizer), sentence.example.request.avoid
+    return [ban for ban in bans if phrases.is_banned(sentence.output.text, [ban])]
 
 
 def repeats(output: Analysed, reference: Analysed) -> bool:

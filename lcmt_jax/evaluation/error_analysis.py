@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.words import clean, split_words, text_of
-from lcmt_jax.evaluation.coverage import judge_all
+from data_pipeline.morphology.words import text_of
+from lcmt_jax.evaluation.coverage import Analysed, judge_all
 from lcmt_jax.evaluation.test_sets import TermTestSet
 
 
@@ -25,21 +25,21 @@ class Miss(NamedTuple):
 def find_misses(
     test_set: TermTestSet, outputs: Sequence[str], lemmatizer: Lemmatizer
 ) -> list[Miss]:
-    def form(text: str, words: range | None) -> str:
-        return text_of(text, split_words(text), words) if words else ""
+    def form(text: Analysed, words: range | None) -> str:
+        return text_of(text.text, text.written, words) if words else ""
 
-    judged = zip(map(clean, outputs), judge_all(test_set, outputs, lemmatizer), strict=True)
+    judged = judge_all(test_set, outputs, lemmatizer)
     return [
         Miss(
             line,
             example.request.source,
             " | ".join(term.targets),
-            term.form or form(example.reference, outcome.reference_words),
+            term.form or form(reference, outcome.reference_words),
             form(output, outcome.output_words),
-            output,
+            output.text,
             example.reference,
         )
-        for line, (output, (example, _, _, outcomes)) in enumerate(judged, 1)
+        for line, (example, output, reference, outcomes) in enumerate(judged, 1)
         for term, outcome in zip(example.expected, outcomes, strict=True)
         if not outcome.in_form
     ]

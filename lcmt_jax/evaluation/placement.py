@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
-from data_pipeline.morphology.words import clean, split_words, text_of
+from data_pipeline.morphology.words import clean, text_of
 from lcmt_jax.evaluation.coverage import Judged, judge_all
 from lcmt_jax.evaluation.test_sets import TermTestSet
 
@@ -35,8 +35,8 @@ def with_terms_moved(
     """The outputs with each term moved to a random position, as a control for `placement`."""
     chooser, moved = random.Random(seed), []
     sentences = judge_all(test_set, outputs, lemmatizer)
-    for text, judged in zip(map(clean, outputs), sentences, strict=True):
-        words = split_words(text)
+    for judged in sentences:
+        text, words = judged.output.text, judged.output.written
         spans = _merged([o.output_words for o in judged.outcomes if o.output_words])
         rest = [
             " " * word.spaced + word.text

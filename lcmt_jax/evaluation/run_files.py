@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from data_pipeline.morphology.words import clean, split_words
 from data_pipeline.support.cache import digest
 from data_pipeline.support.files import write_atomically
 from lcmt_jax.evaluation.coverage import Judged
@@ -63,13 +62,13 @@ def write_translations(
     marks = {}
     for row, lines in outputs.items():
         write_atomically(folder / TRANSLATIONS / f"{name}.{row}.txt", "\n".join(lines) + "\n")
-        marks[row] = list(map(_marks, lines, scored[row].sentences))
+        marks[row] = list(map(_marks, scored[row].sentences))
     write_atomically(folder / TRANSLATIONS / f"{name}.marks.json", json.dumps(marks))
 
 
-def _marks(output: str, judged: Judged) -> list[tuple[int, ...]]:
+def _marks(judged: Judged) -> list[tuple[int, ...]]:
     """For each term, its state and, unless it is missing, its span in the cleaned output."""
-    words = split_words(clean(output))
+    words = judged.output.written
     return [
         (IN_FORM if term.in_form else OTHER_FORM, words[at.start].start, words[at.stop - 1].end)
         if (at := term.words_in_form or term.output_words)

@@ -7,20 +7,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
-from data_pipeline.morphology.lemmatizers import Lemmatizer
+from data_pipeline.morphology.lemmatizers import AsTyped, Lemmatizer
 from data_pipeline.morphology.words import clean
-from lcmt_jax.evaluation.coverage import Analysed, Judged, Outcome, judge_all, percent, repeats
+from lcmt_jax.evaluation.coverage import (
+    Analysed,
+    Judged,
+    Outcome,
+    broken_bans,
+    judge_all,
+    percent,
+    phrases_for,
+    repeats,
+)
 from lcmt_jax.evaluation.frequency import BANDS, RARE_BANDS, band_of
 from lcmt_jax.evaluation.inflection_errors import InflectionJudge
 from lcmt_jax.evaluation.placement import placement
 from lcmt_jax.evaluation.sentence_statistics import METRICS, count_all, of_split
 from lcmt_jax.evaluation.significance import p_value, resampled
 from lcmt_jax.evaluation.test_sets import TermTestSet
-from lcmt_jax.evaluation.wmt_metrics import wmt_metrics
+from lcmt_jax.evaluation.tokenizers import tokenizer_for
+from lcmt_jax.evaluation.wmt_metrics import WINDOWS, wmt_metrics
 
 Scores = dict[str, Any]
 
 _TESTED = ("bleu", "cvg", "cvg_l")
+_OF_REFERENCES = ("bleu", "chrf", "bleu_l", "repetition")
 
 
 class Scored(NamedTuple):
@@ -41,13 +52,18 @@ class Scorer:
         lemmatizer: Lemmatizer,
         judge: InflectionJudge | None = None,
         frequencies: Mapping[str, int] | None = None,
+        tokenizer: str | None = None,
     ) -> None:
-        """Inflection errors need a `judge`, and coverage by frequency the terms' `frequencies`."""
+        """Inflection errors need a `judge`, and coverage by frequency the terms' `frequencies`.
+
+        `tokenizer` names one of sacreBLEU's, to use instead of the language's usual one.
+        """
+        self._tokenizer = tokenizer_for(lemmatizer.language, tokenizer)
         self._judge, self._frequencies = judge, frequencies
         self._test_set = test_set
         self._lemmatizer = lemmatizer
         self._references = [example.reference for example in test_set.examples]
-        self._bleu = BLEU(references=[self._references])
+        self._bleu = BLEU(references=[self._references], tokenize=self._tokenizer)
         self._chrf = CHRF(references=[self._references])
         lemmatized = [" ".join(Analysed.of(text, lemmatizer).lemmas) for text in self._references]
         self._lemma_bleu = BLEU(references=[lemmatized], force=True)
@@ -60,19 +76,24 @@ class Scorer:
         """`compare`, for systems that are scored already."""
         systems = {name: dict(system.scores) for name, system in scored.items()}
         first, *others = scored
+        tested = [metric for metric in _TESTED if systems[first][metric] is not None]
         baseline = resampled(scored[first].counts)
         for name in others:
             samples = resampled(scored[name].counts)
-            systems[name]["p_values"] = {m: p_value(baseline, samples, METRICS[m]) for m in _TESTED}
+            systems[name]["p_values"] = {m: p_value(baseline, samples, METRICS[m]) for m in tested}
+        signatures = {
+            "bleu": str(self._bleu.get_signature()),
+            "chrf": str(self._chrf.get_signature()),
+        }
         return {
             "test_set": self._test_set.name,
             "sentences": len(self._references),
             "generated": self._test_set.generated,
             "terms_sampled": self._test_set.terms_sampled,
             "signatures": {
-                "bleu": str(self._bleu.get_signature()),
-                "chrf": str(self._chrf.get_signature()),
+                **(signatures if self._test_set.has_references else {}),
                 "lemmas": self._lemmatizer.signature,
+                "terms": phrases_for(self._lemmatizer).grammar.signature,
             },
             "systems": systems,
         }
@@ -83,7 +104,7 @@ class Scorer:
         by_example = [sentence.outcomes for sentence in judged]
         outcomes = [outcome for sentence in by_example for outcome in sentence]
         misinflected = list(map(self._misinflected, judged))
-        counts = count_all(outputs, judged, misinflected)
+        counts = count_all(outputs, judged, misinflected, self._tokenizer)
         lemmatized = [" ".join(sentence.output.lemmas) for sentence in judged]
         wrong_forms = [outcome.misinflected for outcome in outcomes]
         scores = {
@@ -91,6 +112,8 @@ class Scorer:
             "chrf": self._chrf.corpus_score(outputs, None).score,
             "bleu_l": self._lemma_bleu.corpus_score(lemmatized, None).score,
             **_coverage(outcomes),
+            "bans": sum(len(example.request.avoid) for example in self._test_set.examples),
+            "bans_broken": sum(len(broken_bans(s, self._lemmatizer)) for s in judged),
             "same": _split(by_example, counts, "same"),
             "diff": _split(by_example, counts, "diff"),
             "placement": placement(judged),
@@ -103,7 +126,22 @@ class Scorer:
             bands = _in_bands(judged, self._frequencies)
             scores["by_frequency"] = {band: _coverage(terms) for band, terms in bands.items()}
             scores["cvg_l_rare"] = percent(o.in_any_form for b in RARE_BANDS for o in bands[b])
-        return Scored(scores, judged, counts)
+        return Scored(self._without_undefined(scores), judged, counts)
+
+    def _without_undefined(self, scores: Scores) -> Scores:
+        """Puts None for each score that needs references or lemmas, if there are none."""
+        if isinstance(self._lemmatizer, AsTyped):
+            scores["bleu_l"] = None
+        if self._lemmatizer.rules.unspaced:
+            scores["repetition"] = None
+        if self._test_set.has_references:
+            return scores
+        scores |= dict.fromkeys(_OF_REFERENCES)
+        scores["wmt"] |= {f"window_overlap_{size}": None for size in WINDOWS}
+        if all(term.form for example in self._test_set.examples for term in example.expected):
+            return scores | {split: scores[split] | {"bleu": None} for split in ("same", "diff")}
+        unknown = _coverage([]) | {"bleu": None}
+        return scores | {"cvg": None, "same": unknown, "diff": unknown}
 
     def _misinflected(self, sentence: Judged) -> list[bool]:
         """For each term in the output, whether its form is not the reference's and misinflected."""

@@ -18,16 +18,18 @@ _INFLECTION_ERRORS = slice(22, 24)
 _SENTENCE = 24
 """A number that the examples of one sentence share."""
 
-_SENTENCE_BLEU = BLEU(effective_order=True)
-
 
 def count_all(
-    outputs: Sequence[str], judged: Sequence[Judged], misinflected: Sequence[Sequence[bool]]
+    outputs: Sequence[str],
+    judged: Sequence[Judged],
+    misinflected: Sequence[Sequence[bool]],
+    tokenizer: str = "13a",
 ) -> np.ndarray:
     """A row for each example."""
     texts = [(example.request.source, example.reference) for example, *_ in judged]
     numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-    rows = list(map(_count, outputs, judged, misinflected))
+    metric = BLEU(effective_order=True, tokenize=tokenizer)
+    rows = [_count(metric, *row) for row in zip(outputs, judged, misinflected, strict=True)]
     return np.column_stack([rows, [numbers[text] for text in texts]])
 
 
@@ -44,8 +46,8 @@ def by_sentence(rows: np.ndarray) -> np.ndarray:
     return sums
 
 
-def _count(output: str, judged: Judged, misinflected: Sequence[bool]) -> list[int]:
-    bleu = _SENTENCE_BLEU.sentence_score(output, [judged.example.reference])
+def _count(metric: BLEU, output: str, judged: Judged, misinflected: Sequence[bool]) -> list[int]:
+    bleu = metric.sentence_score(output, [judged.example.reference])
     row = [*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len]
     for differs in (False, True):
         terms = [outcome for outcome in judged.outcomes if outcome.differs == differs]

@@ -2,24 +2,29 @@
 
 import logging
 import random
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from data_pipeline.corpora.corpus import Corpus
 from data_pipeline.corpora.parallel import Pair
+from data_pipeline.localisation.protection import masked_with_terms
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words
 from data_pipeline.support.cache import digest
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import write_atomically
 from data_pipeline.terminology import requests
+from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.pairs import PairFinder
 from data_pipeline.terminology.terms import MAX_TERMS, Request, Term
 from lcmt_jax.evaluation.builders import oracle
 
 logger = logging.getLogger(__name__)
+
+Record = tuple[dict[str, Any], str]
+"""The fields of one line, and its place for messages."""
 
 SAMPLED_TERMS = 2
 SHORTEST_SAMPLED_WORD = 4
@@ -31,10 +36,12 @@ class ExpectedTerm:
 
     targets: tuple[str, ...]
     form: str | None
-    """Its form in the reference. If None, it is looked up there by lemma."""
+    """Its form in the reference. If None, it is looked up there."""
     paradigm: tuple[str, ...] = ()
     """Every form of the word. It is known only for generated text."""
     source: str | None = None
+    inflect: bool = field(default=True, repr=False)
+    """It is left out of the `repr`, from which the checksums of test sets are made."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,11 @@ class TermTestSet:
     examples: list[Example]
     terms_sampled: bool = False
     generated: bool = False
+    source_lang: str | None = None
+
+    @property
+    def has_references(self) -> bool:
+        return any(example.reference for example in self.examples)
 
     @property
     def checksum(self) -> str:
@@ -68,14 +80,27 @@ class TermTestSet:
 
 
 def read_test_set(path: Path, languages: tuple[str, str]) -> TermTestSet:
+    """A file's sentences, which must have references."""
+    test_set = from_records(str(path), read_test_records(path, languages), languages[0])
+    if not test_set.has_references:
+        raise InputError(f'{path}: holds no sentence with a "reference"; check the path')
+    return test_set
+
+
+def read_test_records(path: Path, languages: tuple[str, str]) -> list[Record]:
     records = list(requests.read_records(path, languages, "jsonl"))
     while records and records[-1][0] == {"source": ""}:
         records.pop()
-    examples = [_example(fields, place) for fields, place in records]
+    return records
+
+
+def from_records(name: str, records: Sequence[Record], source_lang: str) -> TermTestSet:
+    """Either all the records have a reference, or none has."""
+    no_references = all(fields.get("reference") is None for fields, _ in records)
+    blank = {"reference": ""} if no_references else {}
+    examples = [_example(fields | blank, place) for fields, place in records]
     generated = any(fields.get("generated") is True for fields, _ in records)
-    if not any(example.reference for example in examples):
-        raise InputError(f"{path}: holds no sentence with a reference; check the path")
-    return TermTestSet(str(path), examples, generated=generated)
+    return TermTestSet(name, examples, generated=generated, source_lang=source_lang)
 
 
 def write_test_set(test_set: TermTestSet, path: Path) -> None:
@@ -85,6 +110,7 @@ def write_test_set(test_set: TermTestSet, path: Path) -> None:
             given["form"] = term.reference_form
         expected = [
             {"source": t.source, "target": t.targets, "form": t.form, "paradigm": t.paradigm}
+            | ({} if t.inflect else {"inflect": False})
             for t in example.expected
         ]
         fields |= {"expected": expected, "reference": example.reference}
@@ -98,7 +124,7 @@ def _example(fields: Mapping[str, Any], place: str) -> Example:
     request = requests.parse_request(fields, place)
     reference = fields.get("reference", None if request.source.strip() else "")
     if not isinstance(reference, str):
-        raise InputError(f'{place}: has no "reference"; a test set needs the right translation')
+        raise InputError(f'{place}: has no "reference"; give one on every line, or on none')
     listed = fields.get("expected", fields.get("terms")) or []
     try:
         if not isinstance(listed, list) or len(listed) > MAX_TERMS:
@@ -113,7 +139,25 @@ def _expected(given: object) -> ExpectedTerm:
     form, paradigm = extras.get("form"), extras.get("paradigm", [])
     if not isinstance(form, str | None) or not isinstance(paradigm, list):
         raise InputError(f'for \'{term.label}\', "form" must be text and "paradigm" a list')
-    return ExpectedTerm(term.targets, form, tuple(map(str, paradigm)), term.source)
+    return ExpectedTerm(term.targets, form, tuple(map(str, paradigm)), term.source, term.inflect)
+
+
+def with_glossary(
+    test_set: TermTestSet, glossary: Matcher, systems: Iterable[Sequence[str]] = ()
+) -> TermTestSet:
+    """Adds the terms and bans that the glossary would ask of each sentence's translation.
+
+    Of a long list of bans without a source, a sentence gets those that one of `systems` breaks.
+    """
+    examples = []
+    for example, *outputs in zip(test_set.examples, *systems, strict=True):
+        given, (found, _) = example.request, masked_with_terms(example.request, glossary)
+        added = found.terms[len(given.terms) :]
+        request = replace(given, terms=(*given.terms, *added), avoid=found.avoid)
+        broken = [ban for output in outputs for ban in glossary.global_bans.broken_by(output)]
+        expected = (*example.expected, *map(_expected, added))
+        examples.append(Example(glossary.with_bans(request, broken), example.reference, expected))
+    return replace(test_set, examples=examples)
 
 
 def load_split(
@@ -129,7 +173,7 @@ def load_split(
         sources = {source for source, _ in pairs}
         matching = sum(clean(example.request.source) in sources for example in examples)
         if 2 * matching >= len(examples):
-            return TermTestSet(name, examples, generated=corpus.generated)
+            return TermTestSet(name, examples, False, corpus.generated, corpus.source_lang)
         logger.warning(
             "%s: is not used, as its sources are not in %s.%s", path, split, corpus.source_lang
         )
@@ -137,7 +181,7 @@ def load_split(
         raise InputError(f"{corpus.name}: has no {split} pairs; add some, or give a larger file")
     if dictionary:
         records = enumerate(oracle(pairs, dictionary), 1)
-        return TermTestSet(name, [_example(fields, f"{name}:{n}") for n, fields in records])
+        return from_records(name, [(row, f"{name}:{n}") for n, row in records], corpus.source_lang)
     return TermTestSet(name, _with_sampled_terms(pairs, lemmatizer), terms_sampled=True)
 
 

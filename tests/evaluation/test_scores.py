@@ -94,7 +94,8 @@ def test_the_bootstrap_agrees_with_sacrebleu_on_what_is_significant(evaluate):
 
 def test_mistakes(evaluate):
     assert "0.txt: has 1 lines but the test set has 2" in evaluate(TEST_SET, OUTPUTS[:1])
-    assert 'test.jsonl:1: has no "reference"' in evaluate([{"source": "a"}], ["b"])
+    partly = [TEST_SET[0], {"source": "a"}]
+    assert 'test.jsonl:2: has no "reference"' in evaluate(partly, OUTPUTS)
 
 
 def test_wmt_terminology_files_are_test_sets(lcmt, write):

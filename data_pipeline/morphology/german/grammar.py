@@ -27,6 +27,16 @@ class German(Grammar):
         forms[head] = distinct([*forms[head], *self._inflector.dictionary_forms(words[head].text)])
         return forms
 
+    def lemmas(self, words: Sequence[Word]) -> list[str]:
+        lemmas, head = super().lemmas(words), head_of(words)
+        if words[head].text.istitle() and not noun_of(words[head].text).singular:
+            lemmas[head] = words[head].text
+        return lemmas
+
+    @property
+    def signature(self) -> str:
+        return "in any inflected form, also inside compounds and as separated verbs"
+
     def guesses(self, word: str, in_phrase: bool) -> frozenset[str]:
         return frozenset()
 

@@ -21,6 +21,11 @@ LEGEND = (
     "Columns headed Paper are those of Jon et al. (ACL 2021): Transformer-base on CzEng, tested on "
     "news and Europarl. They show the pattern to look for, and are no result of these runs.",
 )
+BY_LEMMA = (
+    "In {}, a term was found by its lemma, as in the paper (but a German one by its forms). New "
+    "scores find it by the forms that the search accepts, so their Cvg_L, and whatever depends on "
+    "where the terms are, can differ."
+)
 
 
 class Section(NamedTuple):
@@ -42,5 +47,8 @@ def section_of(group: Group) -> Section:
     order = dict.fromkeys([*(s.run for table in tables for s in table.systems), *group.runs])
     signatures = {item for run in group.runs for item in run.metrics["signatures"].items()}
     notes = [f"Not compared, for want of their runs: {'; '.join(left_out)}."] * bool(left_out)
+    if by_lemma := [run for run in group.runs if "terms" not in run.metrics["signatures"]]:
+        which = "these runs" if len(by_lemma) == len(group.runs) else f"{len(by_lemma)} of the runs"
+        notes.append(BY_LEMMA.format(which))
     notes.append("Signatures: " + "; ".join(map(" ".join, sorted(signatures))))
     return Section(group._replace(runs=list(order)), tables, notes)
