@@ -61,6 +61,20 @@ def lost_items(
     return lost
 
 
+def with_numbers_as_typed(text: str, source: str, lost: Sequence[str]) -> str:
+    """Corrects a number that has the digits of a lost one but wrong separators: `25` for `2.5`."""
+    by_digits = {
+        regex.sub(r"\D", "", item): item for item in lost if regex.fullmatch(_NUMBER, item)
+    }
+    given = set(map(_value, regex.findall(_NUMBER, source)))
+
+    def corrected(number: regex.Match[str]) -> str:
+        digits = regex.sub(r"\D", "", number[0])
+        return number[0] if _value(number[0]) in given else by_digits.get(digits, number[0])
+
+    return regex.sub(rf"\b{_NUMBER}", corrected, text)
+
+
 def _plain(text: str) -> str:
     """Without what models change harmlessly: letter case, and the selector that colours emoji."""
     return text.lower().replace("\ufe0f", "")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from data_pipeline.corpora.translation_memory import TranslationMemory
 from data_pipeline.localisation.access_keys import take_access_key
-from data_pipeline.localisation.checks import degenerations, lost_items
+from data_pipeline.localisation.checks import degenerations, lost_items, with_numbers_as_typed
 from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.localisation.protection import masked_with_terms
 from data_pipeline.morphology.language_rules import rules_for
@@ -130,6 +130,11 @@ def test_what_is_lost_is_named(source, text, lost):
 )
 def test_a_breakdown_is_named(source, text, found):
     assert list(degenerations(source, text)) == found
+
+
+def test_a_number_with_wrong_separators_is_written_as_typed():
+    source, text = "1,000.5 or 2.5 or 25", "1.000.5 oder 25"
+    assert with_numbers_as_typed(text, source, ["1,000.5", "2.5"]) == "1,000.5 oder 25"
 
 
 def test_gtk_marks_a_key_inside_a_word_and_snake_case_does_not(write):

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from data_pipeline.localisation.checks import degenerations
+from data_pipeline.localisation.checks import degenerations, with_numbers_as_typed
 from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS, MAX_TERMS, Term
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import Draft
@@ -50,7 +50,11 @@ def _put_back_lost_items(context: Context, steps: Repair, states: Sequence[Repai
     retries = []
     for state in states:
         request, terms = state.request, state.request.terms
-        lost = set(lost_from(context, request, state.best.text)) - set(request.targets)
+        if not (lost := lost_from(context, request, state.best.text)):
+            continue
+        text = with_numbers_as_typed(state.best.text, request.source, lost)
+        state.best = state.best._replace(text=text)
+        lost = [item for item in lost_from(context, request, text) if item not in request.targets]
         # A term has to be listed once for each time that it is wanted, lost or not.
         wanted = [item for item in lost_from(context, request, "") if item in lost]
         terms += tuple(Term((item[:MAX_TERM_CHARACTERS],), item, inflect=False) for item in wanted)
