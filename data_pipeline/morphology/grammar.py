@@ -52,7 +52,15 @@ class Grammar:
         """The dictionary form of each word of a term."""
         return [paradigm.lemma for paradigm in self._paradigms(words)]
 
-    def _paradigms(self, words: Sequence[Word]) -> list[Paradigm]:
+    def banned_forms(self, words: Sequence[Word]) -> list[tuple[str, ...]]:
+        """Like `phrase_forms`, but a plural bans its singular too, unless it is a word of its own.
+
+        The dictionary lists `data` apart from `datum`, but not `psi` apart from `pes`.
+        """
+        keeps_number = self._inflector.is_headword(words[-1].text)
+        return [paradigm.forms for paradigm in self._paradigms(words, keeps_number)]
+
+    def _paradigms(self, words: Sequence[Word], keeps_number: bool = True) -> list[Paradigm]:
         paradigms = [self._inflector.paradigm(word.text, len(words) > 1) for word in words]
         is_lemma = [paradigm.is_known_lemma for paradigm in paradigms]
         agrees = [
@@ -72,7 +80,7 @@ class Grammar:
         # What follows the preposition in `feuille de calcul` keeps its form.
         links = (i for i, word in enumerate(words) if word.text in self._rules.prepositions)
         end = next((index for index in links if index > head), len(words))
-        for index, word in enumerate(words[: min(head + 1, end)]):
+        for index, word in enumerate(words[: min(head + 1, end)] if keeps_number else ()):
             paradigms[index] = self._inflector.in_its_number(word.text, paradigms[index])
         return [
             paradigm

@@ -58,6 +58,10 @@ class Inflector:
     def has_dictionary(self) -> bool:
         return bool(self._listed)
 
+    def is_headword(self, typed: str) -> bool:
+        """Whether the dictionary lists other forms under the word."""
+        return bool(set(self._listed.get(typed.lower(), ())) - {typed.lower()})
+
     def is_verb(self, typed: str) -> bool:
         """Whether it is typed as an infinitive, in a language whose rules describe those."""
         is_noun = any(

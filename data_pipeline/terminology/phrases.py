@@ -66,12 +66,13 @@ class Phrases:
 
     def _ban_pattern(self, phrase: str) -> Pattern:
         """The pattern of a ban. It matches the word itself, but not compounds that contain it."""
-        first, *others = self.pattern(phrase, True)
+        first, *others = self._pattern(phrase, True, is_ban=True)
         return (first._replace(finder=self.grammar.finder(phrase, in_compounds=False)), *others)
 
-    def _pattern(self, phrase: str, inflected: bool) -> Pattern:
+    def _pattern(self, phrase: str, inflected: bool, *, is_ban: bool = False) -> Pattern:
         words, grammar = split_words(phrase), self.grammar
-        choices = grammar.phrase_forms(words) if inflected else [(word.text,) for word in words]
+        forms_of = grammar.banned_forms if is_ban else grammar.phrase_forms
+        choices = forms_of(words) if inflected else [(word.text,) for word in words]
         pattern: list[WordForms] = []
         for word, forms in zip(words, choices, strict=True):
             capitals = set() if pattern else {capitalized(word.text)}

@@ -41,7 +41,7 @@ def value_at(scores: Mapping[str, Any], path: tuple[str, ...]) -> float | None:
 
 
 def as_text(value: float, path: tuple[str, ...]) -> str:
-    digits = {("placement",): 3, ("bans_broken",): 0}.get(path, 1)
+    digits = {"placement": 3, "bans_broken": 0}.get(path[0], 1)
     return f"{value:.{digits}f}"
 
 

@@ -155,8 +155,9 @@ def with_glossary(
         added = found.terms[len(given.terms) :]
         request = replace(given, terms=(*given.terms, *added), avoid=found.avoid)
         broken = [ban for output in outputs for ban in glossary.global_bans.broken_by(output)]
+        request = replace(request, avoid=(*request.avoid, *glossary.enforceable(request, broken)))
         expected = (*example.expected, *map(_expected, added))
-        examples.append(Example(glossary.with_bans(request, broken), example.reference, expected))
+        examples.append(Example(request, example.reference, expected))
     return replace(test_set, examples=examples)
 
 

@@ -76,6 +76,12 @@ def test_a_german_plural_stays_plural(term, singular):
     assert phrases_for(german).lemmas(term) == term
 
 
+def test_a_banned_plural_bans_its_singular_unless_it_is_a_word_of_its_own(czech):
+    request = Request("", avoid=("psi", "data"))
+    assert unmet(czech, request, "Pes zná datum.") == (["avoid: psi"],) * 2
+    assert unmet(czech, request, "O datech.") == (["avoid: data"],) * 2
+
+
 def test_udpipe_has_simplemmas_forms_or_else_its_own_lemmas(real_data):
     model = real_data / "ud-czech" / "czech-small.udpipe"
     assert_forms(UDPipe("cs", model), "relace", ["relaci"], ["relační"])

@@ -92,7 +92,7 @@ def test_a_sample_of_a_glossary_is_a_glossary_and_a_split_is_text(lcmt, write, c
         Glossary.load(write("bad.jsonl", '\n{"source": "a", "target": 1}'), "en", "cs")
 
     sources = (corpus / "valid.en").read_text("utf-8").splitlines()
-    word = max(sources[0].strip(".").split(), key=len)
+    word = sources[0].strip(".").split()[-1]  # A noun, like its translation.
     flags = ("--dictionary", write("d.csv", f"en,cs\n{word},slovo"), "--output", small)
     assert lcmt("test-set", "glossary", f"valid:{corpus}", *flags, *languages)[0] == 0
     assert [record["source"] for record in read(small)] == sources

@@ -27,6 +27,9 @@ class German(Grammar):
         forms[head] = distinct([*forms[head], *self._inflector.dictionary_forms(words[head].text)])
         return forms
 
+    def banned_forms(self, words: Sequence[Word]) -> list[tuple[str, ...]]:
+        return self.phrase_forms(words)
+
     def lemmas(self, words: Sequence[Word]) -> list[str]:
         lemmas, head = super().lemmas(words), head_of(words)
         if words[head].text.istitle() and not noun_of(words[head].text).singular:
