@@ -27,15 +27,15 @@ LINES = 1024
 
 def measure_glossary(path: Path, sentences: list[str]) -> dict[str, float]:
     source, target = Simplemma("en"), Simplemma("cs")
-    began = time.perf_counter()
+    began = time.process_time()
     glossary = Glossary.load(path, "en", "cs")
     matcher = Matcher(glossary, source, target, Phrases(Inflector(target, {})))
-    loaded = time.perf_counter()
+    loaded = time.process_time()
     terms = sum(len(matcher.apply(Request(sentence)).terms) for sentence in sentences)
     return {
         "pairs": sum(len(entry.targets) for entry in glossary.entries),
         "seconds_to_load_and_index": loaded - began,
-        "sentences_matched_a_second": len(sentences) / (time.perf_counter() - loaded),
+        "sentences_matched_a_second": len(sentences) / (time.process_time() - loaded),
         "terms_a_sentence": terms / len(sentences),
     }
 

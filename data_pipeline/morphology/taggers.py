@@ -3,6 +3,7 @@
 import abc
 import functools
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from HanTa import HanoverTagger
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer, UDPipe
 from data_pipeline.morphology.words import Word
+from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.support.language_tags import base_language
 from data_pipeline.support.package_data import read_table
 
@@ -39,6 +41,10 @@ class Tagger(abc.ABC):
         """The parts of speech that the word can be in any sentence, if the tagger knows them."""
         return None
 
+    def is_participle(self, word: str) -> bool:
+        """Whether the word is a participle, such as `modified`, and no other form of a verb."""
+        return False
+
 
 class UDPipeTagger(Tagger):
     """The tags of a UDPipe model. It gives no probabilities, so each tag counts as certain."""
@@ -61,38 +67,42 @@ class HanTa(Tagger):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         self._model = HanoverTagger.HanoverTagger(settings["model"])
+        self._part = {n: self._parts.get(tag, "other") for n, tag in self._model.int2tag.items()}
         self._emissions = functools.lru_cache(2**15)(self._emissions_of)
         self._transitions = functools.lru_cache(2**15)(self._transitions_between)
 
     def possible_parts(self, word: str) -> set[str]:
-        return {self._part(tag) for tag in self._emissions(word)[0]}
+        return {self._part[tag] for tag in self._emissions(word)[0]}
+
+    def is_participle(self, word: str) -> bool:
+        has_ending = re.search(self._settings.get("participle", ""), word.lower())
+        parts = self.possible_parts(word) if has_ending else set()
+        return "participle" in parts and "verb" not in parts
 
     def tag(self, words: Sequence[Word]) -> Sequence[Probabilities]:
         """Array names give their axes: the tags of a word (C) and of the two before it (A, B)."""
         tokens = self._tokens(words)
         emitted = [self._emissions(token) for token in tokens.values()]
         tags = [(HanoverTagger.EMPTY,), (HanoverTagger.START,), *(tags for tags, _ in emitted)]
-        forward, steps, forward_AB = [], [], np.ones((1, 1))
-        for index, (_, emission_C) in enumerate(emitted):
-            step_ABC = self._transitions(*tags[index : index + 3]) * emission_C
-            forward_BC = np.einsum("ab,abc->bc", forward_AB, step_ABC)
-            forward.append(forward_AB := forward_BC / forward_BC.sum())
-            steps.append(step_ABC)
+        steps = [
+            self._transitions(*tags[index : index + 3]) * emission_C
+            for index, (_, emission_C) in enumerate(emitted)
+        ]
+        forward = [np.ones((1, 1))]
+        for index, step_ABC in enumerate(steps):
+            forward.append(_rescaled(np.einsum("ab,abc->bc", forward[-1], step_ABC), index))
         # Labels end without a full stop, which prose seldom does, so the end says nothing.
-        backward_BC = np.ones_like(forward_AB)
+        backward_BC = np.ones_like(forward[-1])
         found: list[Probabilities] = [{}] * len(words)
         for index, position in reversed(list(enumerate(tokens))):
-            joint_C = (forward[index] * backward_BC).sum(0).tolist()
+            own = tags[index + 2]
+            joint_C = np.einsum("bc,bc->c", forward[index + 1], backward_BC).tolist()
             total, parts = sum(joint_C), dict[str, float]()
-            for tag, joint in zip(tags[index + 2], joint_C, strict=True):
-                part = self._part(tag)
-                parts[part] = parts.get(part, 0) + joint / total
+            for tag, joint in zip(own, joint_C, strict=True):
+                parts[self._part[tag]] = parts.get(self._part[tag], 0) + joint / total
             found[position] = parts
-            backward_BC = np.einsum("abc,bc->ab", steps[index], backward_BC / total)
+            backward_BC = _rescaled(np.einsum("abc,bc->ab", steps[index], backward_BC), index)
         return found
-
-    def _part(self, tag: int) -> str:
-        return self._parts.get(self._model.int2tag[tag], "other")
 
     def _tokens(self, words: Sequence[Word]) -> dict[int, str]:
         """The model's tokens by the index of their word: `can't` is `ca` and `n't`."""
@@ -144,9 +154,14 @@ class HanTa(Tagger):
         return np.maximum(trigrams, _UNSEEN)
 
 
+def _rescaled(probabilities: np.ndarray, step: int) -> np.ndarray:
+    """Only their ratios matter, so normalising now and then is enough to prevent underflow."""
+    return probabilities if step % 8 else probabilities / probabilities.sum()
+
+
 def label_at(words: Sequence[Word], index: int, language: str) -> range:
     """The capitalised words that may be a quoted label: `Save As` in "Then click Save As"."""
-    settings = _TABLE.get(base_language(language), {})
+    settings = _TABLE.get(language, {})
     before = words[index - 1].text if index and not settings.get("capitalises_nouns") else ""
     end = index
     if before.islower() or before == "," or before.lower() in settings.get("before_label", ()):
@@ -163,5 +178,6 @@ def tagger_for(lemmatizer: Lemmatizer) -> Tagger | None:
 
 
 @functools.cache
+@without_cycle_collection()
 def _hanta(language: str) -> HanTa | None:
     return HanTa(_TABLE[language]) if "model" in _TABLE.get(language, {}) else None

@@ -53,7 +53,11 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
     if not any(term.source for term in terms):
         return [Anchor()] * len(terms)
     text = _Source(source, lemmatizer)
-    found = [text.meant(text.find(clean(term.source or "")), term.context) for term in terms]
+    phrases = [clean(term.source or "") for term in terms]
+    found = [
+        text.meant(text.find(phrase, phrases.count(phrase)), term.context)
+        for term, phrase in zip(terms, phrases, strict=True)
+    ]
     anchors, claims = [Anchor()] * len(terms), dict[int, Span]()
     for index in sorted(range(len(terms)), key=lambda index: -len(terms[index].source or "")):
         term = terms[index]
@@ -145,9 +149,10 @@ class _Source:
     def _lemmatized(self, words: Sequence[str]) -> list[str]:
         return self._lemmatizer.lemmatize([word.lower() for word in words])
 
-    def find(self, phrase: str) -> list[Span]:
+    def find(self, phrase: str, needed: int = 1) -> list[Span]:
         """The spans of the phrase, best first: as typed, in any letter case, then by lemma.
 
+        The phrase's own lemmas are tried only if it has fewer than `needed` spans without them.
         If there are none, it is looked for inside longer words.
         """
         phrase = plain_marks(phrase).strip()
@@ -157,7 +162,8 @@ class _Source:
         starts = [*occurrences(wanted, self._typed)]
         if not (starts and phrase.isupper()):  # US is not us.
             starts += [*occurrences(lower, lower_text), *occurrences(lower, self._lemmas)]
-        starts = starts or [*occurrences(self._lemmatized(wanted), self._lemmas)]
+        if not starts or (len(set(starts)) < needed and not phrase.isupper()):
+            starts += occurrences(self._lemmatized(wanted), self._lemmas)
         spans = [(self._words[i].start, self._words[i + len(wanted) - 1].end) for i in starts]
         if not spans and phrase:
             # Spaces and hyphens may differ, and the text may lack a plural's last letter.

@@ -1,6 +1,7 @@
 """Show a glossary as it was read or, given INPUT, the terms found in each sentence."""
 
 import argparse
+import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -45,15 +46,22 @@ def _as_json(request: Request, matcher: "Matcher") -> dict[str, Any]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from data_pipeline.terminology.glossary.json_lines import entry_as_json
+    from data_pipeline.terminology.glossary.json_lines import glossary_as_json
     from data_pipeline.terminology.glossary.loading import Glossary
+    from data_pipeline.terminology.glossary.matching import MAX_LISTED_BANS
 
     languages = (arguments.source_lang, arguments.target_lang)
     glossary = Glossary.load(arguments.glossary, *languages, arguments.encoding)
     glossary = glossary.sample(arguments.one_in)
-    records: Iterable[dict[str, Any]] = map(entry_as_json, glossary.entries)
+    records: Iterable[dict[str, Any]] = glossary_as_json(glossary.entries, glossary.avoid)
     if arguments.input is not None:
         matcher, requests = options.matcher_of(glossary, arguments), _requests(arguments, languages)
+        if len(glossary.avoid) > MAX_LISTED_BANS:
+            logging.getLogger(__name__).warning(
+                "the %d bans without a source are too many to list on each line; "
+                "give lcmt translate the glossary as well",
+                len(glossary.avoid),
+            )
         records = (_as_json(request, matcher) for request in requests)
     with options.output_stream(arguments) as output:
         output.writelines(f"{json_line(record)}\n".encode() for record in records)

@@ -9,6 +9,7 @@ from lcmt_jax.inference.assembly import assemble
 from lcmt_jax.inference.checking import check
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import draft
+from lcmt_jax.inference.global_bans import translate_with_global_bans
 from lcmt_jax.inference.repair.stage import repair
 from lcmt_jax.inference.segmentation import Line, segment
 from lcmt_jax.inference.translation import Translation
@@ -23,7 +24,10 @@ def translate(
     """One translation for each request, in their order and in constant memory."""
     lines = (segment(context, request, matcher) for request in requests)
     for window in _windows(lines, BATCHES_READ_AHEAD * context.settings.batch_size):
-        yield from _up_to_a_mistake(context, window)
+        if matcher and matcher.global_bans.all:
+            yield from translate_with_global_bans(context, window, matcher, _up_to_a_mistake)
+        else:
+            yield from _up_to_a_mistake(context, window)
 
 
 def _up_to_a_mistake(context: Context, lines: Sequence[Line]) -> Iterator[Translation]:

@@ -6,7 +6,12 @@ from typing import NamedTuple
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.language_tags import same_language
 from data_pipeline.terminology.glossary.concepts import wrong_languages
-from data_pipeline.terminology.glossary.labels import language_code, read_heading, value_meaning
+from data_pipeline.terminology.glossary.labels import (
+    column_role,
+    language_code,
+    read_heading,
+    value_meaning,
+)
 
 SIDES = ("source", "target")
 
@@ -110,6 +115,7 @@ def language_columns(rows: Sequence[Sequence[str]], pair: tuple[str, str]) -> in
     for first in range(width - 1) if width > 3 else ():
         are_codes = [bool(languages_in(row[first : first + 2], pair)) for row in rows]
         # A header such as `id,note,en,cs` has codes too, but the rows below it do not.
+        are_codes[0] &= not any(map(column_role, rows[0]))
         below = are_codes[are_codes.index(True) :] if True in are_codes else []
         if 2 * sum(below) > len(below) and 2 * len(below) >= len(rows):
             return first
@@ -129,7 +135,8 @@ def columns_by_position(
 
     `place` is the location of the first row, for error messages.
     """
-    headings = [read_heading(cell, pair) for cell in rows[0]]
+    # In `dog,pes,forbidden`, the last cell is a status, and `pes` is not the code of Persian.
+    headings = [read_heading(cell, pair) for cell in rows[0] if not _is_status([cell])]
     languages = {tag for tag, _ in headings if tag}
     if len(languages) > 1 or (languages and any(role and not tag for tag, role in headings)):
         error = wrong_languages(place, pair, languages)

@@ -111,7 +111,7 @@ def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
 
 
 def synonyms_in(target: str, source: str) -> list[str]:
-    """Splits `soukromý, privátní` for a one-word source, but not `ten, kdo platí` or `Acme, Inc.`"""
+    """Splits `soukromý, privátní` if the source is one word, but not `ten, kdo platí`."""
     parts = target.split(", ")
     is_list = (
         len(parts) > 1

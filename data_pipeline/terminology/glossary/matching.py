@@ -6,53 +6,26 @@ import functools
 import logging
 import re
 from collections.abc import Iterator, Sequence, Set
-from typing import NamedTuple
 
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import clean, split_words, text_of
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.anchors import context_of, plain_marks
+from data_pipeline.terminology.glossary.candidates import Candidate, Match, Option
 from data_pipeline.terminology.glossary.entries import Entry, synonyms_in
 from data_pipeline.terminology.glossary.global_bans import GlobalBans
 from data_pipeline.terminology.glossary.index import SourceIndex, is_acronym
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.glossary.names import Names
-from data_pipeline.terminology.glossary.parts_of_speech import PartsOfSpeech, TaggedText
+from data_pipeline.terminology.glossary.parts_of_speech import Expected, PartsOfSpeech, TaggedText
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.terms import MAX_TERMS, Request, SkippedMatch, Term
 
 logger = logging.getLogger(__name__)
 
-MAX_LISTED_BANS = 20
+MAX_LISTED_BANS = 50
 """The search pays for each ban, so only this many without a source go into every request."""
 _ENTRIES_SAMPLED = 200
-
-
-class Match(NamedTuple):
-    """What the glossary asks for one phrase of a sentence: a required term, bans, or both."""
-
-    term: Term | None
-    bans: list[str]
-    text: str
-
-
-class _Option(NamedTuple):
-    """A target or ban of an entry, spelled for running text, and the parts of speech it needs."""
-
-    text: str
-    parts_of_speech: tuple[str, ...]
-    is_preferred: bool
-    entry: Entry
-
-
-class _Candidate(NamedTuple):
-    """The entries that are equally near to a phrase, before the sentence around it is read."""
-
-    targets: list[_Option]
-    bans: list[_Option]
-    whole: Match | None
-    """The match if every option applies. None if the entries are ruled out for `reason`."""
-    reason: str | None = None
 
 
 class Matcher:
@@ -66,6 +39,7 @@ class Matcher:
         self._names, self._parts = Names(glossary, source, target), PartsOfSpeech(source, target)
         self._contraction = re.compile(source.rules.contraction, re.IGNORECASE)
         self._candidates = functools.lru_cache(2**15)(self._candidates_for)
+        self._warn_once = functools.lru_cache(2**12)(logger.warning)
         self.global_bans = GlobalBans(glossary.avoid, phrases)
         _warn_if_swapped(glossary, self._index.known_lemmas)
 
@@ -82,51 +56,48 @@ class Matcher:
             skipped = [skip for skip in skipped if plain_marks(skip.source).lower() not in given]
             request = dataclasses.replace(request, terms=tuple(terms), skipped=tuple(skipped))
             everywhere = self.global_bans.all
-            has_room = len(request.avoid) + len(bans) + len(everywhere) <= MAX_TERMS
-            is_listed = has_room and len(everywhere) <= MAX_LISTED_BANS
-            return self.with_bans(request, [*bans, *(everywhere if is_listed else ())])
+            room = min(MAX_LISTED_BANS, MAX_TERMS - len(request.avoid) - len(bans))
+            bans = self.enforceable(
+                request, [*bans, *(everywhere if len(everywhere) <= room else ())]
+            )
+            return dataclasses.replace(request, avoid=(*request.avoid, *bans)) if bans else request
         except InputError as error:
             raise error.at(request.place) from None
 
-    def with_bans(self, request: Request, bans: Sequence[str]) -> Request:
-        """Adds the bans, except any that one of the request's terms would break."""
+    def enforceable(self, request: Request, bans: Sequence[str]) -> list[str]:
+        """Those of the bans that the request lacks, and that none of its terms would break."""
         new = (ban for ban in dict.fromkeys(bans) if ban not in request.avoid)
-        kept = [ban for ban in new if not self._is_overruled(ban, request.terms, request.place)]
-        return dataclasses.replace(request, avoid=(*request.avoid, *kept)) if kept else request
+        return [ban for ban in new if not self._is_overruled(ban, request.terms, request.place)]
 
     def _matches(self, text: str) -> tuple[list[Match], list[SkippedMatch]]:
         plain = plain_marks(text)
         words = split_words(plain)
         tagged = TaggedText(words, self._parts)
         matches, skipped, taken = dict[range, Match](), dict[range, SkippedMatch](), set[int]()
-        outcomes = collections.defaultdict(set)
-        hits = self._index.hits(words)
-        for span, lemmas, keys in hits:
+        spans_by_lemmas = collections.defaultdict(list)
+        for span, lemmas, keys in self._index.hits(words):
             if not taken.isdisjoint(span):
                 continue
-            found = text_of(text, words, span)
+            spans_by_lemmas[lemmas].append(span)
             is_contracted = self._contraction.match(plain, words[span[-1]].end)
-            for candidate in self._candidates(found, lemmas, keys, span.start == 0):
-                reason = "part of a contraction" if is_contracted else candidate.reason
-                outcome = reason or _in_context(candidate, tagged, span, found)
+            for candidate in self._candidates(
+                text_of(text, words, span), lemmas, keys, span.start == 0
+            ):
+                outcome = "part of a contraction" if is_contracted else candidate.at(tagged, span)
                 if isinstance(outcome, Match):
                     matches[span] = outcome
                     taken.update(span)
                     break
-                options = candidate.targets or candidate.bans
-                label = " | ".join(dict.fromkeys(option.text for option in options))
-                label = label if candidate.targets else f"avoid: {label}"
-                skipped.setdefault(span, SkippedMatch(found, label, outcome))
-            outcomes[lemmas].add(
-                matches[span].term.targets if span in matches and matches[span].term else ()
-            )
+                skipped.setdefault(span, candidate.skipped(outcome))
         # If a word is a term in one place and not in another, the term must say which is meant.
-        for span, lemmas, _ in hits:
-            if len(outcomes[lemmas]) > 1 and span in matches and (term := matches[span].term):
-                context = context_of(text, words[span.start].start)
-                matches[span] = matches[span]._replace(
-                    term=dataclasses.replace(term, context=context)
-                )
+        for spans in (spans for spans in spans_by_lemmas.values() if len(spans) > 1):
+            terms = {span: matches[span].term if span in matches else None for span in spans}
+            if len({term and term.targets for term in terms.values()}) > 1:
+                for span, term in terms.items():
+                    if term:
+                        context = context_of(text, words[span.start].start)
+                        placed = dataclasses.replace(term, context=context)
+                        matches[span] = matches[span]._replace(term=placed)
         return (
             [matches[span] for span in sorted(matches, key=min)],
             [skipped[span] for span in sorted(skipped, key=min) if span not in matches],
@@ -134,31 +105,33 @@ class Matcher:
 
     def _candidates_for(
         self, found: str, lemmas: tuple[str, ...], keys: tuple[str, ...], opens: bool
-    ) -> list[_Candidate]:
+    ) -> list[Candidate]:
         """The nearest entries first. Those that the spelling rules out come after their equals."""
-
-        def options(texts: Sequence[str], entry: Entry) -> Iterator[_Option]:
-            for cell in texts:
-                given = entry.parts_of_speech.get(cell, ())
-                is_checked = given or (cell in entry.targets and not self._names.is_name(entry))
-                for text in synonyms_in(cell, entry.source):
-                    yield _Option(
-                        self._in_running_text(text, entry, found, opens),
-                        self._parts.expected(entry.source, text, given) if is_checked else (),
-                        cell in (entry.preferred or entry.targets),
-                        entry,
-                    )
-
         candidates, plain = [], plain_marks(found)
+        options = functools.partial(self._options, found=found, opens=opens)
         for equals in self._index.entries(plain, lemmas, keys):
             reasons = [self._conflict(entry, plain, lemmas) for entry in equals]
             for reason in sorted(dict.fromkeys(reasons), key=bool):
                 entries = [e for e, own in zip(equals, reasons, strict=True) if own == reason]
-                targets = [option for entry in entries for option in options(entry.targets, entry)]
-                bans = [option for entry in entries for option in options(entry.avoid, entry)]
-                whole = None if reason else _match(targets, bans, found)
-                candidates.append(_Candidate(targets, bans, whole, reason))
+                candidates.append(Candidate(found, entries, options, reason))
         return candidates
+
+    def _options(self, entry: Entry, *, found: str, opens: bool) -> Iterator[Option]:
+        is_name = self._names.is_name(entry)
+        is_as_typed = entry.source.lower().startswith(found.lower())
+        for cell in (*entry.targets, *entry.avoid):
+            given, is_ban = entry.parts_of_speech.get(cell, ()), cell not in entry.targets
+            for text in synonyms_in(cell, entry.source):
+                is_checked = given or not (is_ban or is_name)
+                parts = self._parts.expected(entry.source, text, given) if is_checked else ()
+                keeps_case = is_name or entry.case_sensitive
+                yield Option(
+                    text if keeps_case else self._in_running_text(text, entry, found, opens),
+                    Expected(parts, is_as_typed),
+                    is_ban,
+                    cell in (entry.preferred or entry.targets),
+                    entry.inflect,
+                )
 
     def _conflict(self, entry: Entry, found: str, lemmas: tuple[str, ...]) -> str | None:
         """Why the words are not the entry's, whatever the sentence around them."""
@@ -173,8 +146,6 @@ class Matcher:
         `Helmet → Přilba` gives `přilba`, unless it is a name or the source is capitalised
         mid-sentence.
         """
-        if entry.case_sensitive or self._names.is_name(entry):
-            return target
         all_caps = entry.source.isupper() and not any(map(is_acronym, entry.source.split()))
         if all_caps and target.isupper() and target != entry.source and not found.isupper():
             return target.lower()
@@ -193,7 +164,7 @@ class Matcher:
     def _is_overruled(self, ban: str, required: Sequence[Term], place: str) -> bool:
         for term in required:
             if all(self._phrases.rules_out(ban, target) for target in term.targets):
-                logger.warning(
+                self._warn_once(
                     "%s: the glossary bans '%s' here, but '%s' is required and wins",
                     place,
                     ban,
@@ -206,34 +177,6 @@ class Matcher:
 def _with_plain_source(entry: Entry) -> Entry:
     plain = plain_marks(entry.source)
     return entry if plain == entry.source else dataclasses.replace(entry, source=plain)
-
-
-def _in_context(candidate: _Candidate, tagged: TaggedText, span: range, found: str) -> Match | str:
-    """The match with the options that suit the words' part of speech, or why none does."""
-    reasons: dict[tuple[str, ...], str | None] = {(): None}
-    for option in (options := [*candidate.targets, *candidate.bans]):
-        if option.parts_of_speech not in reasons:
-            is_as_typed = option.entry.source.lower().startswith(found.lower())
-            reasons[option.parts_of_speech] = tagged.conflict(
-                span, option.parts_of_speech, is_as_typed
-            )
-    if candidate.whole and not any(reasons.values()):
-        return candidate.whole
-    targets, bans = (
-        [option for option in listed if not reasons[option.parts_of_speech]]
-        for listed in (candidate.targets, candidate.bans)
-    )
-    if targets or (bans and not candidate.targets):
-        return _match(targets, bans, found)
-    return str(reasons[options[0].parts_of_speech])
-
-
-def _match(targets: Sequence[_Option], bans: Sequence[_Option], found: str) -> Match:
-    preferred = tuple(option.text for option in targets if option.is_preferred)
-    preferred = preferred if len(preferred) < len(targets) else ()
-    texts, inflect = tuple(t.text for t in targets), all(t.entry.inflect for t in targets)
-    term = Term(texts, found, inflect, preferred=preferred) if targets else None
-    return Match(term, [ban.text for ban in bans], found)
 
 
 def _terms_and_bans(request: Request, matches: Sequence[Match]) -> tuple[list[Term], list[str]]:

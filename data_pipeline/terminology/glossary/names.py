@@ -24,8 +24,12 @@ class Names:
         if not all(any(True for _ in occurrences(words, _texts(t))) for t in entry.targets):
             return False
         # Where every entry has a capital, `Server` → `Server` is a loanword.
-        forms = self._target.forms_by_lemma().get(entry.source.lower(), ())
-        return not (self._has_headings and entry.inflect and len(forms) > 2)
+        if not (self._has_headings and entry.inflect):
+            return True
+        word = entry.source.lower()
+        return not (
+            self._target.knows(word) or len(self._target.forms_by_lemma().get(word, ())) > 2
+        )
 
     def conflict(self, entry: Entry, found: str, lemmas: tuple[str, ...]) -> str | None:
         """Why the text `found` is not this entry, for its letter case or form. None if it is."""

@@ -2,11 +2,13 @@
 
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from data_pipeline.morphology.citation_forms import plain_parts_of_speech
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.taggers import Probabilities, Tagger, label_at, tagger_for
-from data_pipeline.morphology.words import Word, is_punctuation, split_words
+from data_pipeline.morphology.words import Word, is_punctuation
+from data_pipeline.support.language_tags import base_language
 
 LEAST_PROBABILITY = 0.3
 """An entry is skipped if the word is less likely than this to be its part of speech."""
@@ -21,12 +23,20 @@ _BREAKS = frozenset('.!?:;|…–—•"“”„«»()[]')
 """After these, a new sentence or a quoted label may start."""
 
 
+class Expected(NamedTuple):
+    """The parts of speech that a word must be one of, for a target to apply. Empty for any."""
+
+    parts: tuple[str, ...]
+    is_as_typed: bool
+    """The word is written as in the entry, and not in a form derived from that."""
+
+
 class PartsOfSpeech:
     """The parts of speech of a language pair's entries, and the tagger of its source language."""
 
     def __init__(self, source: Lemmatizer, target: Lemmatizer) -> None:
         self._source, self._target = source, target
-        self.language = source.language
+        self.language = base_language(source.language)
 
     @functools.cached_property
     def tagger(self) -> Tagger | None:
@@ -36,25 +46,21 @@ class PartsOfSpeech:
         """What the source must be for the target to apply. Empty if it applies in any case."""
         if "other" in given:
             return ()
-        words = split_words(source)
-        if len(words) > 1:
+        if not source.isalnum():
             # Only a noun or verb phrase has a word of its own kind: `by default` has no adverb.
             return tuple(given) if set(given) <= {"noun", "verb"} else ()
         parts = tuple(given) or self._plain(source, target)
-        if not parts or not self.tagger:
-            return ()
+        if given or not parts or not self.tagger:
+            return parts
         possible = self.tagger.possible_parts(source)
         # In `approved` → `schválit`, the entry changes the part of speech on purpose.
-        if possible is not None and not given and possible.isdisjoint(_suited(parts, True)):
+        if possible is not None and possible.isdisjoint(_suited(parts, True)):
             return ()
         return parts
 
     def is_participle(self, source: str) -> bool:
         """Whether the source is a word like `modified`, which stands for no other verb form."""
-        if not (source.isalpha() and self.tagger):
-            return False
-        possible = self.tagger.possible_parts(source) or set()
-        return "participle" in possible and "verb" not in possible
+        return bool(source.isalpha() and self.tagger and self.tagger.is_participle(source))
 
     def _plain(self, source: str, target: str) -> tuple[str, ...]:
         # In `Save` → `Uložit`, the capital is only that of a heading.
@@ -70,27 +76,24 @@ class TaggedText:
         self._words, self._parts = words, parts
         self._tags: dict[int, Probabilities] = {}
 
-    def conflict(self, span: range, expected: Sequence[str], is_as_typed: bool) -> str | None:
-        """Why the words are not of an expected part of speech. None if they may be."""
-        if not expected:
-            return None
-        suited = _suited(tuple(expected), is_as_typed)
-        readings = [self._at(span[0]), self._at(span[-1])]
-        if not all(readings):
-            return None
-        likelihood = max(_total(tags, suited) for tags in readings)
+    def may_be(self, span: range, expected: Expected) -> bool:
+        """Whether the first or the last of the words may be of an expected part of speech."""
+        suited, first, last = _suited(*expected), self._at(span[0]), self._at(span[-1])
+        if _is_likely(first, suited) or (len(span) > 1 and _is_likely(last, suited)):
+            return True
         # A noun that modifies another does the work of an adjective.
-        if "adjective" in expected and not self._is_break(span.stop):
-            likelihood += readings[-1].get("noun", 0) * self._at(span.stop).get("noun", 0)
-        if likelihood >= LEAST_PROBABILITY:
-            return None
-        if label := label_at(self._words, span.start, self._parts.language):
-            first = self._tagged(label)[0]
-            if not first or _total(first, suited) >= LEAST_PROBABILITY:
-                return None
-        tags = readings[-1 if "verb" in expected else 0]
+        if "adjective" in expected.parts and not self._is_break(span.stop):
+            modifies = last.get("noun", 0) * self._at(span.stop).get("noun", 0)
+            if modifies >= LEAST_PROBABILITY:
+                return True
+        label = label_at(self._words, span.start, self._parts.language)
+        return bool(label) and _is_likely(self._tagged(label)[0], suited)
+
+    def conflict(self, span: range, expected: Expected) -> str:
+        """The reason to give if `may_be` is false."""
+        tags = self._at(span[-1 if "verb" in expected.parts else 0])
         found = max(tags, key=tags.__getitem__).replace("other", "function word")
-        return f"{_with_article(found)} here; the entry is {_with_article(expected[0])}"
+        return f"{_with_article(found)} here; the entry is {_with_article(expected.parts[0])}"
 
     def _at(self, index: int) -> Probabilities:
         if index not in self._tags:
@@ -124,8 +127,8 @@ def _suited(parts: tuple[str, ...], is_as_typed: bool) -> set[str]:
     return tags | {"gerund", "participle"} if is_as_typed else tags
 
 
-def _total(tags: Probabilities, suited: set[str]) -> float:
-    return sum(probability for tag, probability in tags.items() if tag in suited)
+def _is_likely(tags: Probabilities, suited: set[str]) -> bool:
+    return not tags or sum([tags[tag] for tag in suited if tag in tags]) >= LEAST_PROBABILITY
 
 
 def _with_article(part: str) -> str:

@@ -54,10 +54,18 @@ class Table:
         directions = {tuple(tags) for *_, tags in rows if tags}
         sources = same_language({source for source, _ in directions}, self._pair[0])
         targets = same_language({t for s, t in directions if s in sources}, self._pair[1])
+        start = next(number for number, _, tags in rows if tags)
+        unclear = {
+            n for n, cells, tags in rows if n > start and not tags and any(cells[first : first + 2])
+        }
+        warn_about(
+            [f"{self.name}:{number}" for number in sorted(unclear)],
+            "skipped, as its languages are not two codes such as EN,CS",
+        )
         self._rows = [
             (number, cells[:first] + cells[first + 2 :] or [""])
             for number, cells, tags in rows
-            if not tags or (tags[0] in sources and tags[1] in targets)
+            if (tags[0] in sources and tags[1] in targets if tags else number not in unclear)
         ]
         return set() if targets else {" to ".join(direction) for direction in directions}
 
