@@ -4,7 +4,7 @@ import abc
 import functools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,8 +34,8 @@ class Tagger(abc.ABC):
         self._parts = {tag: part for part, tags in settings["tags"].items() for tag in tags}
 
     @abc.abstractmethod
-    def tag(self, words: Sequence[Word]) -> Sequence[Probabilities]:
-        """The probabilities for each word of one sentence. Empty for a word that it cannot tag."""
+    def tag(self, words: Sequence[Word]) -> Callable[[int], Probabilities]:
+        """Tags one sentence. The result gives the probabilities, if any, for a word's index."""
 
     def possible_parts(self, word: str) -> set[str] | None:
         """The parts of speech that the word can be in any sentence, if the tagger knows them."""
@@ -53,9 +53,10 @@ class UDPipeTagger(Tagger):
         super().__init__(_TABLE["udpipe"])
         self._model = model
 
-    def tag(self, words: Sequence[Word]) -> Sequence[Probabilities]:
+    def tag(self, words: Sequence[Word]) -> Callable[[int], Probabilities]:
         tags = self._model.universal_tags([word.text for word in words])
-        return [{} if tag in ("", "_", "X") else {self._parts.get(tag, "other"): 1} for tag in tags]
+        parts = [self._parts.get(tag, "other") for tag in tags]
+        return lambda index: {} if tags[index] in ("", "_", "X") else {parts[index]: 1}
 
 
 class HanTa(Tagger):
@@ -69,7 +70,7 @@ class HanTa(Tagger):
         self._model = HanoverTagger.HanoverTagger(settings["model"])
         self._part = {n: self._parts.get(tag, "other") for n, tag in self._model.int2tag.items()}
         self._emissions = functools.lru_cache(2**15)(self._emissions_of)
-        self._transitions = functools.lru_cache(2**15)(self._transitions_between)
+        self._step = functools.lru_cache(2**15)(self._step_to)
 
     def possible_parts(self, word: str) -> set[str]:
         return {self._part[tag] for tag in self._emissions(word)[0]}
@@ -79,30 +80,31 @@ class HanTa(Tagger):
         parts = self.possible_parts(word) if has_ending else set()
         return "participle" in parts and "verb" not in parts
 
-    def tag(self, words: Sequence[Word]) -> Sequence[Probabilities]:
+    def tag(self, words: Sequence[Word]) -> Callable[[int], Probabilities]:
         """Array names give their axes: the tags of a word (C) and of the two before it (A, B)."""
         tokens = self._tokens(words)
-        emitted = [self._emissions(token) for token in tokens.values()]
-        tags = [(HanoverTagger.EMPTY,), (HanoverTagger.START,), *(tags for tags, _ in emitted)]
-        steps = [
-            self._transitions(*tags[index : index + 3]) * emission_C
-            for index, (_, emission_C) in enumerate(emitted)
-        ]
+        tags: list[tuple[int, ...]] = [(HanoverTagger.EMPTY,), (HanoverTagger.START,)]
+        tags += [self._emissions(token)[0] for token in tokens.values()]
+        steps = [self._step(tags[i], tags[i + 1], token) for i, token in enumerate(tokens.values())]
         forward = [np.ones((1, 1))]
-        for index, step_ABC in enumerate(steps):
-            forward.append(_rescaled(np.einsum("ab,abc->bc", forward[-1], step_ABC), index))
+        for index, step_BAC in enumerate(steps):
+            forward.append(_rescaled((forward[-1].T[:, None] @ step_BAC)[:, 0], index))
         # Labels end without a full stop, which prose seldom does, so the end says nothing.
-        backward_BC = np.ones_like(forward[-1])
-        found: list[Probabilities] = [{}] * len(words)
-        for index, position in reversed(list(enumerate(tokens))):
-            own = tags[index + 2]
-            joint_C = np.einsum("bc,bc->c", forward[index + 1], backward_BC).tolist()
+        backward = [np.ones_like(forward[-1])]
+        for index, step_BAC in enumerate(reversed(steps[1:])):
+            backward.append(_rescaled((step_BAC @ backward[-1][..., None])[..., 0].T, index))
+        places = {position: index for index, position in enumerate(tokens)}
+
+        def probabilities(position: int) -> Probabilities:
+            if (index := places.get(position)) is None:
+                return {}
+            joint_C = (forward[index + 1] * backward[-1 - index]).sum(0).tolist()
             total, parts = sum(joint_C), dict[str, float]()
-            for tag, joint in zip(own, joint_C, strict=True):
+            for tag, joint in zip(tags[index + 2], joint_C, strict=True):
                 parts[self._part[tag]] = parts.get(self._part[tag], 0) + joint / total
-            found[position] = parts
-            backward_BC = _rescaled(np.einsum("abc,bc->ab", steps[index], backward_BC), index)
-        return found
+            return parts
+
+        return probabilities
 
     def _tokens(self, words: Sequence[Word]) -> dict[int, str]:
         """The model's tokens by the index of their word: `can't` is `ca` and `n't`."""
@@ -137,8 +139,11 @@ class HanTa(Tagger):
         likelihoods = [use / math.exp(model.LP_wtag[tag]) for tag, use in kept]
         return tuple(tag for tag, _ in kept), np.array(likelihoods)
 
-    def _transitions_between(self, *tags: tuple[int, ...]) -> np.ndarray:
-        return self._trigrams[np.ix_(*tags)]
+    def _step_to(self, first: tuple[int, ...], second: tuple[int, ...], word: str) -> np.ndarray:
+        """How likely the word is with each of its tags, after each pair of the given ones."""
+        tags, emission_C = self._emissions(word)
+        step_ABC = self._trigrams.take(first, 0).take(second, 1).take(tags, 2) * emission_C
+        return step_ABC.swapaxes(0, 1)
 
     @functools.cached_property
     def _trigrams(self) -> np.ndarray:

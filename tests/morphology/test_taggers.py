@@ -20,14 +20,15 @@ def test_probabilities_are_those_of_all_paths_summed():
         probability = np.prod(steps) * np.prod([emission for _, emission in path])
         total += probability
         verb += probability * (tagger._part[path[2][0]] == "verb")
-    assert tagger.tag(split_words(" ".join(words)))[2]["verb"] == pytest.approx(verb / total)
+    assert tagger.tag(split_words(" ".join(words)))(2)["verb"] == pytest.approx(verb / total)
 
 
 @pytest.mark.parametrize(
     "text", ["the dog " * 2000, "'t n't ' - a'-b'c's't 9" + "x" * 5000, "漢 🎉 _"]
 )
 def test_any_text_has_probabilities(text):
-    for tags in filter(None, tagger_for(Simplemma("en")).tag(split_words(text))):
+    words = split_words(text)
+    for tags in filter(None, map(tagger_for(Simplemma("en")).tag(words), range(len(words)))):
         assert sum(tags.values()) == pytest.approx(1)
 
 

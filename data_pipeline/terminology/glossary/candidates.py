@@ -8,8 +8,6 @@ from data_pipeline.terminology.glossary.entries import Entry
 from data_pipeline.terminology.glossary.parts_of_speech import Expected, TaggedText
 from data_pipeline.terminology.terms import SkippedMatch, Term
 
-_MOST_TARGETS = 5
-
 
 class Match(NamedTuple):
     """What the glossary asks for one phrase of a sentence: a required term, bans, or both."""
@@ -64,10 +62,9 @@ class Candidate:
 
     @functools.cached_property
     def _expected(self) -> list[Expected]:
-        # A dictionary's long lists of senses nearly always have one that suits, so tagging for them
-        # would only cost time.
+        # If some target applies in any case, tagging would only cost time.
         is_given = any(entry.parts_of_speech for entry in self._entries)
-        if not is_given and sum(len(entry.targets) for entry in self._entries) > _MOST_TARGETS:
+        if not is_given and not all(one.is_ban or one.expected.parts for one in self._options):
             return []
         return list(dict.fromkeys(one.expected for one in self._options if one.expected.parts))
 

@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 MAX_LISTED_BANS = 50
 """The search pays for each ban, so only this many without a source go into every request."""
+MOST_TARGETS = 5
+"""Of a longer list of senses one nearly always suits, so their parts of speech are not inferred."""
 _ENTRIES_SAMPLED = 200
 
 
@@ -118,11 +120,12 @@ class Matcher:
 
     def _options(self, entry: Entry, *, found: str, opens: bool) -> Iterator[Option]:
         is_name = self._names.is_name(entry)
+        is_inferred = not is_name and len(entry.targets) <= MOST_TARGETS
         is_as_typed = entry.source.lower().startswith(found.lower())
         for cell in (*entry.targets, *entry.avoid):
             given, is_ban = entry.parts_of_speech.get(cell, ()), cell not in entry.targets
             for text in synonyms_in(cell, entry.source):
-                is_checked = given or not (is_ban or is_name)
+                is_checked = given or (is_inferred and not is_ban)
                 parts = self._parts.expected(entry.source, text, given) if is_checked else ()
                 keeps_case = is_name or entry.case_sensitive
                 yield Option(

@@ -1,7 +1,7 @@
 """Compares the part of speech of a glossary's entry with that of a word in a sentence."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from data_pipeline.morphology.citation_forms import plain_parts_of_speech
@@ -74,12 +74,12 @@ class TaggedText:
 
     def __init__(self, words: Sequence[Word], parts: PartsOfSpeech) -> None:
         self._words, self._parts = words, parts
-        self._tags: dict[int, Probabilities] = {}
+        self._sentences: dict[int, tuple[int, Callable[[int], Probabilities]]] = {}
 
     def may_be(self, span: range, expected: Expected) -> bool:
         """Whether the first or the last of the words may be of an expected part of speech."""
-        suited, first, last = _suited(*expected), self._at(span[0]), self._at(span[-1])
-        if _is_likely(first, suited) or (len(span) > 1 and _is_likely(last, suited)):
+        suited, last = _suited(*expected), self._at(span[-1])
+        if _is_likely(last, suited) or (len(span) > 1 and _is_likely(self._at(span[0]), suited)):
             return True
         # A noun that modifies another does the work of an adjective.
         if "adjective" in expected.parts and not self._is_break(span.stop):
@@ -87,7 +87,7 @@ class TaggedText:
             if modifies >= LEAST_PROBABILITY:
                 return True
         label = label_at(self._words, span.start, self._parts.language)
-        return bool(label) and _is_likely(self._tagged(label)[0], suited)
+        return bool(label) and _is_likely(self._tagged(label)(0), suited)
 
     def conflict(self, span: range, expected: Expected) -> str:
         """The reason to give if `may_be` is false."""
@@ -96,22 +96,24 @@ class TaggedText:
         return f"{_with_article(found)} here; the entry is {_with_article(expected.parts[0])}"
 
     def _at(self, index: int) -> Probabilities:
-        if index not in self._tags:
+        if index not in self._sentences:
             start, end = index, index + 1
             while not self._is_break(start - 1):
                 start -= 1
             while not self._is_break(end):
                 end += 1
-            self._tags.update(zip(range(start, end), self._tagged(range(start, end)), strict=True))
-        return self._tags[index]
+            tagged = (start, self._tagged(range(start, end)))
+            self._sentences |= dict.fromkeys(range(start, end), tagged)
+        start, probabilities = self._sentences[index]
+        return probabilities(index - start)
 
-    def _tagged(self, span: range) -> Sequence[Probabilities]:
+    def _tagged(self, span: range) -> Callable[[int], Probabilities]:
         words, tagger = self._words[span.start : span.stop], self._parts.tagger
         # A word alone, such as the button `Display`, may be anything.
         if not tagger or sum(not is_punctuation(word.text) for word in words) < 2:
-            return [{}] * len(words)
+            return lambda _: {}
         closing = self._words[span.stop : span.stop + self._is_break(span.stop)]
-        return tagger.tag([*words, *closing])[: len(words)]
+        return tagger.tag([*words, *closing])
 
     def _is_break(self, index: int) -> bool:
         if not 0 <= index < len(self._words):
