@@ -40,8 +40,19 @@ class _MovedModule(ModuleType):
         return getattr(self._new_module(), name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        is_local = name.startswith("__") or isinstance(value, ModuleType)
-        ModuleType.__setattr__(self if is_local else self._new_module(), name, value)
+        if name.startswith("__") or isinstance(value, ModuleType):
+            super().__setattr__(name, value)
+            return
+        module = self._new_module()
+        vars(self).setdefault("__originals__", {}).setdefault(name, getattr(module, name, None))
+        setattr(module, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        """`mock.patch` undoes its write by deleting the name."""
+        if name in vars(self).get("__originals__", ()):
+            setattr(self._new_module(), name, self.__originals__.pop(name))
+        else:
+            super().__delattr__(name)
 
     def __dir__(self) -> list[str]:
         return sorted({*dir(self._new_module()), *NAMES.get(self.__name__, ())})

@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -76,6 +77,14 @@ def test_old_fields_and_arguments_reach_the_new_ones():
     ]
     with pytest.raises(ImportError):
         from data_pipeline.files import never_released  # noqa: F401
+
+
+def test_a_limit_that_is_patched_at_its_old_path_takes_effect():
+    from data_pipeline.support import files
+
+    with mock.patch("data_pipeline.files.MAX_LINE_CHARACTERS", 5):
+        assert files.MAX_LINE_CHARACTERS == 5
+    assert files.MAX_LINE_CHARACTERS == 1_000_000
 
 
 def test_lines_and_modes_translate_as_the_translator_does(translator, phrases):
