@@ -11,6 +11,7 @@ import regex
 from data_pipeline.localisation.markup import BLOCK_TAG, TAG, tag_pairs
 from data_pipeline.morphology.words import Span
 
+MOST_TAKEN_OFF = 100
 _BOUND = r"\s*(-?\d+|[-+]?Inf|\*)\s*"
 _INTERVAL = rf"(\{{\d+(,\s*\d+)*\}}|[\[\]]{_BOUND},{_BOUND}[\[\]]) "
 SEPARATOR = regex.compile(rf" *\|[| ]*({_INTERVAL})?")
@@ -38,11 +39,12 @@ class Edges(NamedTuple):
         """`placeholders` are the spans in which tags may be taken off."""
         tags = [span for span in placeholders if TAG.fullmatch(line[slice(*span)])]
         span = (0, len(line))
-        while (inner := _inside(line, *span, tags)) != span:
-            span = inner
+        for _ in range(MOST_TAKEN_OFF):
+            if span == (span := _inside(line, *span, tags)):
+                break
         start, end = span
         text, emoji = line[start:end], ""
-        if found := _CLOSING_EMOJI.search(text):
+        if found := _closing_emoji(text, 0, len(text)):
             text, emoji = text[: found.start()] + found["stop"], found["emoji"]
         return cls(line[:start], text, line[end:], emoji)
 
@@ -51,11 +53,16 @@ def with_closing_emoji(text: str, emoji: str) -> str:
     return _FINAL_STOP.sub(lambda stop: emoji + stop[0], text, count=1) if emoji else text
 
 
+def _closing_emoji(line: str, start: int, end: int) -> regex.Match[str] | None:
+    """Looks only near the end, so that a long line of emoji stays quick."""
+    return _CLOSING_EMOJI.search(line, max(start, end - 100), end)
+
+
 def _inside(line: str, start: int, end: int, tags: Sequence[Span]) -> Span:
     """The span without one more thing at its edges, or the same span if there is none."""
     if opening := _OPENING.match(line, start, end):
         return opening.end(), end
-    if (closing := _CLOSING_EMOJI.search(line, start, end)) and not closing["stop"]:
+    if (closing := _closing_emoji(line, start, end)) and not closing["stop"]:
         return start, closing.start()
     tags = [span for span in tags if start <= span[0] and span[1] <= end]
     if not tags:

@@ -11,10 +11,12 @@ TAG = regex.compile(
 )
 BLOCK_TAG = regex.compile(r"(?i)</?(br|hr|p|li|[uod]l|d[dt]|div|h[1-6]|t[dhr]|table)(\s[^<>]*)?/?>")
 PRINTF = regex.compile(
-    r"%(?P<named>\d+\$|\(\w+\))?(#@\w+@|[-+0#']*(\d+|\*)?(\.(\d+|\*))?"
+    r"%(?P<named>\d+\$|\(\w+\))?(#@\w+@|,\d*(\.\d+)?[df]\b|<[sd](?![\w>])|"
+    r"[-+0#']*(\d+|\*)?(\.(\d+|\*))?"
     r"(<\w+>[a-z]?\b|<\w+>|(hh|ll|[hlqLzjt])[diouxXfgsn]|[A-Za-z@]))"
 )
 _KINDS = {
+    "ERB or JSP": r"<%.{1,200}?%>",
     "tag": TAG.pattern,
     "address": r"<[a-z]+://[^\s<>]+>|\b[a-z]{2,10}://[^\s<>\"\]]*[\w/]",
     "BBCode": r"\[/?([bius]|url|img|color|size|code|quote)(=[^]]*)?\]",

@@ -171,9 +171,9 @@ class Masked:
             if word["text"] in known or _is_form_of_known(word["text"], known - {*self.stand_ins}):
                 return word[0]
             rest = regex.sub(stray, "", word["text"])
-            return word[0].replace(word["text"], rest) if rest else ""
+            return word[0].replace(word["text"], rest) if rest else " " * word[0].endswith("-")
 
-        cleaned = regex.sub(r"[ -]?(?P<text>\w+)", kept, output)
+        cleaned = regex.sub(r"[ -]?(?P<text>\w+)-?", kept, output)
         return cleaned if cleaned == output else cleaned.lstrip(" -")
 
     def _lost(self, text: str) -> list[str]:
@@ -209,8 +209,9 @@ class Masked:
 
 
 def masked_alike(source: str, target: str) -> tuple[str, str]:
-    """Masks both sides of a training pair with the same stand-ins, as translation would.
+    """Masks both sides of a training pair with the same stand-ins.
 
+    Only tags and variables are masked: a model learns to copy any stand-in from those.
     The pair is returned unchanged if its two sides have different placeholders.
     """
     spans = [match.span() for match in PLACEHOLDER.finditer(source)]

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 from collections.abc import Sequence
 
-from data_pipeline.localisation.checks import degenerations
+from data_pipeline.localisation.degeneration import degenerations
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference.assembly import AssembledLine
 from lcmt_jax.inference.context import Context

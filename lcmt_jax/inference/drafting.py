@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from data_pipeline.localisation.checks import degenerations
+from data_pipeline.localisation.degeneration import degenerations
 from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS, MAX_TERMS, Request, Term
 from lcmt_jax.inference.context import Context

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import regex
 
 from data_pipeline.encoding.unknown import unreadable_parts
-from data_pipeline.localisation.checks import lost_items
+from data_pipeline.localisation.lost_items import lost_items
 from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.localisation.protection import masked_with_terms
 from data_pipeline.morphology.words import clean, split_words

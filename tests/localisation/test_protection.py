@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from data_pipeline.corpora.translation_memory import TranslationMemory
 from data_pipeline.localisation.access_keys import take_access_key
-from data_pipeline.localisation.checks import degenerations, lost_items, with_numbers_as_typed
+from data_pipeline.localisation.degeneration import degenerations
+from data_pipeline.localisation.lost_items import lost_items
+from data_pipeline.localisation.numbers import with_numbers_as_typed
 from data_pipeline.localisation.placeholders import Masked
 from data_pipeline.localisation.protection import masked_with_terms
 from data_pipeline.morphology.language_rules import rules_for
@@ -19,6 +21,7 @@ ITEMS = [
     *("/etc/file", "~/file", "src/file.py", "C:\\file\\book", "`a helmet`", "--helmet", "@tenant"),
     *("% d", "%d%%", "{share}%", "{n:>{width}}", "%arg", "%tenant", "%d:%02d", ":tenant"),
     *("^[%lld helmet](inflect: true)", "$t(book)", "helmet_size"),
+    *("<%= tenant %>", "%2$,.2f", "%<s"),
 ]
 
 
@@ -68,7 +71,7 @@ def test_terms_and_stand_ins_do_not_collide(protect):
         ("A cat! 👍🏽", "A cat!", "Kočka!", "Kočka! 👍🏽"),
         ("a cat.|cats.", "a cat. X1 cats.", "kočka. X1 kočky.", "kočka.|kočky."),
         ("{0} no cat|]0,Inf[ cats", "no cat X1 cats", "nic X1 kočky", "{0} nic|]0,Inf[ kočky"),
-        ("Hi %s", "Hi X1", "X Ahoj Xmi X1 x1 XX1 X7-a", "Ahoj %s-a"),
+        ("Hi %s", "Hi X1", "X Ahoj Xmi X1 x1 XX1 X7-a", "Ahoj %s a"),
         ("Open %s", "Open X1", "DateiX1 X1 öffnen", "Datei %s öffnen"),
         ("A xylophone %s", "A xylophone X1", "Xylofon X1 X", "Xylofon %s"),
         ("A cat", "A cat", "Kočka X1", "Kočka"),
@@ -98,6 +101,12 @@ def test_a_model_that_copies_gives_back_any_mix(opening, words, closing):
         ("25 books", "250 Bücher", ["25"]),
         ("1,000.5 or 20000", "1.000,5 oder 20 000", []),
         ("1,000.5", "1.000.5", ["1,000.5"]),
+        ("0.05 mg or 1.50 g", "0,5 mg oder 1,5 g", ["0.05"]),
+        ("-5 or 007, for 10-20", "5 oder 7, für 10-20", ["-5", "007"]),
+        ("2.0.1 and 1/2", "1.0.2 und 2/1", ["2.0.1", "1/2"]),
+        ("9am to 5:30pm in the 1990s", "9.00 bis 17.30 Uhr in den 90ern", []),
+        ("on 2020-05-01", "am 1. 5. 2020", []),
+        ("Q3, A4 and ½", "3. Quartal", ["A4", "½"]),
         ("2.5 kg", "25 kg", ["2.5"]),
         ("5 of 5", "5", ["5"]),
         ("in 2019, 250 books", "2019 250 Bücher", []),

@@ -4,7 +4,8 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from data_pipeline.localisation.checks import degenerations, with_numbers_as_typed
+from data_pipeline.localisation.degeneration import degenerations
+from data_pipeline.localisation.numbers import with_numbers_as_typed
 from data_pipeline.terminology.terms import MAX_TERM_CHARACTERS, MAX_TERMS, Term
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import Draft
