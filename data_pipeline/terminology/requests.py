@@ -11,7 +11,7 @@ from typing import Any
 from data_pipeline.support.charsets import likely_encodings
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.file_types import type_by_content, type_by_ending
-from data_pipeline.support.files import ending_of, name_of, read_lines
+from data_pipeline.support.files import ending_of, name_of, open_bytes, read_lines
 from data_pipeline.terminology.terms import Request, Term
 from data_pipeline.terminology.wmt import from_wmt25, is_wmt23, read_wmt23
 
@@ -118,6 +118,14 @@ def read_records(
             yield {"source": line}, place
     if lacks_tabs:
         logger.warning("%s: has no tab, and so no terms; put a tab before each", name_of(path))
+
+
+def has_json_lines(path: Path) -> bool:
+    """Whether `read_records` would read any line of the file as JSON, if given no format."""
+    with open_bytes(path) as stream:
+        # The pattern is ASCII, so dropping zeros and undecodable bytes serves for any encoding.
+        lines = (line.replace(b"\0", b"").decode("utf-8-sig", "ignore") for line in stream)
+        return any(map(_RECORD.match, lines))
 
 
 def _cells(line: str) -> list[str]:

@@ -75,14 +75,19 @@ def _companions(path: Path) -> Iterator[Path]:
 
 
 def _is_read(output: Path, path: Path) -> bool:
-    """Whether `output` is the input `path`, or one of the files that are read from that folder."""
+    """Whether `output` is the input `path`, or a file that must survive in that folder.
+
+    A folder may also hold an earlier output, which may be replaced. So the files refused are a
+    model's, and any that `output` links to under another name, as the user did not name those.
+    """
     if not path.is_dir():
         return _is_same(output, path)
-    inside = [output.resolve()] if output.resolve().is_relative_to(path.resolve()) else []
-    files = [*inside, *(file for file in path.iterdir() if _is_same(output, file))]
-    # An earlier output may lie in the folder. It has the ending that the new one is named with.
-    ending = (output if descriptor_of(output) is None else output.resolve()).suffix
-    return any(_MODEL_FILE.search(file.name) or file.suffix != ending for file in files)
+    real = output.resolve()
+    name = output.name if descriptor_of(output) is None else real.name  # As for /dev/stdout.
+    files = [file for file in path.iterdir() if _is_same(output, file)]
+    if real.is_relative_to(path.resolve()):
+        files.append(real)
+    return any(_MODEL_FILE.search(file.name) or file.name != name for file in files)
 
 
 def _is_same(one: Path, other: Path) -> bool:

@@ -8,6 +8,7 @@ import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from data_pipeline.localisation.file_formats.reports import UnitReport
@@ -16,7 +17,7 @@ from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import ending_of, replacing
 from data_pipeline.support.heap import without_cycle_collection
 from data_pipeline.terminology.glossary.concepts import warn_about
-from data_pipeline.terminology.requests import json_line
+from data_pipeline.terminology.requests import has_json_lines, json_line
 from data_pipeline.terminology.terms import Request
 from data_pipeline.terminology.wmt import is_wmt23
 from lcmt_jax.commands import options
@@ -96,7 +97,14 @@ def keeps_kind(arguments: argparse.Namespace) -> bool:
     path = options.input_path(arguments)
     given = arguments.input_format or (ending_of(path)[1:] if path else "")
     has_terms = given in ("tsv", "jsonl", "json") or is_wmt23(path)
-    return arguments.output_format == "text" and not has_terms
+    if has_terms or arguments.output_format != "text":
+        return False
+    # Only a file that is about to be replaced is read ahead, as a pipe can be read just once.
+    source, output = path or Path("/dev/stdin"), arguments.output
+    is_replaced = output and output.is_file() and source.is_file() and output.samefile(source)
+    if not is_replaced or arguments.input_format or options.document_format(arguments):
+        return True
+    return not has_json_lines(output)
 
 
 def run(arguments: argparse.Namespace) -> int:

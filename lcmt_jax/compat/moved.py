@@ -119,6 +119,10 @@ NAMES = {
         "MODES": "lcmt_jax.compat.constants:MODES",
         "TERM_FORMS": "lcmt_jax.inference.options:TERM_FORMS",
     },
+    "lcmt_jax.documents": {
+        "Filled": "lcmt_jax.compat.documents:Filled",
+        "fill": "lcmt_jax.compat.documents:fill",
+    },
     "lcmt_jax.hints": {"Hints": "TermFormatter"},
     "lcmt_jax.model.attending": {
         "Mix": "AttentionFn",

@@ -21,20 +21,6 @@ _LAYOUT = regex.compile(rf"(?P<layout>^\s+|\s+\Z| *(({_BREAK})\s*)+)|{PLACEHOLDE
 Translate = Callable[[Iterable[Request]], Iterator[Translation]]
 
 
-class Filled(NamedTuple):
-    """A document whose empty targets have been translated.
-
-    Attributes:
-        content: The bytes of the new file.
-        targets: How many targets were filled.
-        problems: A message for each unit that has something unmet or was left untranslated.
-    """
-
-    content: bytes
-    targets: int
-    problems: list[str]
-
-
 class TranslatedUnit(NamedTuple):
     """A unit of a document, with the edits that fill its targets and write its notes.
 
@@ -42,7 +28,7 @@ class TranslatedUnit(NamedTuple):
         report: Its text and what is wrong with it.
         edits: The changes to the file.
         targets: How many of its targets they fill.
-        problems: As in `Filled`.
+        problems: A message for each target that has something unmet or was left untranslated.
     """
 
     report: UnitReport
@@ -88,16 +74,6 @@ def requests_of(document: Document) -> Iterator[Request]:
         for parts in _split_sources(empty_target, document.source_lang):
             for line in parts[::2]:
                 yield Request(line, place=empty_target.place, format_flags=flags)
-
-
-def fill(document: Document, translate: Translate) -> Filled:
-    """Translates the document's empty targets. `translate` is `Translator.stream` with options."""
-    units = list(translate_units(document, translate))
-    return Filled(
-        document.edited(edit for unit in units for edit in unit.edits),
-        sum(unit.targets for unit in units),
-        [problem for unit in units for problem in unit.problems],
-    )
 
 
 def translate_units(document: Document, translate: Translate) -> Iterator[TranslatedUnit]:

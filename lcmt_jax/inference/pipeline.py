@@ -9,8 +9,8 @@ from lcmt_jax.inference.assembly import assemble
 from lcmt_jax.inference.checking import check
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import draft
-from lcmt_jax.inference.global_bans import translate_with_global_bans
 from lcmt_jax.inference.repair.stage import repair
+from lcmt_jax.inference.retranslation import translate_with_global_bans
 from lcmt_jax.inference.segmentation import Line, segment
 from lcmt_jax.inference.translation import Translation
 

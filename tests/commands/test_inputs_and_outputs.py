@@ -75,6 +75,15 @@ def test_no_command_overwrites_an_input(command, write, line, victim, link):
     assert f"error: {victim}: is read as the" in err
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("start", ["", "plain\n"])
+def test_json_lines_in_a_text_file_are_not_replaced(command, write, encoding, start):
+    path = write("t.txt", data := f'{start}{{"source": "a", "terms": ["b"]}}\n'.encode(encoding))
+    assert (command("translate t.txt --output t.txt")[0], path.read_bytes()) == (2, data)
+    write("t.txt", "{name} left\n")
+    assert (command("translate t.txt --output t.txt")[0], path.read_text()) == (0, "{NAME} LEFT\n")
+
+
 def test_a_file_written_beside_the_output_is_guarded_too(command, write):
     write("t.same.jsonl", "precious")
     line = f"test-set terminology {PAIR} a.tmx --termbase t.same.jsonl --output t.jsonl"

@@ -12,7 +12,7 @@ from data_pipeline.localisation.file_formats.po import open_po
 from data_pipeline.localisation.file_formats.xliff_targets import open_xliff
 from data_pipeline.localisation.placeholders import Masked, masked_alike
 from data_pipeline.terminology.splitting import split_sentences
-from lcmt_jax.inference.documents import fill
+from lcmt_jax.compat.documents import fill
 from lcmt_jax.inference.translation import Translation
 
 PLACEHOLDERS = [

@@ -13,7 +13,8 @@ from translate.storage import pypo
 from data_pipeline.localisation.file_formats.registry import FILE_FORMATS
 from data_pipeline.localisation.file_formats.units import Document, Edit, EmptyTarget
 from data_pipeline.support.errors import InputError
-from lcmt_jax.inference.documents import fill, requests_of
+from lcmt_jax.compat.documents import fill
+from lcmt_jax.inference.documents import requests_of
 from lcmt_jax.inference.translation import Translation
 
 PAIR = ("en", "cs")

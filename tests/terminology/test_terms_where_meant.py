@@ -13,7 +13,7 @@ from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.splitting import share_terms, split_sentences
 from data_pipeline.terminology.terms import Request, SkippedMatch, Term
 from lcmt_jax import Glossary
-from lcmt_jax.inference import global_bans
+from lcmt_jax.inference import retranslation
 from lcmt_jax.inference.translation import Translation
 
 
@@ -192,14 +192,14 @@ def test_a_broken_ban_is_enforced_or_else_reported(matcher_of, monkeypatch, usab
     matcher = matcher_of(MANY.replace(f",slovo{usable},forbidden\n", ""))
 
     def line_of(_, request, masked):
-        return global_bans.Line(request, masked, [], [])
+        return retranslation.Line(request, masked, [], [])
 
     def translate(_, lines):
         return [Translation("", f"slovo{len(line.request.avoid)}", [], [], 0) for line in lines]
 
-    monkeypatch.setattr(global_bans, "split_line", line_of)
+    monkeypatch.setattr(retranslation, "split_line", line_of)
     lines = [line_of(None, Request("A word."), None)]
-    [found] = global_bans.translate_with_global_bans(None, lines, matcher, translate)
+    [found] = retranslation.translate_with_global_bans(None, lines, matcher, translate)
     assert (found.text, found.unmet) == result
 
 

@@ -1,5 +1,6 @@
 """Finds a term inside German compounds, and builds compounds with it."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -76,7 +77,7 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
     modifiers |= {term[:-1]} & set(lexis.modifier_forms(term) if term.endswith("e") else ())
     heads = {form.lower() for form in forms}
     spellings = sorted({form.lower() for form in modifiers}, key=len, reverse=True)
-    for word, following in zip(words, [*words[1:], None], strict=True):
+    for word, following in itertools.zip_longest(words, words[1:]):
         lower = word.text.lower()
         if lower in heads or len(lower) != len(word.text):
             continue

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.language_tags import same_language
+from data_pipeline.support.language_tags import base_language, same_language
 from data_pipeline.terminology.glossary.concepts import wrong_languages
 from data_pipeline.terminology.glossary.labels import (
     column_role,
@@ -34,6 +34,11 @@ class Columns(NamedTuple):
     comment: Sequence[int] = ()
     source_status: Sequence[int] = ()
     """The source term's own status, which bans nothing but may say how the term is matched."""
+    concept_id: Sequence[int] = ()
+    other_terms: Sequence[int] = ()
+    """Terms that are neither sources nor in the target language."""
+    wildcards: Sequence[int] = ()
+    """Terms in memoQ's notation, in which `*` is any letters and `|` ends a stem."""
 
     def by_target(self) -> list["Columns"]:
         """One `Columns` for each target column, if each is followed by a status of its own."""
@@ -106,6 +111,19 @@ def columns_named(
     found["part_of_speech"] = about("source", "part_of_speech") + about("target", "part_of_speech")
     found["comment"] = [i for i, heading in enumerate(headings) if heading.role == "comment"]
     found["source_status"] = about("source", "status", or_any=False)
+    terms = found["source"] + found["target"]
+    # `ID` is also the code of Indonesian, so it is not in the table of labels.
+    ids = [i for i, heading in enumerate(headings) if heading.role == "concept_id"]
+    plain_ids = [i for i, cell in enumerate(cells) if cell.lower() == "id" and i not in terms]
+    found["concept_id"] = (ids or plain_ids)[:1]
+    found["other_terms"] = [
+        i
+        for i in term_columns
+        if i not in (*terms, *plain_ids)
+        and (tag := headings[i].language)
+        and base_language(tag) != base_language(pair[1])
+    ]
+    found["wildcards"] = terms if "Term_Info" in cells else []
     return Columns(**found)
 
 

@@ -31,6 +31,8 @@ class Concept(NamedTuple):
     """Its targets are allowed, but rank below those of other concepts with the same source."""
     parts_of_speech: tuple[str, ...] = ()
     case_sensitive: bool | None = None
+    skip_reason: str = "the term or its translation is empty"
+    """What the warning says if it is not complete."""
 
     @property
     def is_complete(self) -> bool:
@@ -45,6 +47,14 @@ def untranslated(concept: Concept) -> list[Concept]:
     if not concept.sources or not set(concept.targets) <= set(concept.sources):
         return [concept]
     return [concept._replace(sources=[s], targets=[s], inflect=False) for s in concept.sources]
+
+
+def without_global_bans(concept: Concept) -> Concept:
+    """For a concept with a term in a third language: its bans are about that term alone."""
+    if concept.sources or not concept.avoid:
+        return concept
+    reason = "its ban has a term in another language but no source term; add one"
+    return concept._replace(avoid=(), skip_reason=reason)
 
 
 def ranked(concept: Concept, preferred: Sequence[str]) -> list[Concept]:

@@ -17,6 +17,7 @@ _TRAILING_NOTE = regex.compile(r"( \([^()]*\)| \[[^][]*\]|(?<=\w)(\(-\w+\))+)$")
 # A semicolon separates alternatives, except in an entity such as `&lt;` or in `TL;DR`.
 _SEMICOLON = regex.compile(r"(?<!&#?\w+)(?!(?<=\p{Lu});\p{Lu}+\b) ?; ?")
 _ANY_SEPARATOR = regex.compile(rf"{_SEMICOLON.pattern}| [/|] ")
+_WILDCARD = regex.compile(r"\p{L}{3}\*(?!\S)|(?<!\S)\*\p{L}{3}|\p{L}\|\p{L}")
 
 
 @dataclass
@@ -83,10 +84,9 @@ def global_bans(concepts: Sequence[Concept]) -> list[str]:
 
 
 def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
-    warn_about(
-        [c.place for c in concepts if not c.is_complete],
-        "skipped, as the term or its translation is empty",
-    )
+    skipped = [concept for concept in concepts if not concept.is_complete]
+    for reason in dict.fromkeys(concept.skip_reason for concept in skipped):
+        warn_about([c.place for c in skipped if c.skip_reason == reason], f"skipped, as {reason}")
     complete = [concept for concept in concepts if concept.is_complete and concept.sources]
     if _is_typed_in_capitals(complete):
         warn_about([complete[0].place], "the glossary is all in capitals; it is read in lower case")
@@ -106,6 +106,10 @@ def _tidied(concepts: Sequence[Concept]) -> list[Concept]:
         [c.place for c in tidy if any(take_access_key(source)[1] for source in c.sources)],
         "will not match a label in XLIFF or PO, which is read without its access key; "
         "leave out the &, ~ or _",
+    )
+    warn_about(
+        [c.place for c in tidy if _WILDCARD.search(" ".join((*c.sources, *c.targets, *c.avoid)))],
+        "a * or | is read as part of the term; write the whole word, which matches in any form",
     )
     return tidy
 

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 from collections.abc import Sequence
 
+from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.glossary.entries import Entry
 from data_pipeline.terminology.glossary.index import is_acronym
 
@@ -30,6 +31,36 @@ def overlay(earlier: Sequence[Entry], later: Sequence[Entry]) -> tuple[list[Entr
         else:
             kept.append(old)
     return [*kept, *merged.values()], list(dict.fromkeys(conflicts))
+
+
+def without_banned(entries: Sequence[Entry], bans: Sequence[str]) -> tuple[list[Entry], list[str]]:
+    """The entries without the targets that have a ban's words, and the sources that lost one."""
+    banned, kept, conflicts = set(map(_words, bans)), [], []
+
+    def is_banned(target: str) -> bool:
+        words = _words(target)
+        return any(words[i:j] in banned for j in range(len(words) + 1) for i in range(j))
+
+    for entry in entries:
+        targets = [target for target in entry.targets if not (banned and is_banned(target))]
+        if targets == entry.targets:
+            kept.append(entry)
+            continue
+        conflicts.append(entry.source)
+        preferred = [target for target in entry.preferred if target in targets]
+        parts = {t: p for t, p in entry.parts_of_speech.items() if t in (*targets, *entry.avoid)}
+        if targets or entry.avoid:
+            preferred = preferred if len(preferred) < len(targets) else []
+            kept.append(
+                dataclasses.replace(
+                    entry, targets=targets, preferred=preferred, parts_of_speech=parts
+                )
+            )
+    return kept, conflicts
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.text.lower() for word in split_words(text))
 
 
 def _key(entry: Entry) -> str:

@@ -19,7 +19,7 @@ from data_pipeline.terminology.glossary.concepts import LINES_NAMED, Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
 from data_pipeline.terminology.glossary.entries import Entry, global_bans, merge
 from data_pipeline.terminology.glossary.json_lines import read_json_lines
-from data_pipeline.terminology.glossary.layering import overlay
+from data_pipeline.terminology.glossary.layering import overlay, without_banned
 from data_pipeline.terminology.glossary.table import Table
 from data_pipeline.terminology.glossary.tbx import read_tbx
 
@@ -66,7 +66,11 @@ class Glossary:
         entries, bans = _entries_and_bans(paths[0], pair, encoding)
         for later in paths[1:]:
             more_entries, more_bans = _entries_and_bans(later, pair, encoding)
-            entries, conflicts = overlay(entries, more_entries)
+            entries, now_banned = without_banned(entries, more_bans)
+            entries, replaced = overlay(entries, more_entries)
+            # An earlier ban stays, as it yields to a term wherever that term applies.
+            _, now_required = without_banned(more_entries, bans)
+            conflicts = list(dict.fromkeys([*now_banned, *replaced, *now_required]))
             bans = list(dict.fromkeys([*bans, *more_bans]))
             if conflicts:
                 named = ", ".join(f"'{source}'" for source in conflicts[:LINES_NAMED])

@@ -1,5 +1,6 @@
 """Reads the cells of a table's rows as concepts."""
 
+import collections
 import logging
 import re
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from data_pipeline.terminology.glossary.concepts import (
     Concept,
     untranslated,
     warn_about,
+    without_global_bans,
 )
 from data_pipeline.terminology.glossary.labels import (
     case_sensitivity,
@@ -23,6 +25,8 @@ from data_pipeline.terminology.glossary.labels import (
 logger = logging.getLogger(__name__)
 
 _NO_TRANSLATION = re.compile(r"[-–—?]+|n/a|tbd|todo|#(n/a|ref!|value!|name\?)", re.IGNORECASE)
+_WILDCARD = re.compile(r"\*|(?<=\w)\|")
+_NOTHING_TO_BAN = "its ban has no translation; put the word to ban in the target column"
 _FLAG_COLUMNS = ("case_sensitive", "translatable", "untranslatable", "preferred")
 _OF_SOURCE = {"untranslatable", "case_sensitive", "case_insensitive"}
 
@@ -35,14 +39,66 @@ def read_concepts(rows: Sequence[tuple[str, list[str]]], columns: Columns) -> li
     if indices := columns.part_of_speech:
         unknown = [at for at, row in rows if not all(map(parts_of_speech_in, _cells(row, indices)))]
         warn_about(unknown, UNKNOWN_PART_OF_SPEECH)
-    groups, concepts = columns.by_target(), []
-    for place, cells in rows:
-        filled = [group for group in groups[1:] if _cells(cells, group.target)]
-        for group in (
-            filled if filled and not _cells(cells, groups[0].target) else [groups[0], *filled]
-        ):
-            concepts += _concepts(cells, group, place)
+    if columns.wildcards:
+        rows = _without_wildcards(rows, columns.wildcards)
+    rows_by_id = collections.defaultdict(list)
+    for index, (place, cells) in enumerate(rows):
+        rows_by_id["".join(_cells(cells, columns.concept_id)) or index].append((place, cells))
+    groups, concepts = columns.by_target(), list[Concept]()
+    for related in rows_by_id.values():
+        found = [
+            concept
+            for place, cells in related
+            for group in _filled(groups, cells)
+            for concept in _concepts(cells, group, place)
+        ]
+        if len(related) > 1:
+            found = _with_shared_sources(found)
+        # A column `No` is read as Norwegian, but its numbers are not terms.
+        others = "".join(text for _, row in related for text in _cells(row, columns.other_terms))
+        concepts += map(without_global_bans, found) if any(map(str.isalpha, others)) else found
     return concepts
+
+
+def _without_wildcards(
+    rows: Sequence[tuple[str, list[str]]], terms: Sequence[int]
+) -> list[tuple[str, list[str]]]:
+    plain = [
+        (
+            at,
+            [_WILDCARD.sub("", cell).strip() if i in terms else cell for i, cell in enumerate(row)],
+        )
+        for at, row in rows
+    ]
+    warn_about(
+        [old[0] for old, new in zip(rows, plain, strict=True) if old != new],
+        "the wildcards * and | are left out; check that whole words remain",
+    )
+    return plain
+
+
+def _filled(groups: list[Columns], cells: list[str]) -> list[Columns]:
+    """The groups of columns in which the row has a target, or else the first."""
+    return [group for group in groups if _cells(cells, group.target)] or groups[:1]
+
+
+def _with_shared_sources(concepts: list[Concept]) -> list[Concept]:
+    """Joins the rows of one concept: each row's targets and bans hold for every row's source."""
+    with_source = [concept for concept in concepts if concept.sources]
+    with_target = [concept for concept in concepts if concept.targets or concept.avoid]
+    if not (with_source and with_target):
+        return concepts
+    return [
+        target._replace(
+            sources=source.sources,
+            parts_of_speech=target.parts_of_speech or source.parts_of_speech,
+            case_sensitive=source.case_sensitive,
+        )
+        for source in {tuple(concept.sources): concept for concept in with_source}.values()
+        for target in with_target
+        # A term that is not translated stands only for itself.
+        if target.inflect or target.sources != target.targets or target.sources == source.sources
+    ]
 
 
 def _cells(cells: list[str], indices: Sequence[int]) -> list[str]:
@@ -74,7 +130,7 @@ def _concepts(cells: list[str], columns: Columns, place: str) -> list[Concept]:
         if value_meaning(cell) not in ("yes", "no") and not _NO_TRANSLATION.fullmatch(cell)
     ]
     bans = [text for cell in listed for text in re.split(r" ?[,;] ?| [/|] ", cell) if text]
-    if "banned" in meanings or "yes" in map(value_meaning, avoid):
+    if is_ban := "banned" in meanings or "yes" in map(value_meaning, avoid):
         targets, bans = [], targets + bans
     labels = _cells(cells, [*columns.part_of_speech, *columns.notes, *columns.status])
     concept = Concept(
@@ -88,6 +144,8 @@ def _concepts(cells: list[str], columns: Columns, place: str) -> list[Concept]:
         parts_of_speech=next(filter(None, map(parts_of_speech_in, labels)), ()),
         case_sensitive=case_sensitivity(meanings),
     )
+    if is_ban and not bans:
+        concept = concept._replace(skip_reason=_NOTHING_TO_BAN)
     return untranslated(concept) if "untranslatable" in meanings else [concept]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.language_tags import same_language, standard_tag
+from data_pipeline.support.language_tags import base_language, same_language, standard_tag
 from data_pipeline.support.xml_files import Element, name_of, read_xml
 from data_pipeline.terminology.glossary.concepts import (
     UNKNOWN_PART_OF_SPEECH,
@@ -14,6 +14,7 @@ from data_pipeline.terminology.glossary.concepts import (
     ranked,
     untranslated,
     warn_about,
+    without_global_bans,
     wrong_languages,
 )
 from data_pipeline.terminology.glossary.labels import (
@@ -58,7 +59,9 @@ def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | Non
             unknown.append(location)
         if any(_UNKNOWN_PART in notes for _, notes in (*sources, *targets)):
             unknown_parts.append(location)
-        concepts += _concepts(sources, targets, location)
+        found = _concepts(sources, targets, location)
+        others = {base_language(tag) for tag, terms in by_language.items() if terms}
+        concepts += map(without_global_bans, found) if others - {base_language(pair[1])} else found
     # A file in other languages may well have a few do-not-translate entries and bans.
     has_pair = all(same_language(languages, wanted) for wanted in pair)
     if not any(c.is_complete for c in concepts) or (len(languages) > 1 and not has_pair):
