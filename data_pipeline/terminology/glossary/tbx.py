@@ -37,7 +37,7 @@ Terms = list[tuple[str, Notes]]
 
 
 def read_tbx(data: bytes, path: Path, pair: tuple[str, str], encoding: str | None) -> list[Concept]:
-    concepts, languages, unknown, unknown_parts = [], set[str](), [], []
+    concepts, languages, unknown, unknown_parts = list[Concept](), set[str](), [], []
     for entry in _entries(data, path, encoding):
         by_language: dict[str, Terms] = {}
         flags = entry.get("weblate-flags", "").split(",")
