@@ -14,7 +14,7 @@ export BENCH_OUT ?= runs/speed.json
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := run
-.PHONY: translate run results test test-cluster test-peers bench bench-device lint install
+.PHONY: translate run results test test-slow test-cluster test-peers bench bench-device lint install
 
 # It downloads t5-small, 240 MB, the first time.
 translate: $(READY)
@@ -28,7 +28,11 @@ results: $(READY)
 	$(BIN)/lcmt report $$(ls -dr results/*/) --markdown docs/results.md --output runs/results.html
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" $(ARGS)
+
+# It trains every shipped config.
+test-slow: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow $(ARGS)
 
 # With EXTRAS=dev,xmanager and LCMT_TEST_SLURM=1, it skips nothing.
 test-cluster: $(READY)

@@ -13,6 +13,8 @@ from lcmt_jax.commands.cli import main
 from lcmt_jax.commands.load_config import SHIPPED
 from lcmt_jax.experiment import fit
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = ["žena", "sestra", "matka"]
 OBJECTS = {("reads", "Čte"): ["kniha", "zpráva"], ("eats", "Jí"): ["ryba", "houska"]}
 READS, EATS, SEES = "He reads the item.", "He eats the item.", "The host sees the guest."

@@ -171,7 +171,8 @@ def test_even_random_weights_keep_every_term_and_symbol(models, mode):
     terms = [[Term("Þórsmörk", "book", inflect=False)], [Term("přilba", "book")], ["m²"]]
     sources = [BOOK, "He buys a book 🎉", BOOK]
     results = Translator(models["t5"]).translate(sources, terms, mode=mode, batch_size=3)
-    assert [[own for own in r.unmet if "cut off" not in own] for r in results] == [[], [], []]
+    of_random_weights = {"cut off at the length limit", "repeats itself"}
+    assert [set(result.unmet) - of_random_weights for result in results] == [set()] * 3
     assert "Þórsmörk" in results[0].text
     assert "🎉" in results[1].text
     assert not any(UNKNOWN in result.text for result in results)
