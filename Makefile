@@ -69,7 +69,7 @@ $(READY): pyproject.toml
 $(PEERS)/.installed:
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --no-compile pymarian sentencepiece torch==2.13.0 \
-		transformers ctranslate2 'numpy<2' pyyaml sacrebleu==2.3.1
+		transformers ctranslate2 protobuf 'numpy<2' pyyaml sacrebleu==2.3.1
 	$(PEERS)/bin/pip install --quiet --no-compile --no-deps sockeye==3.1.34
 	touch $@
 

@@ -11,7 +11,8 @@ FOLDER = Path(__file__).parent / "german"
 
 def main() -> int:
     set_up_jax()
-    translator = Translator.load("google-t5/t5-small", target_lang="de")
+    # The default, int8, is faster, but may break a near tie differently on another CPU.
+    translator = Translator.load("google-t5/t5-small", target_lang="de", dtype="float32")
     sentences = (FOLDER / "sentences.txt").read_text("utf-8").splitlines()
     plain = translator.translate(sentences)
     constrained = translator.translate(sentences, glossary=FOLDER / "glossary.csv")

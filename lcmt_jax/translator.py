@@ -21,13 +21,14 @@ from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference import pipeline
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Searcher
+from lcmt_jax.inference.engine.shortlist import shortlist_for
 from lcmt_jax.inference.engine.text_model import TextModel
 from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.probes import probe_for
 from lcmt_jax.inference.segmentation import validate
 from lcmt_jax.inference.translation import Translation
 from lcmt_jax.model.interface import Params
-from lcmt_jax.model.settings import DTYPES
+from lcmt_jax.model.settings import INFERENCE_DTYPES
 from lcmt_jax.storage.model_folder import TrainedModel
 from lcmt_jax.storage.pretrained import default_model, open_model
 
@@ -35,8 +36,14 @@ logger = logging.getLogger(__name__)
 
 
 def _text_model_of(model: TrainedModel) -> TextModel:
+    shortlist = shortlist_for(model.params, model.vocabulary, model.target_lemmatizer)
     searcher = Searcher(
-        model.transformer, model.params, model.vocabulary, model.layout, model.output_limit
+        model.transformer,
+        model.params,
+        model.vocabulary,
+        model.layout,
+        model.output_limit,
+        shortlist,
     )
     return TextModel(searcher, model.target_lemmatizer)
 
@@ -92,18 +99,19 @@ class Translator:
             source_lang: The source language. Optional if the model has only one language pair.
             target_lang: The target language. Optional in the same case.
             hunspell: A Hunspell dictionary of the target language, for more word forms.
-            dtype: The precision to compute in. By default it is the one used in training.
+            dtype: The precision to compute in. The default, `auto`, is a model folder's own, and
+                int8 for a published T5 on a CPU.
             source_udpipe: A UDPipe model of the source language, to find and tag glossary terms.
         """
-        if dtype not in (None, *DTYPES):
-            raise InputError(f"there is no dtype '{dtype}'; use one of {', '.join(DTYPES)}")
+        if dtype not in (None, *INFERENCE_DTYPES):
+            known = ", ".join(INFERENCE_DTYPES)
+            raise InputError(f"there is no dtype '{dtype}'; use one of {known}")
         name = default_model(source_lang, target_lang) if folder is None else str(folder)
-        model, is_new = open_model(name, source_lang, target_lang)
+        model, is_new = open_model(name, source_lang, target_lang, dtype or "auto")
         if source_udpipe:
             lemmatizer = load_lemmatizer(model.source_lemmatizer.language, source_udpipe)
             model = dataclasses.replace(model, source_lemmatizer=lemmatizer)
-        settings = dataclasses.replace(model.settings, dtype=dtype or model.settings.dtype)
-        translator = cls(dataclasses.replace(model, settings=settings), hunspell)
+        translator = cls(model, hunspell)
         if is_new:
             translator.self_test()
         return translator

@@ -4,11 +4,13 @@ import argparse
 import json
 import os
 import platform
+import re
 import sys
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
+from benchmarks.speed import pretrained
 from benchmarks.speed.contenders import Figures, alternate, ours, peer
 from benchmarks.speed.shapes import SHAPES
 from data_pipeline.support.cores import usable_cores
@@ -17,13 +19,13 @@ from data_pipeline.support.files import write_atomically
 ROWS = 128
 SECTIONS = (
     *("training_small", "pipeline", "decoding_small", "forced", "modes", "start", "growth"),
-    *("training_base", "decoding_base"),
+    *("training_base", "decoding_base", "t5_small", "t5_base"),
 )
 RATIOS = {
     "train_vs_fastest_peer": ("training_small", "ours", "marian", "sockeye"),
     "train_with_terms_vs_fastest_peer": ("training_small", "ours_with_terms", "marian", "sockeye"),
     "beam_vs_marian": ("decoding_small", "ours", "marian"),
-    "beam_vs_ctranslate2": ("decoding_small", "ours", "ctranslate2"),
+    "beam_vs_ctranslate2": ("decoding_small", "ours", "ctranslate2", "ctranslate2_int8"),
     "forced_time_vs_plain": ("modes", "none", "forced"),
     "hybrid_time_vs_plain": ("modes", "none", "hybrid"),
     "forced_vs_fairseq": ("forced", "ours", "fairseq"),
@@ -37,7 +39,7 @@ def ratios(figures: Figures) -> dict[str, float]:
         if contenders[0] in figures.get(section, ()):
             rate, *others = (figures[section][c]["sentences_a_second"] for c in contenders)
             found[name] = rate / max(others)
-    return found
+    return found | pretrained.ratios(figures)
 
 
 def on_device(arguments: argparse.Namespace) -> Figures:
@@ -63,19 +65,28 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--peers", help="the Python that has the peers; for device, just PyTorch")
     parser.add_argument("--fairseq", help="the Python that has fairseq")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--sentences", type=int, help="for t5_small and t5_base (default: all 500)")
     parser.add_argument("--dtype", default="bfloat16", help="for device (default: %(default)s)")
     parser.add_argument("--shape", choices=SHAPES, default="base", help="for device")
     parser.add_argument("--rows", type=int, help=f"on each device, for device (default: {ROWS})")
     arguments = parser.parse_args()
     needs_peers = set(arguments.only) != {"device"}
     if needs_peers and not (arguments.peers and os.environ.get("LCMT_TEST_DATA")):
-        parser.error("give --peers, and set LCMT_TEST_DATA to the folder that holds multi30k/")
+        parser.error(
+            "give --peers, and set LCMT_TEST_DATA to the folder that holds multi30k/ and en-de/"
+        )
     return arguments
 
 
 def measure(name: str, arguments: argparse.Namespace, scratch: Path) -> Figures:
     if name == "device":
         return on_device(arguments)
+    if name.startswith("t5_"):
+        test_set = Path(os.environ["LCMT_TEST_DATA"], "en-de", "test.terms.jsonl")
+        hub_name = "google-t5/" + name.replace("_", "-")
+        return pretrained.compare(
+            hub_name, test_set, arguments.sentences, arguments.peers, scratch, arguments.repeats
+        )
     from benchmarks.speed.sections import Sections
 
     model = Path(given) if (given := os.environ.get("BENCH_MODEL")) else None
@@ -92,6 +103,8 @@ def main() -> None:
     arguments = parse()
     output = arguments.output / "speed.json" if arguments.output.is_dir() else arguments.output
     figures: Figures = {"machine": {"platform": platform.machine(), "cores": usable_cores()}}
+    flags = re.findall(r"\b(?:avx|amx|asimd|sve|i8mm)\w*", Path("/proc/cpuinfo").read_text())
+    figures["machine"]["vector_instructions"] = sorted(set(flags))
     with tempfile.TemporaryDirectory() as scratch:
         # Starting with nothing compiled makes each first pass include its compilation.
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", f"{scratch}/compiled")

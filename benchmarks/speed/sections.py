@@ -139,8 +139,11 @@ class Sections:
         contenders = {
             "ours": ours("decoding", "translate", **job, model=model, mode="none", batch=BATCH),
             "marian": peer(self.peers, "marian", "translate", **theirs, batch=BATCH),
-            "ctranslate2": peer(self.peers, "ctranslate_2", **for_ctranslate, batch=BATCH // 2),
         }
+        for name, dtype in (("ctranslate2", "float32"), ("ctranslate2_int8", "int8")):
+            contenders[name] = peer(
+                self.peers, "ctranslate_2", **for_ctranslate, batch=BATCH // 2, dtype=dtype
+            )
         return alternate(contenders, self.repeats)
 
     def _job_for_our_model(self) -> Figures:

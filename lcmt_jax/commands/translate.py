@@ -24,7 +24,7 @@ from lcmt_jax.commands import options
 from lcmt_jax.commands.runtime import set_up_jax
 from lcmt_jax.inference.modes import MODES
 from lcmt_jax.inference.options import TERM_FORMS, TranslationOptions
-from lcmt_jax.model.settings import DTYPES
+from lcmt_jax.model.settings import INFERENCE_DTYPES
 
 if TYPE_CHECKING:
     from data_pipeline.localisation.file_formats.units import Document
@@ -76,7 +76,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help=f"exit with status {TERMS_UNMET} if anything is unmet"
     )
-    parser.add_argument("--dtype", choices=DTYPES, help="default: the one used in training")
+    parser.add_argument(
+        "--dtype",
+        choices=INFERENCE_DTYPES,
+        help="default: auto, a model folder's own, and int8 for a published T5 on a CPU",
+    )
     parser.add_argument("--beam", type=int, metavar="N", help="default: the model's")
     parser.add_argument(
         "--batch-size", type=int, metavar="N", help="on each device (default: the model's)"

@@ -20,6 +20,7 @@ from data_pipeline.terminology.pairs import PairFinder
 from lcmt_jax.evaluation.test_sets import TermTestSet, load_split, read_test_set
 from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.model.architectures.registry import architecture_of
+from lcmt_jax.model.quantization import is_quantized
 from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model
 
 logger = logging.getLogger(__name__)
@@ -79,6 +80,8 @@ def open_inputs(experiment: Experiment) -> Inputs:
             f"{experiment.init_from}: is a T5 model, which can translate but not be fine-tuned; "
             "give init_from a Marian model or one of ours"
         )
+    if parent and is_quantized(parent.params):
+        raise InputError(f"{experiment.init_from}: is stored in int8; import it again in float32")
     if parent:
         known = (parent.source_lemmatizer.language, parent.target_lemmatizer.language)
         if list(map(base_language, known)) != list(map(base_language, languages)):

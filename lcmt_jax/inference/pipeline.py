@@ -16,6 +16,8 @@ from lcmt_jax.inference.translation import Translation
 
 BATCHES_READ_AHEAD = 32
 """Sentences are sorted by length within a window of this many batches."""
+FEWEST_READ_AHEAD = 512
+"""The smallest window, in lines. Every window ends with batches that are partly padding."""
 
 
 def translate(
@@ -23,7 +25,9 @@ def translate(
 ) -> Iterator[Translation]:
     """One translation for each request, in their order and in constant memory."""
     lines = (segment(context, request, matcher) for request in requests)
-    for window in _windows(lines, BATCHES_READ_AHEAD * context.settings.batch_size):
+    for window in _windows(
+        lines, max(BATCHES_READ_AHEAD * context.settings.batch_size, FEWEST_READ_AHEAD)
+    ):
         if matcher and matcher.global_bans.all:
             yield from translate_with_global_bans(context, window, matcher, _up_to_a_mistake)
         else:

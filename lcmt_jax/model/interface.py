@@ -10,6 +10,7 @@ from jax import Array
 
 from lcmt_jax.model.attention import AttentionFn, KeysValues, attend, same_example
 from lcmt_jax.model.copying import copy_cues
+from lcmt_jax.model.quantization import int8_product
 
 Params = dict[str, Any]
 Batch = Mapping[str, Any]
@@ -62,6 +63,13 @@ class EncoderDecoder(nn.Module):
         """The decoder's input vectors for the given pieces and positions."""
         raise NotImplementedError
 
+    def look_up(self, pieces: Array) -> Array:
+        """The rows of the embedding, in float32 even if it is stored in int8."""
+        rows = jnp.asarray(self.embedding)[pieces]
+        if not self.has_variable("params", "embedding_scale"):
+            return rows
+        return rows * jnp.asarray(self.get_variable("params", "embedding_scale"))[pieces, None]
+
     def encode(self, batch: Batch) -> EncoderOutput:
         raise NotImplementedError
 
@@ -109,10 +117,26 @@ class EncoderDecoder(nn.Module):
 
 
 def output_embedding(params: Params) -> Array:
-    return params["output_embedding" if "output_embedding" in params else "embedding"]
+    return params[_output_name(params)]
+
+
+def _output_name(params: Params) -> str:
+    return "output_embedding" if "output_embedding" in params else "embedding"
+
+
+def output_rows(params: Params, pieces: Any) -> Params:
+    """The output layer of an int8 model for these pieces alone, in the form that `logits` takes."""
+    name = _output_name(params)
+    return {
+        "embedding": params[name][pieces],
+        "embedding_scale": params[f"{name}_scale"][pieces],
+        "output_bias": params["output_bias"][pieces],
+    }
 
 
 def logits(params: Params, states: Array) -> Array:
+    if (scale_V := params.get(f"{_output_name(params)}_scale")) is not None:
+        return int8_product(states, output_embedding(params), scale_V) + params["output_bias"]
     scores = states @ output_embedding(params).astype(states.dtype).T
     return scores.astype(jnp.float32) + params["output_bias"]
 

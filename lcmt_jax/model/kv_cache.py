@@ -79,6 +79,20 @@ def decode_step(
     step: Array,
 ) -> tuple[Array, Array, Cache]:
     """Feeds each row its new piece. Returns the next logits, their log-sum-exp and the cache."""
+    prediction, cache = predict_step(model, params, cache, pieces_BxK, parents_BxK, step)
+    logits_BxKxV = logits_with_copies(params, prediction, cache.source_BxS)
+    return logits_BxKxV, jax.nn.logsumexp(logits_BxKxV, axis=-1), cache
+
+
+def predict_step(
+    model: EncoderDecoder,
+    params: Params,
+    cache: Cache,
+    pieces_BxK: Array,
+    parents_BxK: Array,
+    step: Array,
+) -> tuple[Prediction, Cache]:
+    """`decode_step` without the output layer."""
     beam = pieces_BxK.shape[1]
     parent = History(
         *(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history)
@@ -118,9 +132,7 @@ def decode_step(
         masks,
         lambda layer: functools.partial(attend_to_cache, layer),
     )
-    logits_BxKxV = logits_with_copies(params, prediction, cache.source_BxS)
-    cache = cache._replace(written=written, history=history)
-    return logits_BxKxV, jax.nn.logsumexp(logits_BxKxV, axis=-1), cache
+    return prediction, cache._replace(written=written, history=history)
 
 
 def logits_with_copies(params: Params, prediction: Prediction, source_BxS: Array) -> Array:

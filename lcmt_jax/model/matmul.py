@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from lcmt_jax.devices.hosts import on_cpu
+from lcmt_jax.model.quantization import int8_product
 
 
 def transposed_product(left_xNxI: Array, right_xNxO: Array) -> Array:
@@ -49,11 +50,17 @@ affine.defvjp(
 
 
 class Dense(nn.Dense):
-    """`nn.Dense` with the same parameters, and gradients that are faster on a CPU."""
+    """`nn.Dense` with gradients that are faster on a CPU. It also takes weights in int8."""
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
+        if self.has_variable("params", "kernel_scale"):
+            weights = self.variables["params"]
+            y = int8_product(x, weights["kernel"], weights["kernel_scale"])
+            return y + weights["bias"] if self.use_bias else y
         kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
+        if not self.use_bias:
+            return x.astype(self.dtype) @ kernel.astype(self.dtype)
         bias = self.param("bias", self.bias_init, (self.features,))
         operands = (x.reshape(-1, x.shape[-1]), kernel, bias)
         return affine(*(a.astype(self.dtype) for a in operands)).reshape(*x.shape[:-1], -1)

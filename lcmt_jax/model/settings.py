@@ -7,6 +7,7 @@ L positions of either side, K beam, D width, H heads, E head width, V vocabulary
 from dataclasses import dataclass
 
 DTYPES = ("float32", "bfloat16", "float16")
+INFERENCE_DTYPES = ("auto", "int8", *DTYPES)
 
 
 @dataclass(frozen=True)

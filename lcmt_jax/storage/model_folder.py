@@ -1,7 +1,7 @@
 """Saves and loads a model folder: all that translating needs, as data with no code in it.
 
 settings.json         format version, languages, the architecture and its shape, search defaults
-weights.safetensors   float32, named by their path in the Flax module; may hold a checksum
+weights.safetensors   float32 or int8, named by their path in the Flax module; may hold a checksum
 vocabulary.model      SentencePiece or, for an imported model, JSON
 forms.json            the forms of each target lemma in the training text
 source.udpipe, target.udpipe    only for a model that was trained with them
@@ -9,8 +9,6 @@ source.udpipe, target.udpipe    only for a model that was trained with them
 
 import dataclasses
 import json
-import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,8 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import numpy as np
-import safetensors.numpy
+import safetensors
 from flax import traverse_util
 
 from data_pipeline.encoding.imported import load_vocabulary
@@ -29,18 +26,19 @@ from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.morphology.lemmatizers import Lemmatizer, any_lemmatizer
 from data_pipeline.support.cache import remembered
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.files import flush, partial_folder, write_atomically
+from data_pipeline.support.files import write_atomically
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.devices.export_cache import CODE_VERSION
 from lcmt_jax.model.architectures.registry import ARCHITECTURES, architecture_of
 from lcmt_jax.model.interface import EncoderDecoder, Params, initial_params
+from lcmt_jax.model.quantization import is_quantized, quantize, quantized_shapes
 from lcmt_jax.storage.language_pairs import Pairs
+from lcmt_jax.storage.weights_file import load_weights, save_weights
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Format 1 lacks every setting that has a default, and the defaults describe it. Formats 1 and 2
-name no architecture, as all were Transformers."""
+name no architecture, as all were Transformers. Only format 4 can hold weights in int8."""
 WEIGHTS = "weights.safetensors"
-_ALIGNMENT = 64
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError)
 
 
@@ -72,6 +70,19 @@ class TrainedModel:
         module = ARCHITECTURES[architecture_of(self.settings)].module
         return module(self.settings, self.vocabulary.size)
 
+    def in_dtype(self, dtype: str | None, name: object) -> "TrainedModel":
+        """The model set to compute in `dtype`. None leaves it as it is stored."""
+        if dtype is None or (dtype == "int8" and is_quantized(self.params)):
+            return self
+        if is_quantized(self.params):
+            raise InputError(
+                f"{name}: is stored in int8; for {dtype}, use the model that it was made from"
+            )
+        # Whatever is not a large matrix stays in float32.
+        settings = dataclasses.replace(self.settings, dtype=dtype.replace("int8", "float32"))
+        params = quantize(self.params) if dtype == "int8" else self.params
+        return dataclasses.replace(self, settings=settings, params=params)
+
 
 def save_model(model: TrainedModel, folder: Path) -> None:
     lemmatizers = {"source": model.source_lemmatizer, "target": model.target_lemmatizer}
@@ -91,7 +102,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         "model": dataclasses.asdict(model.settings),
         "decode": dataclasses.asdict(model.decode),
     }
-    _save_weights(traverse_util.flatten_dict(model.params, sep="/"), folder)
+    save_weights(traverse_util.flatten_dict(model.params, sep="/"), folder / WEIGHTS)
     write_atomically(folder / "vocabulary.model", model.vocabulary.serialized)
     write_atomically(folder / "forms.json", json.dumps(model.forms, ensure_ascii=False))
     for side, tool in lemmatizers.items():
@@ -99,25 +110,6 @@ def save_model(model: TrainedModel, folder: Path) -> None:
             write_atomically(folder / f"{side}.udpipe", tool.model_file.read_bytes())
     # Written last, so that a folder with a settings.json is complete.
     write_atomically(folder / "settings.json", json.dumps(settings, indent=2) + "\n")
-
-
-def _save_weights(tensors: dict[str, Any], folder: Path) -> None:
-    """Writes straight to disk, as a copy in memory would double a conversion's peak memory."""
-    arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    folder.mkdir(parents=True, exist_ok=True)
-    with partial_folder(folder) as scratch:
-        partial = scratch / WEIGHTS
-        partial.touch()
-        mode = partial.stat().st_mode
-        try:
-            safetensors.numpy.save_file(arrays, partial, {"crc32": _checksum(arrays)})
-        except safetensors.SafetensorError as error:
-            # Callers need the errno to recognise a full disk; safetensors has it only in the text.
-            number = re.search(r"os error (\d+)", str(error))
-            raise OSError(int(number[1]) if number else None, str(error), str(folder)) from error
-        partial.chmod(mode)  # safetensors makes files that only their owner can read.
-        flush([partial])
-        partial.replace(folder / WEIGHTS)
 
 
 def load_model(folder: Path) -> TrainedModel:
@@ -158,11 +150,8 @@ def _read(folder: Path) -> TrainedModel:
     udpipe = {side: folder / f"{side}.udpipe" for side in settings["udpipe"]}
     source_lemmatizer = any_lemmatizer(settings["source_lang"], udpipe.get("source"))
     target_lemmatizer = any_lemmatizer(settings["target_lang"], udpipe.get("target"))
-    with _reading(folder / WEIGHTS) as path, safetensors.safe_open(path, "np") as stored:
-        weights = {k: _aligned(stored.get_tensor(k)) for k in stored.keys()}  # noqa: SIM118
-        checksum = (stored.metadata() or {}).get("crc32")
-        if checksum and checksum != _checksum(weights):
-            raise ValueError("the weights do not match their checksum")
+    with _reading(folder / WEIGHTS) as path:
+        weights = load_weights(path)
     with _reading(folder / "vocabulary.model") as path:
         vocabulary = load_vocabulary(path.read_bytes())
     architecture = settings.get("architecture", "transformer")
@@ -185,7 +174,8 @@ def _read(folder: Path) -> TrainedModel:
         pairs=settings.get("pairs", {}),
     )
     shapes = {name: list(tensor.shape) for name, tensor in weights.items()}
-    if shapes != tensor_shapes(model.transformer):
+    wanted = tensor_shapes(model.transformer)
+    if shapes != (quantized_shapes(wanted) if is_quantized(weights) else wanted):
         raise ValueError("the weights do not fit the settings and the vocabulary")
     return model
 
@@ -195,22 +185,6 @@ def _layout(stored: dict[str, Any] | None = None, **fields: Any) -> Layout:
     layout, templates = Layout(**fields), Integration(**stored) if stored else None
     is_known = templates == INTEGRATIONS.get(layout.integration)
     return layout if is_known else dataclasses.replace(layout, stored=templates)
-
-
-def _aligned(tensor: np.ndarray) -> np.ndarray:
-    """An aligned copy, which JAX shares among its CPU devices instead of copying it for each."""
-    buffer = np.empty(tensor.nbytes + _ALIGNMENT, np.uint8)
-    start = -buffer.ctypes.data % _ALIGNMENT
-    aligned = buffer[start : start + tensor.nbytes].view(tensor.dtype).reshape(tensor.shape)
-    aligned[...] = tensor
-    return aligned
-
-
-def _checksum(tensors: dict[str, Any]) -> str:
-    value = 0
-    for name in sorted(tensors):
-        value = zlib.crc32(tensors[name].tobytes(), value)
-    return f"{value:08x}"
 
 
 def check_shapes(model: TrainedModel, source: object) -> None:

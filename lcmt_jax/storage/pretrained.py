@@ -11,6 +11,8 @@ from data_pipeline.support.errors import InputError
 from data_pipeline.support.language_tags import standard_language
 from data_pipeline.support.package_data import read_table
 from lcmt_jax.decoding.settings import DEFAULT_DECODE
+from lcmt_jax.devices.hosts import on_cpu
+from lcmt_jax.model.settings import T5Settings
 from lcmt_jax.storage.importers import hub
 from lcmt_jax.storage.importers.registry import importer_of, is_importable
 from lcmt_jax.storage.importers.tensor_files import reading
@@ -21,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 CONVERSION = 1
 """Part of a converted model's name in the cache: raise it when a conversion would differ."""
+INT8_WIDTH = 512
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".spm", ".npz", ".yml")
 
 
@@ -47,32 +50,44 @@ def default_model(source_lang: str | None, target_lang: str | None) -> str:
     return name
 
 
-def open_model(source: str, source_lang: str | None, target_lang: str | None) -> Opened:
-    """Opens a model for a pair of languages.
+def open_model(
+    source: str, source_lang: str | None, target_lang: str | None, dtype: str = "auto"
+) -> Opened:
+    """Opens a model for a pair of languages, to compute in one of the `INFERENCE_DTYPES`.
 
     Another toolkit's model is converted into the cache once, for all of its pairs.
     """
-    path = Path(source).expanduser()
+    path, asked = Path(source).expanduser(), None if dtype == "auto" else dtype
     if not (hub.is_hub_name(source) or is_importable(path)):
         if not path.exists():
             raise InputError(
                 f"{source}: is not a model folder, as it does not exist; check the path, or give "
                 "a hub name with its owner, like google-t5/t5-small"
             )
-        model = load_model(path)
+        model = load_model(path).in_dtype(asked, source)
         source_lang = source_lang or model.source_lemmatizer.language
         target_lang = target_lang or model.target_lemmatizer.language
         return Opened(for_pair(model, source_lang, target_lang, source), False)
 
     built = []
+    stored_as = dtype if dtype == "int8" or (dtype == "auto" and on_cpu()) else "float32"
 
     def build(folder: Path) -> None:
-        save_model(convert(source, source_lang, target_lang), folder)
+        model = convert(source, source_lang, target_lang)
+        is_int8 = stored_as == "int8" or (stored_as == "auto" and _suits_int8(model))
+        save_model(model.in_dtype("int8" if is_int8 else None, source), folder)
         built.append(folder)
 
-    key = (CONVERSION, _contents(path) if path.exists() else source)
-    model = load_model(cached(f"models/{path.name}-{digest(key)}", build))
+    key = (CONVERSION, _contents(path) if path.exists() else source, stored_as)
+    model = load_model(cached(f"models/{path.name}-{digest(key)}", build)).in_dtype(asked, source)
     return Opened(for_pair(model, source_lang, target_lang, source), bool(built))
+
+
+def _suits_int8(model: TrainedModel) -> bool:
+    """Whether we have measured that int8 costs such a model no quality."""
+    settings = model.settings
+    # The gated variants of T5, such as Flan and MADLAD, are unmeasured.
+    return isinstance(settings, T5Settings) and settings.width >= INT8_WIDTH and not settings.gated
 
 
 def convert(source: str, source_lang: str | None, target_lang: str | None) -> TrainedModel:

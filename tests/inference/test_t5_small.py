@@ -54,7 +54,8 @@ def t5():
         hub.download_weights(NAME)
     except InputError as error:
         pytest.skip(f"t5-small cannot be downloaded: {error}")
-    return Translator.load(NAME, target_lang="de")
+    # In int8, a near tie may fall either way on another CPU.
+    return Translator.load(NAME, target_lang="de", dtype="float32")
 
 
 def translate(translator, *arguments, **options):
@@ -127,7 +128,7 @@ def test_a_ban_holds_beside_a_term(t5):
 
 
 def test_french_articles_follow_the_term(t5):
-    french = Translator.load(NAME, target_lang="fr")
+    french = Translator.load(NAME, target_lang="fr", dtype="float32")
     sources = [
         "This house is too expensive.",
         "Send the message to the customer.",
@@ -189,3 +190,12 @@ def test_structure_and_a_lost_number_come_through(t5):
     assert plurals.text == "Sie trägt einen Helm.|Sie tragen Helme."
     assert apple.text == "Sie haben ^[%lld helmet](inflect: true)."
     assert re.fullmatch(r"\D+(1,000\.5|1\.000,5), \D+", limit.text), limit.text
+
+
+def test_the_default_is_int8_and_translates_nearly_as_float32_does(t5):
+    default, sources = Translator.load(NAME, target_lang="de"), [source for source, *_ in TERMS]
+    assert default.model.params["embedding"].dtype == "int8"
+    sources.append("Open the Kubernetes dashboard.")  # German needs none of that name's pieces.
+    texts = [[r.text for r in translate(one, sources, mode="none")] for one in (default, t5)]
+    assert sum(ours == exact for ours, exact in zip(*texts, strict=True)) >= len(sources) - 3
+    assert "Kubernetes" in texts[0][-1]

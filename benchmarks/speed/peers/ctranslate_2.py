@@ -1,4 +1,4 @@
-"""Times CTranslate2 in float32 on a Marian model."""
+"""Times CTranslate2 on a Marian model."""
 
 import json
 import sys
@@ -30,7 +30,7 @@ def convert(job: dict[str, Any]) -> dict[str, Any]:
 def time_translation(job: dict[str, Any]) -> dict[str, Any]:
     pieces = sentencepiece.SentencePieceProcessor(model_file=job["vocabulary"])
     translator = ctranslate2.Translator(
-        job["model"], compute_type="float32", inter_threads=job["cores"], intra_threads=1
+        job["model"], compute_type=job["dtype"], inter_threads=job["cores"], intra_threads=1
     )
 
     def translate(sources: list[str]) -> list[str]:

@@ -17,7 +17,8 @@ from lcmt_jax.devices.hosts import DEVICES
 from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
 from lcmt_jax.model.kv_cache import logits_with_copies
 
-SHORTEST = 32
+SHORTEST = 64
+"""The length of a row. Several pairs are packed into one, and a longer pair gets a longer row."""
 PIECES_A_BATCH = 256
 """Source or target pieces for each device. Their logits take 33 MB with T5's vocabulary."""
 
@@ -32,6 +33,15 @@ class Pair(NamedTuple):
 
     source: EncoderInput
     target: Sequence[int]
+
+    @property
+    def lengths(self) -> tuple[int, int]:
+        """The positions that it takes in the encoder and in the decoder."""
+        return len(self.source.pieces), len(self.target) - 1
+
+
+_Row = list[tuple[int, slice, slice]]
+"""The pairs of a packed row: the index of each, and its source and target positions."""
 
 
 class Forced(NamedTuple):
@@ -63,24 +73,45 @@ def force(
     mesh = jax.sharding.Mesh(jax.local_devices(), (DEVICES,))
     by_size = collections.defaultdict(list)
     for index, pair in enumerate(pairs):
-        length = max(len(pair.source.pieces), len(pair.target) - 1)
         sizes = (SHORTEST * 2**power for power in itertools.count())
-        by_size[next(size for size in sizes if size >= length)].append(index)
+        by_size[next(size for size in sizes if size >= max(pair.lengths))].append(index)
     for size, indices in by_size.items():
-        rows = max(1, PIECES_A_BATCH // size) * mesh.size
-        for first in range(0, len(indices), rows):
-            chunk = indices[first : first + rows]
-            batch = _arrays([pairs[index] for index in chunk], rows, size)
+        packed, count = _packed(pairs, indices, size), max(1, PIECES_A_BATCH // size) * mesh.size
+        for first in range(0, len(packed), count):
+            rows = packed[first : first + count]
+            batch = _arrays(pairs, rows, count, size)
             found = jax.device_get(_force_on_devices(model, mesh, params, batch))
-            for index, log_probs_T, attention_HxTxS in zip(chunk, *found, strict=False):
-                steps, length = len(pairs[index].target) - 1, len(pairs[index].source.pieces)
-                yield index, Forced(log_probs_T[:steps], attention_HxTxS[:, :steps, :length])
+            for row, log_probs_T, attention_HxTxS in zip(rows, *found, strict=False):
+                for index, source, target in row:
+                    yield index, Forced(log_probs_T[target], attention_HxTxS[:, target, source])
 
 
-def _arrays(pairs: Sequence[Pair], rows: int, size: int) -> Batch:
-    arrays = np.zeros((len(_NAMES), rows, size), np.int32)
-    for row, (source, target) in enumerate(pairs):
-        length, steps = len(source.pieces), len(target) - 1
-        arrays[:4, row, :length] = [*source, [1] * length]
-        arrays[4:, row, :steps] = [target[:-1], target[1:], range(steps), [1] * steps]
+def _packed(pairs: Sequence[Pair], indices: Sequence[int], size: int) -> list[_Row]:
+    """First-fit packing of the pairs with these indices, the longest first."""
+    rows: list[_Row] = []
+    for index in sorted(indices, key=lambda index: -max(pairs[index].lengths)):
+        length, steps = pairs[index].lengths
+        for row in rows:
+            _, source, target = row[-1]
+            if source.stop + length <= size and target.stop + steps <= size:
+                source = slice(source.stop, source.stop + length)
+                row.append((index, source, slice(target.stop, target.stop + steps)))
+                break
+        else:
+            rows.append([(index, slice(0, length), slice(0, steps))])
+    return rows
+
+
+def _arrays(pairs: Sequence[Pair], rows: Sequence[_Row], count: int, size: int) -> Batch:
+    arrays = np.zeros((len(_NAMES), count, size), np.int32)
+    for number, row in enumerate(rows):
+        for example, (index, in_source, in_target) in enumerate(row, 1):
+            (source, target), (length, steps) = pairs[index], pairs[index].lengths
+            arrays[:4, number, in_source] = [*source, [example] * length]
+            arrays[4:, number, in_target] = [
+                target[:-1],
+                target[1:],
+                range(steps),
+                [example] * steps,
+            ]
     return dict(zip(_NAMES, arrays, strict=True))

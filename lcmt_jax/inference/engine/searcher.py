@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from data_pipeline.encoding.layout import TERM_ROLE, EncoderInput, InputTerm, Layout, lay_out
@@ -23,6 +24,13 @@ from lcmt_jax.decoding.tables import Compiled, Compiler, Tables, stack
 from lcmt_jax.devices.export_cache import on_each_device
 from lcmt_jax.devices.hosts import DEVICES, on_cpu
 from lcmt_jax.inference.engine.batching import WIDE_MODEL, SearchSize, bucket_sentences
+from lcmt_jax.inference.engine.shortlist import (
+    MOST_EXTRAS,
+    Extras,
+    Shortlist,
+    pieces_to_copy,
+    shortlisted_step,
+)
 from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
 from lcmt_jax.model.kv_cache import decode_step, start_cache
 
@@ -65,12 +73,16 @@ class Candidate(NamedTuple):
 
 
 class _Encoded(NamedTuple):
-    """A query in pieces, with its term tables or the `edges` of its lattice if it has either."""
+    """A query in pieces, with its term tables or the `edges` of its lattice if it has either.
+
+    With `extras`, it is searched over the shortlist and those pieces.
+    """
 
     input: EncoderInput
     tables: Compiled | None
     size: SearchSize
     edges: Sequence[tuple[int, int, int]] = ()
+    extras: list[int] | None = None
 
 
 def _search(
@@ -81,8 +93,14 @@ def _search(
     batch: Batch,
     tables: Tables | lattice.Lattice | None,
 ) -> FinishedHypotheses:
-    cache = start_cache(model, params, batch, spec.beam, spec.steps)
+    cache: Any = start_cache(model, params, batch, spec.beam, spec.steps)
     step = functools.partial(decode_step, model, params)
+    if "extras" in batch:
+        cache = (cache, Extras.of(params, batch["extras"]))
+        step = functools.partial(shortlisted_step, model, params)
+        # Without terms, the search reads only whether a piece may be written.
+        lengths_V = alphabet.lengths_V[params["shortlist"]["pieces"]]
+        alphabet = Alphabet(None, jnp.append(lengths_V, jnp.ones(MOST_EXTRAS, jnp.int32)))
     return beam_search(step, cache, batch["limits"], alphabet, tables, spec)
 
 
@@ -102,6 +120,9 @@ def _arrays(items: Sequence[_Encoded], rows: int, size: int) -> tuple[Batch, Any
         arrays[:, row, : item.size.length] = [*item.input, [1] * item.size.length]
         limits[row] = item.size.steps
     batch = {**dict(zip(names, arrays, strict=True)), "limits": limits}
+    if items[0].extras:
+        batch["extras"] = np.full((rows, MOST_EXTRAS), -1, np.int32)
+        batch["extras"][: len(items)] = np.array([item.extras for item in items])
     if items[0].edges:
         return batch, lattice.stack([item.edges for item in items], rows)
     compiled = [item.tables for item in items if item.tables]
@@ -119,7 +140,9 @@ class Searcher:
         vocabulary: Vocabulary,
         layout: Layout = Layout(),
         limit: OutputLimit = OutputLimit(),
+        shortlist: Shortlist | None = None,
     ) -> None:
+        self.shortlist = shortlist
         self.model, self.vocabulary, self.layout, self._limit = model, vocabulary, layout, limit
         alphabet = make_alphabet(vocabulary.piece_bytes())
         self._compiler = Compiler(
@@ -127,7 +150,7 @@ class Searcher:
             alphabet,
             vocabulary.as_written,
         )
-        self._weights = (params, alphabet)
+        self._weights = (shortlist.with_output_layer(params) if shortlist else params, alphabet)
         self._device_weights: dict[int, Any] = {}
 
     @property
@@ -166,7 +189,10 @@ class Searcher:
             laid_out = lay_out(self.vocabulary, query.source, query.input_terms, self.layout)
             steps = sum(max(map(len, slot)) for slot in slot_pieces) + 1
             size = SearchSize(-1, steps, steps, len(laid_out.pieces))
-            encoded.append(_Encoded(laid_out, None, size, lattice.edges_of(slot_pieces)))
+            edges, extras = lattice.edges_of(slot_pieces), None
+            if self.shortlist and (extras := self.shortlist.extras(p for *_, p in edges)):
+                edges = [(a, b, self.shortlist.column(piece, extras)) for a, b, piece in edges]
+            encoded.append(_Encoded(laid_out, None, size, edges, extras))
         # All paths have the same content, so their scores need no length normalisation.
         settings = dataclasses.replace(settings, length_penalty=0.0)
         results, chosen = self._run(encoded, settings), []
@@ -184,11 +210,34 @@ class Searcher:
         spare: int = 0,
         term_reward: float | None = None,
     ) -> list[FinishedHypotheses]:
+        """Searches the sentences that use the shortlist apart from the others."""
+        results = {}
+        for is_listed in (False, True):
+            group = {i: item for i, item in enumerate(encoded) if bool(item.extras) == is_listed}
+            ids = [self.vocabulary.start_id, self.vocabulary.end_id]
+            if self.shortlist and is_listed:
+                ids = list(map(self.shortlist.column, ids))
+            policy = Policy(settings.repeat_penalty, term_reward)
+            spec = SearchSpec(
+                settings.beam, wanted + spare, 0, settings.length_penalty, ids[0], ids[1], policy
+            )
+            spec = dataclasses.replace(spec, wait_for=wanted)
+            found = self._run_batches([*group.values()], spec, settings.batch_size)
+            for (index, item), hypotheses in zip(group.items(), found, strict=True):
+                if self.shortlist and item.extras:
+                    pieces = self.shortlist.pieces(hypotheses.pieces, item.extras)
+                    hypotheses = hypotheses._replace(pieces=pieces)
+                results[index] = hypotheses
+        return [results[index] for index in range(len(encoded))]
+
+    def _run_batches(
+        self, encoded: Sequence[_Encoded], spec: SearchSpec, batch_size: int
+    ) -> list[FinishedHypotheses]:
         width = self.model.settings.width
         is_large = on_cpu() and width >= WIDE_MODEL
-        buckets = bucket_sentences([e.size for e in encoded], settings.batch_size, self._limit)
+        buckets = bucket_sentences([e.size for e in encoded], batch_size, self._limit)
         if on_cpu():
-            buckets = [bucket.for_cpu(settings.beam, width) for bucket in buckets]
+            buckets = [bucket.for_cpu(spec.beam, width) for bucket in buckets]
         devices = jax.local_devices()
         if len(encoded) == 1:
             buckets, devices = [buckets[0]._replace(rows=1)], devices[:1]
@@ -202,17 +251,7 @@ class Searcher:
                     results[index] = FinishedHypotheses(*row)
 
         for bucket in buckets:
-            spec = SearchSpec(
-                beam=settings.beam,
-                n_best=wanted + spare,
-                steps=bucket.steps,
-                length_penalty=settings.length_penalty,
-                start_id=self.vocabulary.start_id,
-                end_id=self.vocabulary.end_id,
-                policy=Policy(settings.repeat_penalty, term_reward),
-                stragglers=bucket.stragglers,
-                wait_for=wanted,
-            )
+            spec = dataclasses.replace(spec, steps=bucket.steps, stragglers=bucket.stragglers)
             rows = bucket.rows * len(devices)
             # The batch that is not full gets the quickest sentences.
             for end in range(len(bucket.indices), 0, -rows):
@@ -247,7 +286,10 @@ class Searcher:
         expected_steps = length + room if tables else steps
         effort = len(self.vocabulary.encode_phrase(query.draft)) or expected_steps
         size = SearchSize(tables.level if tables else -1, effort, steps, length)
-        return _Encoded(laid_out, tables, size)
+        if not self.shortlist or tables:
+            return _Encoded(laid_out, tables, size)
+        copied = pieces_to_copy(self.vocabulary, [query.source, *query.words])
+        return _Encoded(laid_out, None, size, extras=self.shortlist.extras(copied))
 
     def _distinct(self, hypotheses: FinishedHypotheses) -> list[Candidate]:
         best: dict[str, Candidate] = {}

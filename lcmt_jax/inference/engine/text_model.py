@@ -59,7 +59,14 @@ class TextModel:
     ) -> list[str]:
         """The likeliest text in each query's lattice."""
         settings = dataclasses.replace(settings, beam=max(settings.beam, LATTICE_BEAM))
-        paths = self.searcher.search_lattices(queries, lattices, settings)
+        paths = [[slot[0] for slot in slots] for slots in lattices]
+        # Most lattices have one path, which needs no model.
+        choices = [i for i, slots in enumerate(lattices) if any(slot[1:] for slot in slots)]
+        found = self.searcher.search_lattices(
+            [queries[i] for i in choices], [lattices[i] for i in choices], settings
+        )
+        for index, path in zip(choices, found, strict=True):
+            paths[index] = path
         return [" ".join(filter(None, path)) for path in paths]
 
     def rescore(self, pairs: Sequence[tuple[str, str]]) -> list[Scored]:

@@ -21,6 +21,7 @@ from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import Draft
 from lcmt_jax.inference.engine.alignment import Alignment
 from lcmt_jax.inference.engine.searcher import Candidate, Query
+from lcmt_jax.inference.engine.text_model import Scored
 from lcmt_jax.inference.repair.editing import Editor
 from lcmt_jax.inference.repair.placement import source_span
 from lcmt_jax.inference.repair.ranking import merit
@@ -106,6 +107,8 @@ class Repair:
         self.settings = context.settings
         self.source_lemmatizer = context.model.source_lemmatizer
         self.reads_terms = context.reads_terms
+        # An edit often gives a text that was already scored as another candidate.
+        self._scored: dict[tuple[str, str], Scored] = {}
 
     def run(self, sentences: Sequence[RepairState]) -> None:
         """Repairs the sentences in place: it updates each one's `best` translation and `query`."""
@@ -250,11 +253,11 @@ class Repair:
 
     def _rescore(self, pairs: Sequence[tuple[RepairState, Candidate]]) -> list[_Rescored]:
         texts = [(sentence.editor.request.source, candidate.text) for sentence, candidate in pairs]
-        distinct = list(dict.fromkeys(texts))
-        by_text = dict(zip(distinct, self.text_model.rescore(distinct), strict=True))
+        new = [pair for pair in dict.fromkeys(texts) if pair not in self._scored]
+        self._scored.update(zip(new, self.text_model.rescore(new), strict=True))
         rescored = []
         for (sentence, candidate), (source, text) in zip(pairs, texts, strict=True):
-            scored = by_text[source, text]
+            scored = self._scored[source, text]
             terms = sentence.editor.dictated(text)
             score = sum(scored.log_probs) / len(scored.log_probs) ** self.settings.length_penalty
             value = merit(scored, terms, self.source_lemmatizer, self.phrases.lemmatizer)

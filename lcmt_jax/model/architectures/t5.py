@@ -20,6 +20,7 @@ from lcmt_jax.model.attention import (
 )
 from lcmt_jax.model.blocks import ACTIVATIONS, Dropout, MultiHead
 from lcmt_jax.model.interface import Batch, DecoderMasks, EncoderDecoder, EncoderOutput, Prediction
+from lcmt_jax.model.matmul import Dense
 from lcmt_jax.model.settings import T5Settings
 
 
@@ -53,7 +54,7 @@ class RelativeBias(nn.Module):
 
 
 def _dense(features: int, dtype: str) -> nn.Dense:
-    return nn.Dense(features, use_bias=False, dtype=dtype)
+    return Dense(features, use_bias=False, dtype=dtype)
 
 
 def _norm(settings: T5Settings) -> nn.RMSNorm:
@@ -142,7 +143,7 @@ class T5(EncoderDecoder):
         self.dropout = Dropout(settings.dropout)
 
     def embed(self, pieces_BxL: Array, positions_BxL: Array) -> Array:
-        return self.dropout(jnp.asarray(self.embedding)[pieces_BxL])
+        return self.dropout(self.look_up(pieces_BxL))
 
     def encode(self, batch: Batch) -> EncoderOutput:
         x_BxSxD = self.embed(batch["source"], batch["source_positions"])

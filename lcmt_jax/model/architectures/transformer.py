@@ -40,7 +40,7 @@ class Transformer(EncoderDecoder):
     def embed(
         self, pieces_BxL: Array, positions_BxL: Array, roles_BxL: Array | None = None
     ) -> Array:
-        x_BxLxD = self.embedding[pieces_BxL]
+        x_BxLxD = self.look_up(pieces_BxL)
         if roles_BxL is not None and self.settings.segment_vector:
             x_BxLxD += (roles_BxL == TERM_ROLE)[..., None] * self.segment
         if roles_BxL is not None and self.settings.factors:
