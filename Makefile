@@ -30,7 +30,7 @@ results: $(READY)
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" $(ARGS)
 
-# It trains every shipped config.
+# Training every shipped config, and the other tests that compile the most.
 test-slow: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow $(ARGS)
 

@@ -101,6 +101,7 @@ def test_resuming_past_a_damaged_checkpoint_is_exact_and_recorded(lcmt, corpus, 
     ).read_bytes()
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_the_given_model(lcmt, corpus, model_folder, tmp_path):
     changes = {
         "test.modes": "none",

@@ -121,12 +121,14 @@ def test_alternatives_preferences_repeats_and_fixed_terms(t5, write):
     assert re.search(r"\bSicht\.$", fixed.text)
 
 
+@pytest.mark.slow
 def test_a_ban_holds_beside_a_term(t5):
     sources, terms = ["The customer pays the invoice."] * 2, [[Term("Beleg", "invoice")], []]
     for result in translate(t5, sources, terms, avoid=[["Kunde"]] * 2):
         assert (result.unmet, bool(re.search(r"\bKunden?\b", result.text))) == ([], False)
 
 
+@pytest.mark.slow
 def test_french_articles_follow_the_term(t5):
     french = Translator.load(NAME, target_lang="fr", dtype="float32")
     sources = [
@@ -153,6 +155,7 @@ def test_the_published_weights_pass_the_self_test_and_translate_as_in_transforme
     assert t5.self_test()
 
 
+@pytest.mark.slow
 def test_the_readme_shows_what_the_example_prints_offline(t5, monkeypatch):
     """The model is in the cache by now. It also needs neither PyTorch nor TensorFlow."""
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
@@ -192,6 +195,7 @@ def test_structure_and_a_lost_number_come_through(t5):
     assert re.fullmatch(r"\D+(1,000\.5|1\.000,5), \D+", limit.text), limit.text
 
 
+@pytest.mark.slow
 def test_the_default_is_int8_and_translates_nearly_as_float32_does(t5):
     default, sources = Translator.load(NAME, target_lang="de"), [source for source, *_ in TERMS]
     assert default.model.params["embedding"].dtype == "int8"

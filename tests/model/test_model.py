@@ -168,6 +168,7 @@ def test_two_devices_and_micro_batches_give_one_devices_update():
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.slow
 def test_half_precision_learns_with_a_row_of_padding_and_skips_overflows(dtype):
     batch, model = make_batch([EXAMPLES, []]), make_model(dtype=dtype)
     overflowing = {**batch, "target_weights": batch["target_weights"] + np.inf}

@@ -167,6 +167,7 @@ def test_what_must_be_copied_is_names_paths_and_symbols(models):
 
 
 @pytest.mark.parametrize("mode", ["forced", "hybrid"])
+@pytest.mark.slow
 def test_even_random_weights_keep_every_term_and_symbol(models, mode):
     terms = [[Term("Þórsmörk", "book", inflect=False)], [Term("přilba", "book")], ["m²"]]
     sources = [BOOK, "He buys a book 🎉", BOOK]

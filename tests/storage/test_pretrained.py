@@ -115,6 +115,7 @@ def test_a_broken_folder_is_named_and_leaves_nothing_in_the_cache(tmp_path, file
     assert not any(path.is_dir() for path in Path(os.environ["LCMT_CACHE"]).glob("models/*"))
 
 
+@pytest.mark.slow
 def test_two_processes_convert_a_model_once(write, tmp_path):
     arguments = ["translate", f"--model={FIXTURES / 't5' / 't5'}", str(write("in.txt", ""))]
     logs = [tmp_path / f"{number}.log" for number in range(2)]
