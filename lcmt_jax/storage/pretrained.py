@@ -84,7 +84,7 @@ def open_model(
 
 
 def _suits_int8(model: TrainedModel) -> bool:
-    """Whether we have measured that int8 costs such a model no quality."""
+    """Whether it is built like t5-small and t5-base, on which we have measured int8."""
     settings = model.settings
     # The gated variants of T5, such as Flan and MADLAD, are unmeasured.
     return isinstance(settings, T5Settings) and settings.width >= INT8_WIDTH and not settings.gated

@@ -214,14 +214,19 @@ class Searcher:
         results = {}
         for is_listed in (False, True):
             group = {i: item for i, item in enumerate(encoded) if bool(item.extras) == is_listed}
-            ids = [self.vocabulary.start_id, self.vocabulary.end_id]
+            start_id, end_id = self.vocabulary.start_id, self.vocabulary.end_id
             if self.shortlist and is_listed:
-                ids = list(map(self.shortlist.column, ids))
-            policy = Policy(settings.repeat_penalty, term_reward)
+                start_id, end_id = self.shortlist.column(start_id), self.shortlist.column(end_id)
             spec = SearchSpec(
-                settings.beam, wanted + spare, 0, settings.length_penalty, ids[0], ids[1], policy
+                beam=settings.beam,
+                n_best=wanted + spare,
+                steps=0,  # Each bucket sets its own.
+                length_penalty=settings.length_penalty,
+                start_id=start_id,
+                end_id=end_id,
+                policy=Policy(settings.repeat_penalty, term_reward),
+                wait_for=wanted,
             )
-            spec = dataclasses.replace(spec, wait_for=wanted)
             found = self._run_batches([*group.values()], spec, settings.batch_size)
             for (index, item), hypotheses in zip(group.items(), found, strict=True):
                 if self.shortlist and item.extras:
