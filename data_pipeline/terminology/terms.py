@@ -89,6 +89,8 @@ class Request:
     """The `id` of its JSON line, if it has one."""
     positional: tuple[str, ...] = field(default=(), repr=False)
     """The stand-ins that must keep their order, as those of `%s` and `%d` must."""
+    counts: tuple[tuple[str, int], ...] = field(default=(), repr=False)
+    """Placeholders that the model sees as a number, which selects a plural form: `("%d", 5)`."""
 
     def __post_init__(self) -> None:
         for name, items in (("terms", self.terms), ("bans", self.avoid)):

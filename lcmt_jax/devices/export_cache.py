@@ -12,12 +12,14 @@ from data_pipeline.encoding import layout
 from data_pipeline.support.cache import remembered
 from lcmt_jax.devices.hosts import DEVICES, on_cpu
 
+_TRACED_PACKAGES = ("decoding", "devices", "model", "inference/engine")
 _OPTIONS = ("jax_compilation_cache_dir", "jax_enable_x64", "jax_default_matmul_precision")
 
 
 def traced_sources() -> list[Path]:
     """The files whose code can end up in a traced function."""
-    return [Path(layout.__file__), *sorted(Path(__file__).parents[1].rglob("*.py"))]
+    folders = (Path(__file__).parents[1] / name for name in _TRACED_PACKAGES)
+    return [Path(layout.__file__), *sorted(path for f in folders for path in f.rglob("*.py"))]
 
 
 def _code_version() -> str:
