@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from data_pipeline.localisation.access_keys import take_access_key
+from data_pipeline.localisation.access_keys import AccessKey, take_access_key
 from data_pipeline.localisation.file_formats.reports import UnitReport
 from data_pipeline.localisation.file_formats.units import Document, DocumentUnit, Edit, EmptyTarget
 from data_pipeline.localisation.markup import BLOCK_TAG, BRANCHING_MESSAGE, PLACEHOLDER
@@ -17,6 +17,7 @@ from lcmt_jax.inference.translation import Translation
 # Line breaks, tabs, block tags and the space around a text are its layout, and stay as they are.
 _BREAK = rf"[\t\r\n]|(?i:{BLOCK_TAG.pattern.removeprefix('(?i)')})"
 _LAYOUT = regex.compile(rf"(?P<layout>^\s+|\s+\Z| *(({_BREAK})\s*)+)|{PLACEHOLDER.pattern}")
+_WRAP = regex.compile(r"(?<=\S) *[\t\r\n][ \t\r\n]*(?=\S)")
 
 Translate = Callable[[Iterable[Request]], Iterator[Translation]]
 
@@ -63,15 +64,22 @@ def _lines_and_layout(text: str) -> list[str]:
     return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
 
 
-def _split_sources(empty_target: EmptyTarget, language: str) -> list[list[str]]:
-    return [_lines_and_layout(take_access_key(text, language)[0]) for text in empty_target.sources]
+def _without_key(text: str, document: Document) -> tuple[str, AccessKey | None]:
+    return take_access_key(text, document.source_lang) if document.has_access_keys else (text, None)
+
+
+def _split_sources(empty_target: EmptyTarget, document: Document) -> list[list[str]]:
+    texts = [_without_key(text, document)[0] for text in empty_target.sources]
+    if not document.has_line_breaks:
+        texts = [_WRAP.sub(" ", text) for text in texts]
+    return list(map(_lines_and_layout, texts))
 
 
 def requests_of(document: Document) -> Iterator[Request]:
     """One request for each line of each unit that has an empty target."""
     for empty_target in document.empty_targets:
         flags = empty_target.unit.format_flags if empty_target.unit else ()
-        for parts in _split_sources(empty_target, document.source_lang):
+        for parts in _split_sources(empty_target, document):
             for line in parts[::2]:
                 yield Request(line, place=empty_target.place, format_flags=flags)
 
@@ -95,12 +103,12 @@ def translate_units(document: Document, translate: Translate) -> Iterator[Transl
 
 def _target(document: Document, empty: EmptyTarget, results: Iterator[Translation]) -> _Target:
     """Joins the translations of the target's lines, which it takes from `results`."""
-    texts, lines, language = [], list[Translation](), document.source_lang
-    for source, parts in zip(empty.sources, _split_sources(empty, language), strict=True):
+    texts, lines = [], list[Translation]()
+    for source, parts in zip(empty.sources, _split_sources(empty, document), strict=True):
         translated = list(itertools.islice(results, len(parts[::2])))
         parts[::2] = [line.text for line in translated]
         lines += translated
-        key = take_access_key(source, language)[1]
+        key = _without_key(source, document)[1]
         texts.append(key.put_into("".join(parts)) if key else "".join(parts))
     unmet = list(dict.fromkeys(empty.describe(item) for line in lines for item in line.unmet))
     if any(line.untranslated for line in lines):

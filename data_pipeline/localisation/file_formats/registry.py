@@ -1,5 +1,6 @@
 """The registry of localisation file formats. A new format is one module and one entry here."""
 
+import inspect
 import pkgutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,13 @@ from data_pipeline.localisation.file_formats.units import Document, Unit
 from data_pipeline.support.files import ending_of, read_bytes
 
 MAX_BYTES = 500 * 2**20
+
+
+class ExistingOutput(NamedTuple):
+    """The target language's file of a key-value format, with the translations made so far."""
+
+    data: bytes
+    path: Path
 
 
 class FileFormat(NamedTuple):
@@ -24,6 +32,10 @@ class FileFormat(NamedTuple):
     """Implements `read_units`. If it is set, the format can be used as training data."""
     document_function: str = ""
     """Implements `open_document`. If it is set, `lcmt translate` can fill files of this format."""
+    replaces_source: bool = False
+    """Whether a translated file lacks the source text, and so must never overwrite its input."""
+    has_keys: bool = False
+    """Whether it is a key-value format, whose existing output gains only the missing keys."""
 
     def read_units(
         self, data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
@@ -32,11 +44,31 @@ class FileFormat(NamedTuple):
         return pkgutil.resolve_name(self.memory_function)(data, path, pair, seen)
 
     def open_document(
-        self, data: bytes, path: Path, pair: tuple[str, str], *, replace_copies: bool = False
+        self,
+        data: bytes,
+        path: Path,
+        pair: tuple[str, str],
+        *,
+        replace_copies: bool = False,
+        update: bool = False,
+        existing: ExistingOutput | None = None,
     ) -> Document:
-        """With `replace_copies`, a target that only copies its source counts as empty."""
+        """Opens a file. `document_function` is given only the keywords that it declares.
+
+        Args:
+            data: The file's content.
+            path: Its name, for messages.
+            pair: The source and the target language.
+            replace_copies: A target that only copies its source counts as empty.
+            update: A target whose source has changed since counts as empty.
+            existing: For a format that `has_keys`, the earlier output, if there is one.
+        """
         function = pkgutil.resolve_name(self.document_function)
-        document = function(data, path, pair, replace_copies=replace_copies)
+        options = {"replace_copies": replace_copies, "update": update, "existing": existing}
+        declared = inspect.signature(function).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared.values()):
+            options = {name: value for name, value in options.items() if name in declared}
+        document = function(data, path, pair, **options)
         return document._replace(source_lang=pair[0])
 
 

@@ -59,10 +59,23 @@ class EmptyTarget(NamedTuple):
     """Maps each simplified tag in `sources` to the inline element that the file has there."""
     unit: DocumentUnit | None = None
     """The empty targets of one unit follow each other, and share this object."""
+    matches: Sequence[Sequence[str]] = ()
+    """Full matches that the file offers for it, best first. Each is what `edits` takes."""
 
     def describe(self, message: str) -> str:
         """The message with each simplified tag replaced by the file's original tag."""
         return re.sub("<[^<>]*>", lambda tag: self.tags.get(tag[0], tag[0]), message)
+
+
+class FilledTarget(NamedTuple):
+    """A translation that a document has already. It is counted, checked, and perhaps reused."""
+
+    as_empty: EmptyTarget
+    """The unit as it would be without a translation. Its `edits` replace the one that it has."""
+    texts: Sequence[str]
+    """The translation, as `edits` takes it: unescaped, and with the same simplified tags."""
+    is_approved: bool = True
+    """Whether it may be reused. It is false for a translation that is marked for review."""
 
 
 class Document(NamedTuple):
@@ -77,6 +90,14 @@ class Document(NamedTuple):
     skipped_units: Sequence[tuple[str | None, Unit]] = ()
     """The id and the text of each of `skipped`."""
     source_lang: str = "en"
+    filled_targets: Sequence[FilledTarget] = ()
+    """The translations that are kept. With `existing`, their places are in that file."""
+    untranslatable: int = 0
+    """How many other units stay as they are, because they are locked or not to be translated."""
+    has_access_keys: bool = True
+    """Whether `&`, `_` or `~` before a letter may mark a keyboard shortcut, as in `E&xit`."""
+    has_line_breaks: bool = True
+    """Whether a line break or tab in a source is layout. If not, it counts as a space."""
 
     def can_hold(self, text: str) -> bool:
         """Whether the file's encoding can represent `text`. XML always can, by using references."""
