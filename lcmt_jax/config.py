@@ -86,7 +86,10 @@ KEYS = {
     "constraints.integration": Key("suffix", "where they stand in the input", INTEGRATIONS),
     "constraints.shift": Key(True, f"a suffix starts at position {POSITION_SHIFT}"),
     "constraints.skip_rate": _share(0.25, "share of sentences left without constraints"),
-    "constraints.start_rate": _share(0.4, "chance that a word starts a constraint"),
+    "constraints.mean_terms": Key(
+        3.0, "mean number in the other sentences, whatever their length; 0 goes by start_rate"
+    ),
+    "constraints.start_rate": _share(0.4, "chance that a word starts one, if mean_terms is 0"),
     "constraints.end_rate": _share(0.85, "chance that an open constraint ends at the next word"),
     "constraints.rare_bias": _share(0.25, "starts go by a word's count to minus this power"),
     "constraints.alternatives_rate": _share(0.0, "chance that it comes among wrong alternatives"),
@@ -167,6 +170,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "batch.rows": 16,
         "batch.row_length": 32,
         "constraints.skip_rate": 0.1,
+        "constraints.mean_terms": 0.0,
         "constraints.start_rate": 0.6,
         "constraints.rare_bias": 0.0,
         "constraints.swap_rate": 0.7,
@@ -211,6 +215,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "batch.row_length": 128,
         "batch.lanes": 16,
         "constraints.skip_rate": 0.5,
+        "constraints.mean_terms": 0.0,
         "constraints.start_rate": 0.3,
         "constraints.rare_bias": 0.0,
         "constraints.swap_rate": 0.0,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from data_pipeline.preparation.shards import Shard
 from data_pipeline.preparation.swaps import POOLS
-from data_pipeline.stream.segments import indices_within, opens_run
+from data_pipeline.stream.segments import indices_within, opens_run, row_numbers
 from data_pipeline.stream.settings import ConstraintSettings
 from data_pipeline.support.tensorflow_setup import tf
 
@@ -43,10 +43,11 @@ def sample_spans(shard: Shard[tf.Tensor], settings: ConstraintSettings, seed: tf
     draws = tf.random.stateless_uniform([6, tf.size(words)], word_seed)
     start, end, swap, pool, choice, rank = tf.unstack(draws, 6)
 
-    if settings.source == "dictionary":
-        inside, opens = shard.target_matches > 0, opens_run(shard.target_matches)
+    count_seed = tf.random.fold_in(seed, 2)
+    if settings.has_sources:
+        inside, opens = _matched_spans(shard, settings, start, count_seed)
     else:
-        inside, opens = _random_spans(shard, settings, start, end)
+        inside, opens = _random_spans(shard, settings, start, end, count_seed)
     skip_rate = 1.0 if settings.source == "none" else settings.skip_rate
     kept = tf.random.stateless_uniform(tf.shape(shard.target_lengths), skip_seed) >= skip_rate
     inside &= tf.repeat(kept, shard.target_lengths)
@@ -58,12 +59,53 @@ def sample_spans(shard: Shard[tf.Tensor], settings: ConstraintSettings, seed: tf
     return Spans(tf.where(swapped, others, words), inside, opens & inside, rank, source_words)
 
 
+def _matched_spans(
+    shard: Shard[tf.Tensor], settings: ConstraintSettings, start: tf.Tensor, seed: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Which words are inside a term pair and which open one. Of aligned pairs, a few are chosen."""
+    matches = shard.target_matches
+    inside, opens = matches > 0, opens_run(matches)
+    if settings.source == "aligned" and settings.mean_terms:
+        chosen = _first_few(shard, inside & opens, start, settings.mean_terms, seed)
+        count = 1 + tf.size(shard.distractor_counts)
+        times_chosen = tf.math.unsorted_segment_sum(tf.cast(chosen, tf.int32), matches, count)
+        inside = tf.gather(times_chosen, matches) > 0
+    return inside, opens
+
+
+def _first_few(
+    shard: Shard[tf.Tensor], allowed: tf.Tensor, keys: tf.Tensor, mean: float, seed: tf.Tensor
+) -> tf.Tensor:
+    """In each sentence, the allowed words with the lowest keys: one or more, `mean` on average.
+
+    Their number is geometric, whatever the sentence's length. If it grew with the length, a model
+    would learn to write a short translation whenever it is given few terms.
+    """
+    lengths = shard.target_lengths
+    chance = 1 - tf.random.stateless_uniform(tf.shape(lengths), seed)
+    counts = 1 + tf.cast(tf.math.log(chance) / tf.math.log(max(1 - 1 / mean, 1e-30)), tf.int32)
+    order = tf.argsort(tf.where(allowed, keys, tf.float32.max), stable=True)
+    order = tf.gather(order, tf.argsort(tf.gather(row_numbers(lengths), order), stable=True))
+    places = tf.gather(indices_within(lengths), tf.math.invert_permutation(order))
+    return allowed & (places < tf.repeat(counts, lengths))
+
+
 def _random_spans(
-    shard: Shard[tf.Tensor], settings: ConstraintSettings, start: tf.Tensor, end: tf.Tensor
+    shard: Shard[tf.Tensor],
+    settings: ConstraintSettings,
+    start: tf.Tensor,
+    end: tf.Tensor,
+    seed: tf.Tensor,
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Which words are inside a span and which open one, given two random numbers for each."""
     is_word = tf.gather(shard.is_punctuation, shard.target_words) == 0
-    starts = tf.cast(is_word & (start < _start_rates(shard, is_word, settings)), tf.int32)
+    weights = _rarity(shard, is_word, settings)
+    if settings.mean_terms:
+        # The lowest of these keys are a weighted sample without replacement.
+        keys = -tf.math.log(1 - start) / weights
+        starts = tf.cast(_first_few(shard, is_word, keys, settings.mean_terms, seed), tf.int32)
+    else:
+        starts = tf.cast(is_word & (start < settings.start_rate * weights), tf.int32)
     # Between two ends, the first start opens a constraint and the later words continue it.
     ends = (end < settings.end_rate) | (indices_within(shard.target_lengths) == 0)
     runs = tf.cumsum(tf.cast(ends, tf.int32)) - 1
@@ -72,13 +114,11 @@ def _random_spans(
     return starts_so_far > 0, (starts == 1) & (starts_so_far == 1)
 
 
-def _start_rates(
-    shard: Shard[tf.Tensor], is_word: tf.Tensor, settings: ConstraintSettings
-) -> tf.Tensor:
-    """Each word's chance of starting a span. Rare words get more, as real terms are rare."""
+def _rarity(shard: Shard[tf.Tensor], is_word: tf.Tensor, settings: ConstraintSettings) -> tf.Tensor:
+    """Each word's weight for starting a span. Rare words get more, as real terms are rare."""
     _, types, counts = tf.unique_with_counts(shard.target_words)
     weights = tf.cast(tf.gather(counts, types), tf.float32) ** -float(settings.rare_bias)
-    return settings.start_rate * weights / tf.reduce_mean(tf.boolean_mask(weights, is_word))
+    return weights / tf.reduce_mean(tf.boolean_mask(weights, is_word))
 
 
 def _swap_sources(

@@ -27,6 +27,12 @@ class ConstraintSettings:
     shift: bool = True
     rare_bias: float = 0.0
     alternatives_rate: float = 0.0
+    mean_terms: float = 0.0
+
+    @property
+    def has_sources(self) -> bool:
+        """Whether each constraint is one side of a pair of terms, and not a random span."""
+        return self.source in ("dictionary", "aligned")
 
     @property
     def layout(self) -> Layout:
