@@ -10,6 +10,7 @@ from data_pipeline.localisation.access_keys import AccessKey, take_access_key
 from data_pipeline.localisation.file_formats.reports import UnitReport
 from data_pipeline.localisation.file_formats.units import Document, DocumentUnit, Edit, EmptyTarget
 from data_pipeline.localisation.markup import BLOCK_TAG, BRANCHING_MESSAGE, PLACEHOLDER
+from data_pipeline.localisation.paragraphs import unwrapped, with_paragraphs, wrapped_like
 from data_pipeline.terminology.glossary.concepts import warn_about
 from data_pipeline.terminology.terms import Request, SkippedMatch
 from lcmt_jax.inference.translation import Translation
@@ -61,7 +62,7 @@ def _lines_and_layout(text: str) -> list[str]:
     """Splits text into [line, layout, ..., line], never inside a placeholder or ICU message."""
     matches = () if BRANCHING_MESSAGE.search(text) else _LAYOUT.finditer(text)
     cuts = [cut for match in matches if match["layout"] for cut in match.span()]
-    return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
+    return with_paragraphs([text[a:b] for a, b in itertools.pairwise([0, *cuts, len(text)])])
 
 
 def _without_key(text: str, document: Document) -> tuple[str, AccessKey | None]:
@@ -79,9 +80,10 @@ def requests_of(document: Document) -> Iterator[Request]:
     """One request for each line of each unit that has an empty target."""
     for empty_target in document.empty_targets:
         flags = empty_target.unit.format_flags if empty_target.unit else ()
-        for parts in _split_sources(empty_target, document):
-            for line in parts[::2]:
-                yield Request(line, place=empty_target.place, format_flags=flags)
+        sources = _split_sources(empty_target, document)
+        for parts, counts in itertools.zip_longest(sources, empty_target.counts, fillvalue=()):
+            for line in map(unwrapped, parts[::2]):
+                yield Request(line, place=empty_target.place, format_flags=flags, counts=counts)
 
 
 def translate_units(document: Document, translate: Translate) -> Iterator[TranslatedUnit]:
@@ -106,7 +108,7 @@ def _target(document: Document, empty: EmptyTarget, results: Iterator[Translatio
     texts, lines = [], list[Translation]()
     for source, parts in zip(empty.sources, _split_sources(empty, document), strict=True):
         translated = list(itertools.islice(results, len(parts[::2])))
-        parts[::2] = [line.text for line in translated]
+        parts[::2] = map(wrapped_like, parts[::2], (line.text for line in translated))
         lines += translated
         key = _without_key(source, document)[1]
         texts.append(key.put_into("".join(parts)) if key else "".join(parts))
@@ -128,7 +130,9 @@ def _exceeded_limits(unit: DocumentUnit, targets: Sequence[_Target]) -> Iterable
 def _report(unit: DocumentUnit, targets: Sequence[_Target]) -> UnitReport:
     sources = [target.empty.describe(text) for target in targets for text in target.empty.sources]
     texts = [target.empty.describe(text) for target in targets for text in target.texts]
-    plural = (sources.pop(), texts.pop() if texts else "") if unit.is_plural else None
+    plural = None
+    if unit.is_plural:  # The first form and the last stand for them all.
+        plural, sources, texts = (sources[-1], "".join(texts[-1:])), sources[:1], texts[:1]
     return UnitReport(
         targets[0].empty.place,
         unit.id,

@@ -1,11 +1,13 @@
 """Runs the stages in their order, over as many lines as the input has."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference.assembly import assemble
+from lcmt_jax.inference.branches import translate_branches
 from lcmt_jax.inference.checking import check
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import draft
@@ -24,6 +26,17 @@ def translate(
     context: Context, requests: Iterable[Request], matcher: Matcher | None
 ) -> Iterator[Translation]:
     """One translation for each request, in their order and in constant memory."""
+    plain = functools.partial(_translate_plain, context, matcher=matcher)
+    if context.options.verbatim:
+        return plain(requests)
+    lemmatizer = context.model.source_lemmatizer
+    pair = (lemmatizer.language, context.model.target_lemmatizer.language)
+    return translate_branches(requests, plain, pair, lemmatizer)
+
+
+def _translate_plain(
+    context: Context, requests: Iterable[Request], matcher: Matcher | None
+) -> Iterator[Translation]:
     lines = (segment(context, request, matcher) for request in requests)
     for window in _windows(
         lines, max(BATCHES_READ_AHEAD * context.settings.batch_size, FEWEST_READ_AHEAD)

@@ -1,7 +1,7 @@
 """The types that all file formats share: a `Unit` to train on, and a `Document` to fill in."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple
@@ -42,7 +42,7 @@ class DocumentUnit:
     kept_text: str = ""
     """The part of its target that is there already, which counts towards the limits."""
     is_plural: bool = False
-    """Its sources are a singular and a plural, and not the parts of one text."""
+    """Its sources are plural forms, and not the parts of one text."""
     note_edits: Callable[[Sequence[str]], list[Edit]] = lambda notes: []
     """Takes a note, or "", for each empty target. Returns edits that replace our earlier notes."""
 
@@ -51,7 +51,7 @@ class EmptyTarget(NamedTuple):
     """A missing translation in a document, and the means to write it into the file."""
 
     sources: Sequence[str]
-    """The texts to translate: one, a singular and a plural, or a segmented unit's sentences."""
+    """The texts to translate: one, one for each plural form, or a segmented unit's sentences."""
     place: str
     edits: Callable[[Sequence[str]], list[Edit]]
     """Takes a translation of each source. Returns edits that insert and flag them for review."""
@@ -61,6 +61,10 @@ class EmptyTarget(NamedTuple):
     """The empty targets of one unit follow each other, and share this object."""
     matches: Sequence[Sequence[str]] = ()
     """Full matches that the file offers for it, best first. Each is what `edits` takes."""
+    counts: Sequence[tuple[tuple[str, int], ...]] = ()
+    """If the sources are plural forms, the `Request.counts` of each."""
+    match_edits: Callable[[Sequence[str]], list[Edit]] | None = None
+    """Replaces `edits` for a reused translation, if the format marks those differently."""
 
     def describe(self, message: str) -> str:
         """The message with each simplified tag replaced by the file's original tag."""
@@ -76,6 +80,10 @@ class FilledTarget(NamedTuple):
     """The translation, as `edits` takes it: unescaped, and with the same simplified tags."""
     is_approved: bool = True
     """Whether it may be reused. It is false for a translation that is marked for review."""
+    is_locked: bool = False
+    """Whether the file forbids changing it."""
+    annotations: Collection[str] = ()
+    """The tags of comments and similar marks, which need not be on both sides."""
 
 
 class Document(NamedTuple):
@@ -98,10 +106,14 @@ class Document(NamedTuple):
     """Whether `&`, `_` or `~` before a letter may mark a keyboard shortcut, as in `E&xit`."""
     has_line_breaks: bool = True
     """Whether a line break or tab in a source is layout. If not, it counts as a space."""
+    has_escapes: bool = False
+    """Whether its edits write any character that the encoding lacks as an escape."""
 
     def can_hold(self, text: str) -> bool:
         """Whether the file's encoding can represent `text`. XML always can, by using references."""
-        return self.is_xml or text.encode(self.encoding, "ignore").decode(self.encoding) == text
+        if self.is_xml or self.has_escapes:
+            return True
+        return text.encode(self.encoding, "ignore").decode(self.encoding) == text
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
         parts, done = [], 0
