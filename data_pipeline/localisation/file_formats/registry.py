@@ -36,6 +36,8 @@ class FileFormat(NamedTuple):
     """Whether a translated file lacks the source text, and so must never overwrite its input."""
     has_keys: bool = False
     """Whether it is a key-value format, whose existing output gains only the missing keys."""
+    translations_function: str = ""
+    """Implements `open_translations`, where `document_function` cannot."""
 
     def read_units(
         self, data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
@@ -71,19 +73,37 @@ class FileFormat(NamedTuple):
         document = function(data, path, pair, **options)
         return document._replace(source_lang=pair[0])
 
+    def open_translations(self, data: bytes, path: Path, pair: tuple[str, str]) -> Document:
+        """Opens a file that holds both languages, for its `filled_targets`."""
+        if not self.translations_function:
+            return self.open_document(data, path, pair)
+        document = pkgutil.resolve_name(self.translations_function)(data, path, pair)
+        return document._replace(source_lang=pair[0])
+
+    @property
+    def is_bilingual(self) -> bool:
+        """Whether `open_translations` can read it."""
+        keeps_source = self.document_function and not (self.replaces_source or self.has_keys)
+        return bool(self.translations_function or keeps_source)
+
 
 FILE_FORMATS = {
     "xliff": FileFormat(
         (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"),
         memory_function=f"{__package__}.xliff:read_xliff",
         document_function=f"{__package__}.xliff_targets:open_xliff",
+        translations_function=f"{__package__}.xliff_targets:open_xliff_translations",
     ),
     "po": FileFormat(
         (".po", ".pot"),
         memory_function=f"{__package__}.po:read_po",
         document_function=f"{__package__}.po:open_po",
     ),
-    "tmx": FileFormat((".tmx",), memory_function=f"{__package__}.tmx:read_tmx"),
+    "tmx": FileFormat(
+        (".tmx",),
+        memory_function=f"{__package__}.tmx:read_tmx",
+        translations_function=f"{__package__}.tmx:open_tmx",
+    ),
     "table": FileFormat(
         (".tsv", ".tab", ".csv", ".xlsx"),
         memory_function=f"{__package__}.pair_tables:read_pair_tables",

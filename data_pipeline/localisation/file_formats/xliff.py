@@ -57,16 +57,29 @@ class Segment(NamedTuple):
         if self.is_version_2:
             detail = self.element.get("subState", "")
             return self.element.get("state") == "initial" or "needs" in detail or "fuzzy" in detail
-        all_marks, target = self._tool_marks(), self.element.find("{*}target")
-        state, qualifier = (
-            "" if target is None else target.get(n, "") for n in ("state", "state-qualifier")
-        )
+        all_marks = self._tool_marks()
+        state, qualifier = self._of_target("state"), self._of_target("state-qualifier")
         return self.element.get("approved") != "yes" and (
             state.startswith(("new", "needs-"))
             or (not state and qualifier in _GUESSES)
             or qualifier.startswith("rejected-")
             or any(marks.get(n) in _UNCONFIRMED[n] for marks in all_marks for n in _UNCONFIRMED)
         )
+
+    @property
+    def is_approved(self) -> bool:
+        """Whether nothing marks the translation as unfinished. Many files have no states at all."""
+        is_refused = self.element.get("approved") == "no" and not self._of_target("state")
+        return not (self.is_fuzzy or is_refused)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the target was written for another source, or is only a stopgap."""
+        if self.is_version_2:
+            return self.element.get("state") == "initial"
+        is_marked = self._of_target("state") in ("new", "needs-translation")
+        is_fuzzy_match = self.is_fuzzy and self._of_target("state-qualifier") == "fuzzy-match"
+        return (is_marked or is_fuzzy_match) and self.element.get("approved") != "yes"
 
     @property
     def is_copy(self) -> bool:
@@ -80,6 +93,11 @@ class Segment(NamedTuple):
     def awaits_translation(self) -> bool:
         state = None if self.target is None else self.target.get("state")
         return state in ("new", "needs-translation") or (self.is_fuzzy and self.is_copy)
+
+    def _of_target(self, attribute: str) -> str:
+        """An attribute of the whole target, of which `target` may be one sentence."""
+        target = self.element.find("{*}target")
+        return "" if target is None else target.get(attribute, "")
 
     def _tool_marks(self) -> list[dict[str, str]]:
         """The attributes of the unit, then Trados's for each sentence, without namespaces."""

@@ -1,26 +1,27 @@
-"""Finds the empty targets of an XLIFF file, and the edits that fill them.
+"""Finds the empty and the filled targets of an XLIFF file, and the edits that write them.
 
 The edits apply to the file's original text. Serialising the parsed tree instead would reformat the
 rest of the file.
 """
 
-import codecs
 import functools
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from xml.sax.saxutils import escape
 
+from data_pipeline.localisation.file_formats.inline_elements import SPACE, InlineElements
 from data_pipeline.localisation.file_formats.units import (
     Document,
     DocumentUnit,
     Edit,
     EmptyTarget,
+    FilledTarget,
     Unit,
     fits,
 )
 from data_pipeline.localisation.file_formats.xliff import Segment, segments, sentence_marks
+from data_pipeline.localisation.file_formats.xliff_matches import full_matches
 from data_pipeline.localisation.file_formats.xliff_units import document_unit
 from data_pipeline.localisation.file_formats.xml_spans import XmlText, name_like, with_attributes
 from data_pipeline.localisation.file_formats.xml_text import encloses_text, parse_xml, plain_text
@@ -29,56 +30,75 @@ from data_pipeline.support.errors import InputError
 from data_pipeline.support.xml_files import Element, name_of
 
 REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+REUSED_1 = REVIEW_1 | {"state-qualifier": "exact-match"}
 REVIEW_2 = {"state": "translated", "subState": "lcmt:needs-review"}
-
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_INDENT = re.compile(r"(?<=\S) *\n[ \t]{2,}(?=\S)")
-_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
-_OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
 
 
 def open_xliff(
-    data: bytes, path: Path, pair: tuple[str, str], *, replace_copies: bool = False
+    data: bytes,
+    path: Path,
+    pair: tuple[str, str],
+    *,
+    replace_copies: bool = False,
+    update: bool = False,
 ) -> Document:
-    """With `replace_copies`, a copy of the source that awaits translation counts as empty."""
-    root = parse_xml(data, path, "xliff")
-    # The byte-order mark is kept as a character, and so is written back.
-    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    encoding = marks.get(data[:2]) or root.getroottree().docinfo.encoding
-    try:
-        file = _File(data.decode(encoding), root, pair[1])
-    except (ValueError, LookupError):
-        raise InputError(
-            f"{path}: has entities that hold tags, or a rare encoding; export it again as UTF-8"
-        ) from None
-
-    def place_of(segment: Segment) -> str:
-        return f"{path}:{segment.source.sourceline}"
-
-    empty, skipped, skipped_units = [], [], []
-    for segment in segments(root):
-        place = place_of(segment)
+    """The options are those of `FileFormat.open_document`."""
+    text = XmlText.of(data, parse_xml(data, path, "xliff"), path)
+    file, found = _File(text, path, pair[1]), list(segments(text.root))
+    for segment in found:
         if not fits(segment.languages, pair):
             raise InputError(
-                f"{place}: is from {' to '.join(str(tag) for tag in segment.languages)}, and the "
+                f"{file.place_of(segment.source)}: is from "
+                f"{' to '.join(str(tag) for tag in segment.languages)}, and the "
                 f"model is from {' to '.join(pair)}; use a model for this file's languages"
             )
-        if not segment.is_translatable or segment.is_locked or _is_empty(segment.source):
-            continue
+    empty, filled, skipped, skipped_units = [], [], [], []
+    for segment in filter(_has_text, found):
         lacks_its_mark = segment.target is None and name_of(segment.source) == "mrk"
         awaits = segment.awaits_translation and not _was_filled(segment)
-        is_blank = _is_empty(segment.target) or segment.is_stub
-        if (is_blank or (replace_copies and awaits and segment.is_copy)) and not lacks_its_mark:
+        is_replaced = (replace_copies and awaits and segment.is_copy) or (
+            update and segment.is_outdated
+        )
+        if segment.is_locked:
+            filled += [segment] * (not _is_blank(segment) and not awaits)
+        elif (_is_blank(segment) or is_replaced) and not lacks_its_mark:
             empty.append(segment)
         elif lacks_its_mark or awaits:
             texts = (plain_text(text).replace(GAP, "") for text in (segment.source, segment.target))
-            skipped.append(place)
+            skipped.append(file.place_of(segment.source))
             skipped_units.append((segment.unit.get("id"), Unit(*texts)))
-    empty_targets = []
-    for _, group in itertools.groupby(empty, lambda segment: segment.unit):
-        unit = document_unit(file, own := list(group))
-        empty_targets += [file.empty_target(segment, place_of(segment), unit) for segment in own]
-    return Document(file.text, encoding, empty_targets, skipped, True, skipped_units)
+        else:
+            filled.append(segment)
+    return Document(
+        *(text.text, text.encoding, list(file.empty_targets(empty)), skipped, True, skipped_units),
+        filled_targets=list(map(file.filled_target, filled)),
+        untranslatable=len(found) - len(empty) - len(filled) - len(skipped),
+    )
+
+
+def open_xliff_translations(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
+    """Only the filled targets. Parts in other languages are left out, unless that is all."""
+    text = XmlText.of(data, parse_xml(data, path, "xliff"), path)
+    found = list(segments(text.root))
+    wanted = [segment for segment in found if fits(segment.languages, pair)]
+    if found and not wanted:
+        raise InputError(
+            f"{path}: is from {' to '.join(map(str, found[0].languages))}, not from "
+            f"{' to '.join(pair)}; give a file in these languages"
+        )
+    filled = (s for s in wanted if _has_text(s) and not _is_blank(s))
+    # An unconfirmed copy of the source is no translation.
+    filled = (s for s in filled if not (s.awaits_translation and s.is_copy))
+    targets = list(map(_File(text, path, pair[1]).filled_target, filled))
+    return Document(text.text, text.encoding, [], [], True, filled_targets=targets)
+
+
+def _has_text(segment: Segment) -> bool:
+    return segment.is_translatable and not _is_empty(segment.source)
+
+
+def _is_blank(segment: Segment) -> bool:
+    return _is_empty(segment.target) or segment.is_stub
 
 
 def _was_filled(segment: Segment) -> bool:
@@ -88,8 +108,8 @@ def _was_filled(segment: Segment) -> bool:
     """
     if segment.is_version_2:
         return REVIEW_2.items() <= dict(segment.element.attrib).items()
-    targets = segment.element.iterfind("{*}target")
-    return any(REVIEW_1.items() <= dict(target.attrib).items() for target in targets)
+    marks = [dict(target.attrib).items() for target in segment.element.iterfind("{*}target")]
+    return any(ours.items() <= own for own in marks for ours in (REVIEW_1, REUSED_1))
 
 
 def _is_empty(element: Element | None) -> bool:
@@ -99,112 +119,97 @@ def _is_empty(element: Element | None) -> bool:
     return not has_code and not element.xpath("normalize-space()")
 
 
-def _paired_tag(element: Element, prefix: str) -> str | None:
-    """A simplified tag for an element that opens or closes a span, and None for any other.
+class _File:
+    """An XLIFF file, and the edits that write its targets."""
 
-    Angular marks such elements only by an id that begins with `START_` or `CLOSE_`.
-    """
-    link = element.get("startRef") or element.get("rid") or element.get("id") or ""
-    name = f"{prefix}-{re.sub('^(START|CLOSE)_', '', link).encode().hex()}"
-    if name_of(element) in _OPENING or link.startswith("START_"):
-        return f"<{name}>"
-    return f"</{name}>" if name_of(element) in _CLOSING or link.startswith("CLOSE_") else None
+    def __init__(self, text: XmlText, path: Path, target_lang: str) -> None:
+        self._xml, self._path, self._target_lang = text, path, target_lang
 
+    def place_of(self, element: Element) -> str:
+        return f"{self._path}:{element.sourceline}"
 
-def _open_sentences(segment: Segment, source: Element) -> list[Element]:
-    """The parts of the source to translate: its marked sentences that are not locked, or itself."""
-    marks = sentence_marks(source) or [source]
-    return [mark for mark in marks if not segment._replace(source=mark).is_locked]
+    def empty_targets(self, empty: Iterable[Segment]) -> Iterator[EmptyTarget]:
+        for _, group in itertools.groupby(empty, lambda segment: segment.unit):
+            unit = document_unit(self._xml, own := list(group))
+            yield from (self._empty_target(segment, unit) for segment in own)
 
+    def filled_target(self, segment: Segment) -> FilledTarget:
+        assert segment.target is not None
+        inline, source = InlineElements(self._xml, segment.element), segment.source
+        as_empty = EmptyTarget(
+            [inline.source_text(source)],
+            self.place_of(segment.target),
+            functools.partial(self._edits, segment, source, [source], inline, REVIEW_1),
+            inline.originals,
+            document_unit(self._xml, [segment]),
+        )
+        texts = [inline.target_text(segment.target)]
+        return FilledTarget(
+            as_empty, texts, segment.is_approved, segment.is_locked, inline.annotations
+        )
 
-class _File(XmlText):
-    """The text of an XLIFF file, and the edits that fill its targets."""
-
-    def __init__(self, text: str, root: Element, target_lang: str) -> None:
-        super().__init__(text, root)
-        self._target_lang = target_lang
-
-    def empty_target(self, segment: Segment, place: str, unit: DocumentUnit) -> EmptyTarget:
-        """The segment as an `EmptyTarget`.
-
-        If the unit has a `seg-source`, the new target goes after it and copies its segmentation.
-        """
-        source = segment.source
+    def _empty_target(self, segment: Segment, unit: DocumentUnit) -> EmptyTarget:
+        """With a `seg-source`, the new target goes after it and copies its segmentation."""
+        source, inline = segment.source, InlineElements(self._xml, segment.element)
         if name_of(source) == "source":
             source = next(segment.element.iterfind("{*}seg-source"), source)
-        prefix = "lcmt"
-        while prefix in "".join(source.itertext()):
-            prefix += "x"
-        tags: dict[str, str] = {}
-        sentences = _open_sentences(segment, source)
-        texts = [self._with_simple_tags(sentence, prefix, tags) for sentence in sentences]
-        if all(node.get(_SPACE) != "preserve" for node in (source, *source.iterancestors())):
-            texts = [_INDENT.sub(" ", text) for text in texts]
-        edits = functools.partial(self._edits, segment, source, tags)
-        return EmptyTarget(texts, place, edits, tags, unit)
+        marks = sentence_marks(source) or [source]
+        sentences = [mark for mark in marks if not segment._replace(source=mark).is_locked]
+        texts = list(map(inline.source_text, sentences))
+        matches = [
+            full_matches(segment, sentence, text, inline, self._target_lang)
+            for sentence, text in zip(sentences, texts, strict=True)
+        ]
+        edits = functools.partial(self._edits, segment, source, sentences, inline)
+        return EmptyTarget(
+            *(texts, self.place_of(segment.source), functools.partial(edits, REVIEW_1)),
+            *(inline.originals, unit),
+            matches=list(zip(*matches, strict=False)),
+            match_edits=functools.partial(edits, REUSED_1),
+        )
 
-    def _with_simple_tags(self, element: Element, prefix: str, tags: dict[str, str]) -> str:
-        """The element's text with simplified tags such as `<lcmt0>` for its inline elements.
-
-        Placeholder masking recognises these tags. `tags` records the original of each.
-        """
-        parts = [element.text or ""]
-        for child in element:
-            if name_of(child):
-                span, name = self.spans[child], f"{prefix}{len(tags)}"
-                if encloses_text(child) and span.inner < span.end:
-                    tags[f"<{name}>"] = self.text[span.start : span.inner]
-                    tags[f"</{name}>"] = self.text[span.closing : span.end]
-                    parts.append(f"<{name}>{self._with_simple_tags(child, prefix, tags)}</{name}>")
-                else:
-                    raw, tag = self.text[span.start : span.end], _paired_tag(child, prefix)
-                    if not tag or tags.get(tag, raw) != raw:
-                        tag = f"<{name}/>"
-                    tags[tag] = raw
-                    parts.append(tag)
-            parts.append(child.tail or "")
-        return "".join(parts)
-
-    def _content(self, source: Element, tags: dict[str, str], texts: dict[Element, str]) -> str:
-        """The XML inside the source element, with each sentence replaced by its text, if any."""
-        content, done = "", self.spans[source].inner
-        for sentence in sentence_marks(source) or [source]:
-            span = self.spans[sentence]
-            content += self.text[done : span.inner] + "".join(
-                tags.get(part)
-                or escape(_NOT_XML.sub("", part), {"\r": "&#13;", "\n": self.newline})
-                for part in re.split(r"(<[^<>]*>)", texts.get(sentence, ""))
-            )
-            done = span.closing
-        return content + self.text[done : self.spans[source].closing]
+    def _content(self, source: Element, texts: Mapping[Element, str]) -> str:
+        """The XML inside the source element, with each sentence replaced by its XML, if any."""
+        text, spans = self._xml.text, self._xml.spans
+        content, done = "", spans[source].inner
+        for sentence in [source] if source in texts else sentence_marks(source):
+            content += text[done : spans[sentence].inner] + texts.get(sentence, "")
+            done = spans[sentence].closing
+        return content + text[done : spans[source].closing]
 
     def _edits(
-        self, segment: Segment, source: Element, tags: dict[str, str], translations: Sequence[str]
+        self,
+        segment: Segment,
+        source: Element,
+        sentences: Sequence[Element],
+        inline: InlineElements,
+        state: dict[str, str],
+        translations: Sequence[str],
     ) -> list[Edit]:
-        texts = dict(zip(_open_sentences(segment, source), translations, strict=True))
-        content, is_mark = self._content(source, tags, texts), name_of(source) == "mrk"
+        texts = dict(zip(sentences, map(inline.as_xml, translations), strict=True))
+        xml, content, is_mark = self._xml, self._content(source, texts), name_of(source) == "mrk"
         if segment.target is None:
             # The edit takes in the source's last character, so that it sorts before a note's.
-            end, name = self.spans[source].end, name_like(source, "target")
-            start, before, opening = end - 1, f">{self.indent(source)}", f"<{name}>"
+            end, name = xml.spans[source].end, name_like(source, "target")
+            start, before, opening = end - 1, f">{xml.indent(source)}", f"<{name}>"
         else:
-            span = self.spans[segment.target]
+            span = xml.spans[segment.target]
             start, end, before = span.start, span.end, ""
-            opening = self.text[start : span.inner]
+            opening = xml.text[start : span.inner]
             name = re.findall(r"[^\s</>]+", opening)[0]
-        space = source.get(_SPACE) or segment.source.get(_SPACE)
-        has_space = segment.target is not None and segment.target.get(_SPACE) == space
+        space = source.get(SPACE) or segment.source.get(SPACE)
+        has_space = segment.target is not None and segment.target.get(SPACE) == space
         attributes = {"xml:space": space} if space and not has_space else {}
         if not (segment.is_version_2 or is_mark):
-            attributes |= REVIEW_1
+            attributes |= state
         opening = with_attributes(opening, attributes)
         edits = [Edit(start, end, f"{before}{opening}{content}</{name}>")]
-        if is_mark:
-            edits.append(self.retagged(segment.element.find("{*}target"), REVIEW_1))
+        if is_mark:  # The sentences share one state, so it is the same for a reused one.
+            edits.append(xml.retagged(segment.element.find("{*}target"), REVIEW_1))
         if segment.is_version_2:
-            edits.append(self.retagged(segment.element, REVIEW_2))
+            edits.append(xml.retagged(segment.element, REVIEW_2))
             if not segment.languages[1]:  # XLIFF 2 requires trgLang once there are targets.
-                edits.append(self.retagged(self.root, {"trgLang": self._target_lang}))
+                edits.append(xml.retagged(xml.root, {"trgLang": self._target_lang}))
         elif segment.element.get("approved") == "yes":
-            edits.append(self.retagged(segment.element, {"approved": "no"}))
+            edits.append(xml.retagged(segment.element, {"approved": "no"}))
         return edits

@@ -1,10 +1,13 @@
 """Finds where each element is in an XML file's text, so that the text can be edited in place."""
 
+import codecs
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 from data_pipeline.localisation.file_formats.units import Edit
+from data_pipeline.support.errors import InputError
 from data_pipeline.support.xml_files import Element
 
 _TOKEN = re.compile(
@@ -28,8 +31,8 @@ class ElementSpan:
 class XmlText:
     """The text of an XML file, with the offsets of each of its elements."""
 
-    def __init__(self, text: str, root: Element) -> None:
-        self.text, self.root = text, root
+    def __init__(self, text: str, root: Element, encoding: str = "utf-8") -> None:
+        self.text, self.root, self.encoding = text, root, encoding
         self.newline = "\r\n" if "\r\n" in text[:2000] else "\n"
         spans, still_open = list[ElementSpan](), list[ElementSpan]()
         for token in _TOKEN.finditer(text):
@@ -40,6 +43,18 @@ class XmlText:
                 spans.append(ElementSpan(token.start(), *[token.end()] * 3))
                 still_open += spans[-1:] * (not token["tag"].endswith("/>"))
         self.spans = dict(zip(root.iter("*"), spans, strict=True))
+
+    @classmethod
+    def of(cls, data: bytes, root: Element, path: Path) -> "XmlText":
+        """Decodes the file that `root` was parsed from. A byte-order mark stays, as a character."""
+        marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+        encoding = marks.get(data[:2]) or root.getroottree().docinfo.encoding
+        try:
+            return cls(data.decode(encoding), root, encoding)
+        except (ValueError, LookupError):
+            raise InputError(
+                f"{path}: has entities that hold tags, or a rare encoding; export it again as UTF-8"
+            ) from None
 
     def indent(self, element: Element) -> str:
         """The line break and the spaces before the element."""

@@ -9,6 +9,7 @@ from data_pipeline.support.xml_files import Element, name_of, read_xml
 _ENCLOSING = {"g", "hi", "mrk", "pc"}
 """Inline elements that hold text. The others hold the original format's code, or nothing."""
 _OBJECTS = {"ph", "x"}
+LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def parse_xml(data: bytes, path: Path, root_name: str) -> Element:
