@@ -1,6 +1,6 @@
 """Takes off what stands around a line's text, so that the model can neither move nor lose it.
 
-- <b>You won 🎉!</b><br/>      before: "- <b>"   closing emoji: " 🎉"   after: "</b><br/>"
+- You won 🎉! 👍      before: "- "   closing emoji: " 🎉"   after: " 👍"
 """
 
 from collections.abc import Sequence
@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from data_pipeline.localisation.markup import BLOCK_TAG, TAG, tag_pairs
-from data_pipeline.morphology.words import Span
+from data_pipeline.morphology.words import Span, overlaps
 
 MOST_TAKEN_OFF = 100
 _BOUND = r"\s*(-?\d+|[-+]?Inf|\*)\s*"
@@ -35,12 +34,11 @@ class Edges(NamedTuple):
     """Emoji that were taken from before the text's final punctuation."""
 
     @classmethod
-    def of(cls, line: str, placeholders: Sequence[Span]) -> "Edges":
-        """`placeholders` are the spans in which tags may be taken off."""
-        tags = [span for span in placeholders if TAG.fullmatch(line[slice(*span)])]
+    def of(cls, line: str, counts: Sequence[Span] = ()) -> "Edges":
+        """`counts` are spans that stay in the text: the `#` of `# files` is no heading."""
         span = (0, len(line))
         for _ in range(MOST_TAKEN_OFF):
-            if span == (span := _inside(line, *span, tags)):
+            if span == (span := _inside(line, *span, counts)):
                 break
         start, end = span
         text, emoji = line[start:end], ""
@@ -58,29 +56,10 @@ def _closing_emoji(line: str, start: int, end: int) -> regex.Match[str] | None:
     return _CLOSING_EMOJI.search(line, max(start, end - 100), end)
 
 
-def _inside(line: str, start: int, end: int, tags: Sequence[Span]) -> Span:
+def _inside(line: str, start: int, end: int, counts: Sequence[Span]) -> Span:
     """The span without one more thing at its edges, or the same span if there is none."""
-    if opening := _OPENING.match(line, start, end):
+    if (opening := _OPENING.match(line, start, end)) and not overlaps(opening.span(), counts):
         return opening.end(), end
     if (closing := _closing_emoji(line, start, end)) and not closing["stop"]:
         return start, closing.start()
-    tags = [span for span in tags if start <= span[0] and span[1] <= end]
-    if not tags:
-        return start, end
-    texts = [line[slice(*span)] for span in tags]
-    pairs, last = tag_pairs(texts), len(tags) - 1
-    opens, closes = not line[start : tags[0][0]].strip(), not line[tags[-1][1] : end].strip()
-    if opens and closes and pairs.get(0) == last:
-        return tags[0][1], tags[-1][0]
-    # A lone tag is a word of the sentence in "Delete <x/>", and has to move with the word order.
-    rest, head = line[tags[0][1] : end], line[start : tags[-1][0]]
-    if opens and 0 not in pairs and _is_outside(texts[0], regex.match(r"[\p{L}<]|\s*\p{Lu}", rest)):
-        return end - len(rest.lstrip()), end
-    ends_text = regex.search(r"(?r)([\p{L}>]|[.!?:…]\s*)\Z", head)
-    if closes and last not in pairs.values() and _is_outside(texts[-1], ends_text):
-        return start, start + len(head.rstrip())
     return start, end
-
-
-def _is_outside(tag: str, at_boundary: regex.Match[str] | None) -> bool:
-    return bool(at_boundary or BLOCK_TAG.fullmatch(tag))

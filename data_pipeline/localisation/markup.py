@@ -1,25 +1,42 @@
 """Recognises the parts of a string that must not be translated: tags, variables and addresses."""
 
+import collections
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import regex
 
 from data_pipeline.morphology.words import Span
 
+_VALUES = r"""(?>(?<==)"[^"]{0,500}"|(?<==)"[^"<]*"|(?<==)'[^'<]*'|[^<>]){1,2000}?"""
+_SWITCHES = r"(\s+(checked|controls|disabled|download|hidden|open|required|selected))+"
 TAG = regex.compile(
-    r"<(?P<closes>/)?(?P<name>[A-Za-z0-9][\w:.-]*)(\s+[\w:.\s-]+=[^<>]{1,2000}?)?\s*(?P<alone>/)?>"
+    r"<(?P<closes>/)?(?P<name>[A-Za-z0-9][\w:.-]*)"
+    rf"(\s+[\w:.\s-]+={_VALUES}|{_SWITCHES})?\s*(?P<alone>/)?>"
 )
+_PHRASE_NAME = r"(?P<name>\d+|[biu^_]{1,4})"
+PHRASE_TAG = regex.compile(rf"\{{{_PHRASE_NAME}>|(?P<closes><){_PHRASE_NAME}\}}")
+"""The tags of Phrase TMS: `{1>text<1}`."""
+_BBCODE = r"\[(?P<closes>/)?(?P<name>[bius]|url|img|color|size|code|quote)(=[^]]*)?\]"
+ANY_TAG = regex.compile(f"{TAG.pattern}|{PHRASE_TAG.pattern}|{_BBCODE}")
 BLOCK_TAG = regex.compile(r"(?i)</?(br|hr|p|li|[uod]l|d[dt]|div|h[1-6]|t[dhr]|table)(\s[^<>]*)?/?>")
+_KEEPS_CONTENT = regex.compile(
+    r"(?i)[<[](code|codeph|codeblock|kbd|samp|var|tt|pre|script|style|xliff:g|[be]pt)[]\s=>]|\[img"
+    r"""|.*\s((its:)?translate=["']?no\b|mtype=.protected|class=["']?[^"']*\bnotranslate\b)""",
+    regex.DOTALL,
+)
+_UNTRANSLATED_MARKER = r"""<sm\s[^<>]*\btranslate=["']no["'][^<>]*/>.{0,2000}?<em\s[^<>]*/>"""
 PRINTF = regex.compile(
-    r"%(?P<named>\d+\$|\(\w+\))?(#@\w+@|,\d*(\.\d+)?[df]\b|<[sd](?![\w>])|"
+    r"%(?P<named>\d+\$|\(\w+\)|\[\d+\])?(#@\w+@|,\d*(\.\d+)?[df]\b|<[sd](?![\w>])|"
     r"[-+0#']*(\d+|\*)?(\.(\d+|\*))?"
     r"(<\w+>[a-z]?\b|<\w+>|(hh|ll|[hlqLzjt])[diouxXfgsn]|[A-Za-z@]))"
 )
 _KINDS = {
     "ERB or JSP": r"<%.{1,200}?%>",
-    "tag": TAG.pattern,
+    "comment": r"<!--.{0,2000}?-->",
+    "XLIFF 2's span that is not to be translated": _UNTRANSLATED_MARKER,
+    "tag": ANY_TAG.pattern,
     "address": r"<[a-z]+://[^\s<>]+>|\b[a-z]{2,10}://[^\s<>\"\]]*[\w/]",
-    "BBCode": r"\[/?([bius]|url|img|color|size|code|quote)(=[^]]*)?\]",
     "variable between or after percent signs": r"%%|%[A-Za-z_]\w+%(?![\w%])|%[A-Z][A-Z_]{2,}\b",
     "Windows or Qt argument": r"%\d+!\w+!|%L?\d+(?![\w$.])",
     "Apple's grammar agreement": r"\^\[[^][]{1,200}\]\([^()]{1,100}\)",
@@ -47,6 +64,7 @@ _LITERALS = {
     "file or host": r"(?<![\w./-])[\w-][\w./-]{0,200}\.([a-z][a-z\d]+|(?<=\w{3}\.)[ch]"
     r"|(?<=[A-Z\d]{2}\.)[A-Z]{3})\b(:\d+)?(/[^\s<>\"\]]*[\w/])?",
     "snake case": r"\b([a-z][a-z\d]*(_[a-z\d]+)+|[A-Z][A-Z\d]*(_[A-Z\d]+)+)\b",
+    "Python's special name": r"\b__[a-z]+__\b",
     "file ending, option, mention or :variable": _WORD_START
     + r"(\*?\.[a-z]\w+|--[a-z][\w-]*|@[A-Za-z_]\w+|:[A-Za-z_]\w+)",
 }
@@ -73,22 +91,77 @@ def protected_spans(text: str, format_flags: Sequence[str] = ()) -> list[Span]:
     """The spans of the placeholders and literals. Of two that overlap, the earlier one counts."""
     is_printf = any(flag in PRINTF_FLAGS for flag in format_flags)
     patterns = [PLACEHOLDER, LITERAL, *([SPACED_PRINTF] if is_printf else [])]
+    kept = kept_elements(text)
     # The regex module keeps the compiled pattern.
-    return [match.span() for match in regex.finditer("|".join(p.pattern for p in patterns), text)]
+    found = regex.finditer("|".join(p.pattern for p in patterns), blanked(text, kept))
+    return outermost([*kept, *(match.span() for match in found)])
+
+
+def kept_elements(text: str) -> list[Span]:
+    """The elements that are copied whole: code, those marked `translate="no"`, and empty ones."""
+    tags = list(ANY_TAG.finditer(text))
+    return outermost(
+        [
+            (tags[first].start(), tags[last].end())
+            for first, last in nested_pairs(list(map(Delimiter.of, tags))).items()
+            if tags[first].end() == tags[last].start() or _KEEPS_CONTENT.match(tags[first][0])
+        ]
+    )
+
+
+def outermost(spans: Sequence[Span]) -> list[Span]:
+    """The spans in order, without those that begin inside another."""
+    kept: list[Span] = []
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or kept[-1][1] <= start:
+            kept.append((start, end))
+    return kept
+
+
+def blanked(text: str, spans: Sequence[Span]) -> str:
+    """The text with `GAP` for each character of the spans, so that offsets stay the same."""
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = GAP * (end - start)
+    return "".join(characters)
+
+
+class Delimiter(NamedTuple):
+    """A tag or a Markdown mark, which may open or close a span with another of the same name."""
+
+    span: Span
+    name: str
+    opens: bool
+    closes: bool
+
+    @classmethod
+    def of(cls, tag: regex.Match[str]) -> "Delimiter":
+        """From a match of `ANY_TAG`."""
+        syntax = "{" if PHRASE_TAG.fullmatch(tag[0]) else tag[0][0]
+        opens = not (tag["closes"] or tag["alone"])
+        return cls(tag.span(), syntax + tag["name"].lower(), opens, bool(tag["closes"]))
+
+
+def nested_pairs(delimiters: Sequence[Delimiter]) -> dict[int, int]:
+    """From the index of each opening delimiter to that of its closing one, for pairs that nest."""
+    pairs, waiting, names = dict[int, int](), list[int](), collections.Counter[str]()
+    for index, delimiter in enumerate(delimiters):
+        if delimiter.closes and names[delimiter.name]:
+            while True:
+                names[name := delimiters[opening := waiting.pop()].name] -= 1
+                if name == delimiter.name:
+                    break
+            pairs[opening] = index
+        elif delimiter.opens:
+            waiting.append(index)
+            names[delimiter.name] += 1
+    return pairs
 
 
 def tag_pairs(placeholders: Sequence[str]) -> dict[int, int]:
-    """From the index of each opening tag to that of its closing tag, for pairs that nest."""
-    pairs: dict[int, int] = {}
-    waiting: list[tuple[str, int]] = []
-    for index, tag in enumerate(map(TAG.fullmatch, placeholders)):
-        if tag and not tag["closes"] and not tag["alone"]:
-            waiting.append((tag["name"], index))
-        elif tag and tag["closes"] and tag["name"] in dict(waiting):
-            while (opening := waiting.pop())[0] != tag["name"]:
-                pass
-            pairs[opening[1]] = index
-    return pairs
+    """The `nested_pairs` of the tags among the placeholders."""
+    tags, other = map(ANY_TAG.fullmatch, placeholders), Delimiter((0, 0), "", False, False)
+    return nested_pairs([Delimiter.of(tag) if tag else other for tag in tags])
 
 
 def without_markup(text: str) -> str:

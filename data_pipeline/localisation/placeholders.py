@@ -2,27 +2,28 @@
 
 The search enforces the stand-ins as it enforces terms.
 
-    source      Hello, <b>%s</b>!
-    masked      Hello, X1 X2 X3!
-    translated  Ahoj, X1 X2 X3!
-    restored    Ahoj, <b>%s</b>!
+    source      Hello, %s and {name}!
+    masked      Hello, X1 and X2!
+    translated  Ahoj, X1 a X2!
+    restored    Ahoj, %s a {name}!
 """
 
 import collections
 import itertools
-import string
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import regex
 
-from data_pipeline.localisation import markup
+from data_pipeline.localisation import markup, stand_ins
+from data_pipeline.localisation.arguments import goes_by_position
 from data_pipeline.localisation.edges import SEPARATOR, Edges, with_closing_emoji
 from data_pipeline.localisation.markup import PLACEHOLDER, TAG, placeholders_in, tag_pairs
 from data_pipeline.morphology.words import Span, overlaps
 
 MAX_PLACEHOLDERS = 50
+"""The most in one part of a line that the model is given, or in one training pair."""
 _JOINTS = ("", ":", "/", ".", "-", "_")
 _BEFORE, _AFTER = regex.compile(r"(?r)(\w+|[.!?])\Z"), regex.compile(r"\w+")
 
@@ -85,11 +86,14 @@ class Masked:
         *,
         term_sources: Sequence[str] = (),
         format_flags: Sequence[str] = (),
+        counts: stand_ins.Counts = (),
+        reserved: Sequence[str] = (),
     ) -> "Masked":
         """Masks the source.
 
         A placeholder that is part of one of the target `terms` is left unmasked. So is a literal
-        that is part of one of the `term_sources`, as `Node.js` may be.
+        that is part of one of the `term_sources`, as `Node.js` may be. No stand-in is a word of the
+        source, the terms or the `reserved` phrases.
         """
 
         def spans_in(text: str) -> list[Span]:
@@ -102,17 +106,28 @@ class Masked:
 
         if branching := markup.BRANCHING_MESSAGE.search(source):
             return cls(source, "", problem=f"an ICU {branching[1]} message")
-        if len(spans := spans_in(source)) > MAX_PLACEHOLDERS:
-            return cls(source, "", problem=f"over {MAX_PLACEHOLDERS} of them")
-        before, inner, after, emoji = Edges.of(source, spans)
-        letter = _unused_letter(" ".join([source, *terms]))
-        spans = _with_separators(inner, spans_in(inner), [*terms, *term_sources])
-        text, placeholders = _with_stand_ins(inner, _merged(inner, spans), letter)
+        spans = spans_in(source)
+        before, inner, after, emoji = Edges.of(source, stand_ins.count_spans(source, spans, counts))
+        spans = spans if inner == source else spans_in(inner)
+        spans += stand_ins.count_spans(inner, spans, counts)
+        phrases = [*terms, *term_sources, *reserved]
+        if not any(regex.search(rf"\b{n}\b", phrase) for _, n in counts for phrase in phrases):
+            spans += stand_ins.colliding_numbers(inner, spans, counts)
+        else:
+            counts = ()  # A term has the number, and cannot be masked.
+        spans = _merged(inner, _with_separators(inner, spans, [*terms, *term_sources]))
+        letter = stand_ins.unused_letter(" ".join([source, *phrases]))
+        numbers = stand_ins.numbers_for(inner, spans, counts)
+        text, placeholders = _with_stand_ins(inner, spans, letter, numbers)
         return cls(source, text, placeholders, before, after, "", terms, emoji, letter)
 
     @property
     def positional(self) -> list[str]:
-        return [slot.stand_in for slot in self.placeholders if _goes_by_position(slot.text)]
+        """The stand-ins that must keep their order: of `%s`, and of paired tags left in the text."""
+        pairs = tag_pairs([slot.text for slot in self.placeholders])
+        paired = {*pairs, *pairs.values()}
+        slots = enumerate(self.placeholders)
+        return [slot.stand_in for i, slot in slots if i in paired or goes_by_position(slot.text)]
 
     @property
     def separators(self) -> list[str]:
@@ -127,17 +142,19 @@ class Masked:
         """Puts the placeholders back into the model's output, and checks the result."""
         if self.problem:
             return Restored(self.source, [self.problem])
-        output = self._without_stray_stand_ins(output)
+        output = self.without_strays(output)
         if not self.placeholders:
             text = self._with_edges(output)
             return Restored(self.source if (lost := self._lost(text)) else text, lost)
-        waiting = dict(zip(self.stand_ins, self.placeholders, strict=True))
+        waiting = collections.defaultdict(list)
+        for slot in self.placeholders:
+            waiting[slot.stand_in].append(slot)
         # Every second part is a stand-in. One that is repeated is dropped.
-        parts, order = regex.split(rf"\b({self.stand_ins[0][0]}\d+)\b", output), []
+        parts = regex.split(r"\b(\L<words>)\b", output, words=list(waiting))
         text = seen_output = parts[0]
         for word, following in zip(parts[1::2], parts[2::2], strict=True):
-            if slot := waiting.pop(word, None):
-                order.append(self.placeholders.index(slot))
+            if waiting[word]:
+                slot = waiting[word].pop(0)
                 # Stand-ins may have touched each other.
                 if slot.joins(slot.left, _BEFORE.search(seen_output.rstrip())):
                     text = text.rstrip()
@@ -147,34 +164,21 @@ class Masked:
                 text = text.rstrip() + following
             seen_output += word + following
         text = self._with_edges(text.strip())
-        problems = [slot.text for slot in waiting.values()] or self._misplaced(order, output)
+        problems = [slot.text for slots in waiting.values() for slot in slots]
         changed = [code for code in _changed(self.source, text) if not self._is_in_term(code)]
-        problems = problems or changed or self._lost(text)
+        problems = problems or self._misplaced(parts[1::2]) or changed or self._lost(text)
         return Restored(self.source if problems else text, problems)
 
-    def _with_edges(self, text: str) -> str:
-        return self.before + with_closing_emoji(text, self.closing_emoji) + self.after
-
-    def _without_stray_stand_ins(self, output: str) -> str:
-        """Drops what the model made of the stand-ins: `X7`, `x1`, `X`, `Xmi` or `FileX1`."""
+    def without_strays(self, output: str) -> str:
+        """The output without the stand-ins that the model garbled or made up."""
         if not self.letter:
             return output
         given = " ".join([self.text, *self.terms])
-        known, letter = set(regex.findall(r"\w+", given)), self.letter
-        stray = rf"(?i:\b{letter}+\d\w*)|{letter}\d+\w*"
-        if self.placeholders:
-            # Few real words start with X, and their sources have an x too.
-            is_rare = letter == "X" and not regex.search(r"(?i)\bx\p{L}", given)
-            stray += r"|\bX\w*" if is_rare else rf"|\b{letter}+\b"
+        lettered = {word for word in self.stand_ins if word.startswith(self.letter)}
+        return stand_ins.without_strays(output, given, self.letter, lettered)
 
-        def kept(word: regex.Match[str]) -> str:
-            if word["text"] in known or _is_form_of_known(word["text"], known - {*self.stand_ins}):
-                return word[0]
-            rest = regex.sub(stray, "", word["text"])
-            return word[0].replace(word["text"], rest) if rest else " " * word[0].endswith("-")
-
-        cleaned = regex.sub(r"[ -]?(?P<text>\w+)-?", kept, output)
-        return cleaned if cleaned == output else cleaned.lstrip(" -")
+    def _with_edges(self, text: str) -> str:
+        return self.before + with_closing_emoji(text, self.closing_emoji) + self.after
 
     def _lost(self, text: str) -> list[str]:
         """The placeholders that were left unmasked as part of a term, and that `text` lacks."""
@@ -185,27 +189,12 @@ class Masked:
     def _is_in_term(self, code: str) -> bool:
         return any(code in term for term in self.terms)
 
-    def _misplaced(self, order: list[int], output: str) -> list[str]:
-        """A message for each placeholder that the output has in a wrong position.
-
-        Paired tags must still nest, and must not become empty. Positional arguments such as `%s`
-        must keep their order.
-        """
-        texts = [placeholder.text for placeholder in self.placeholders]
-        wanted = tag_pairs(texts)
-        pairs = {order[a]: order[b] for a, b in tag_pairs([texts[i] for i in order]).items()}
-
-        def is_empty(opening: int, closing: int, text: str) -> bool:
-            pattern = rf"\b{self.stand_ins[opening]}\s*{self.stand_ins[closing]}\b"
-            return bool(regex.search(pattern, text))
-
-        # Tags of one name may pair up differently, as long as all of them still pair up.
-        wrong = {*wanted, *wanted.values()} - {*pairs, *pairs.values()}
-        for pair in pairs.items():
-            wrong.update(pair if is_empty(*pair, output) and not is_empty(*pair, self.text) else ())
-        positional = [index for index in order if _goes_by_position(texts[index])]
-        wrong.update(positional if positional != sorted(positional) else ())
-        return [f"{texts[index]} out of place" for index in sorted(wrong)]
+    def _misplaced(self, written: Sequence[str]) -> list[str]:
+        """A message for each placeholder that must keep its order, if one of them has not."""
+        wanted = dict.fromkeys(self.positional)
+        if [word for word in dict.fromkeys(written) if word in wanted] == list(wanted):
+            return []
+        return [f"{s.text} out of place" for s in self.placeholders if s.stand_in in wanted]
 
 
 def masked_alike(source: str, target: str) -> tuple[str, str]:
@@ -219,7 +208,7 @@ def masked_alike(source: str, target: str) -> tuple[str, str]:
         return source, target
     if not spans or _changed(source, target):
         return source, target
-    text, waiting = _with_stand_ins(source, spans, _unused_letter(source))
+    text, waiting = _with_stand_ins(source, spans, stand_ins.unused_letter(source), {})
 
     def stand_in(match: regex.Match[str]) -> str:
         waiting.remove(found := next(item for item in waiting if item.text == match[0]))
@@ -244,7 +233,7 @@ def _merged(text: str, spans: Sequence[Span]) -> list[Span]:
 
     def is_variable(span: Span) -> bool:
         code = text[slice(*span)]
-        return not (TAG.fullmatch(code) or SEPARATOR.fullmatch(code) or code[0] in "[&\\")
+        return not (SEPARATOR.fullmatch(code) or code[0] in "[&\\")
 
     merged: list[Span] = []
     for (start, end), following in itertools.pairwise([*spans, (len(text), 0)]):
@@ -258,41 +247,21 @@ def _merged(text: str, spans: Sequence[Span]) -> list[Span]:
 
 
 def _with_stand_ins(
-    source: str, spans: Sequence[Span], letter: str
+    source: str, spans: Sequence[Span], letter: str, numbers: Mapping[Span, str]
 ) -> tuple[str, list[Placeholder]]:
     text, done, placeholders = "", 0, []
     for number, (start, end) in enumerate(spans, 1):
         text, done = text + source[done:start], end
         touched = (_BEFORE.search(text), _AFTER.match(source, end))
         left, right = (side[0] if side else "" for side in touched)
-        placeholders.append(
-            slot := Placeholder(source[start:end], f"{letter}{number}", left, right)
-        )
+        stand_in = numbers.get((start, end), f"{letter}{number}")
+        placeholders.append(slot := Placeholder(source[start:end], stand_in, left, right))
         text += " " * bool(left or slot.is_separator) + slot.stand_in
         text += " " * bool(right or slot.is_separator)
     return text + source[done:], placeholders
-
-
-def _is_form_of_known(word: str, known: Set[str]) -> bool:
-    """Whether the word holds a real code of the source, as `MX500s` and `x86` may."""
-    return any(code.lower() in word.lower() for code in known if regex.search(r"\p{L}\d", code))
 
 
 def _changed(source: str, text: str) -> list[str]:
     """Placeholders that the two texts do not share, as when `%1` before a `2` became `%12`."""
     before, after = (collections.Counter(placeholders_in(side)) for side in (source, text))
     return list((before - after) + (after - before))
-
-
-def _goes_by_position(placeholder: str) -> bool:
-    """Whether it is, or holds, an argument that the program fills in by its order."""
-    for code in placeholders_in(placeholder.replace("% ", "%")):
-        printf = markup.PRINTF.fullmatch(code)
-        if (printf and not printf["named"]) or code.startswith(("{}", "{:", "{%", "[", "%arg")):
-            return True
-    return False
-
-
-def _unused_letter(text: str) -> str:
-    used = set(regex.findall(r"\b([A-Z])\d+\b", PLACEHOLDER.sub(" ", text) + " " + text))
-    return next((letter for letter in "XYZ" + string.ascii_uppercase if letter not in used), "Ω")

@@ -16,6 +16,7 @@ def masked_with_terms(request: Request, matcher: Matcher | None) -> tuple[Reques
         matched.targets,
         term_sources=[term.source for term in matched.terms if term.source],
         format_flags=request.format_flags,
+        counts=request.counts,
     )
     if masked.text == request.source:
         return matched, masked
