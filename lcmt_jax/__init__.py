@@ -4,9 +4,11 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from data_pipeline.localisation.memory import Memory
     from data_pipeline.support.errors import InputError
     from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.terms import Request, Term
+    from lcmt_jax.inference.jobs import TranslatedDocument
     from lcmt_jax.inference.options import TranslationOptions
     from lcmt_jax.inference.translation import Translation
     from lcmt_jax.translator import Translator
@@ -17,8 +19,10 @@ importlib.import_module("lcmt_jax.compat")
 __all__ = [
     "Glossary",
     "InputError",
+    "Memory",
     "Request",
     "Term",
+    "TranslatedDocument",
     "Translation",
     "TranslationOptions",
     "Translator",
@@ -27,8 +31,10 @@ __all__ = [
 _MODULES = {
     "Glossary": "data_pipeline.terminology.glossary.loading",
     "InputError": "data_pipeline.support.errors",
+    "Memory": "data_pipeline.localisation.memory",
     "Request": "data_pipeline.terminology.terms",
     "Term": "data_pipeline.terminology.terms",
+    "TranslatedDocument": "lcmt_jax.inference.jobs",
     "Translation": "lcmt_jax.inference.translation",
     "TranslationOptions": "lcmt_jax.inference.options",
     "Translator": "lcmt_jax.translator",

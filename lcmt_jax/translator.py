@@ -1,4 +1,4 @@
-"""The Python API: text in, text out."""
+"""The Python API: text or a document in, its translation out."""
 
 import copy
 import dataclasses
@@ -8,23 +8,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from data_pipeline.localisation.file_formats.document_files import DocumentFile
+from data_pipeline.localisation.memory import Memory
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.inflector import Inflector
 from data_pipeline.morphology.lemmatizers import load_lemmatizer
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.language_tags import base_language
+from data_pipeline.support.files import write_atomically
+from data_pipeline.support.language_tags import require_languages
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.inference import pipeline
+from lcmt_jax.inference import jobs, pipeline
+from lcmt_jax.inference.checker import Checker
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Searcher
 from lcmt_jax.inference.engine.shortlist import shortlist_for
 from lcmt_jax.inference.engine.text_model import TextModel
 from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.probes import probe_for
+from lcmt_jax.inference.reuse import translate_with_memory
 from lcmt_jax.inference.segmentation import validate
 from lcmt_jax.inference.translation import Translation
 from lcmt_jax.model.interface import Params
@@ -53,6 +58,7 @@ class Translator:
 
     `load` creates one, `translate` takes a list of sentences, and `stream` takes input of any size.
     Each result is a `Translation`, which has the text, where each term is in it, and what is unmet.
+    `translate_document` takes a file, such as a web page or an app's messages.
 
     Example:
         translator = Translator.load("google-t5/t5-small", source_lang="en", target_lang="de")
@@ -178,12 +184,55 @@ class Translator:
     ) -> Iterator[Translation]:
         """Like `translate`, for any amount of input: it reads and yields as it goes."""
         options = dataclasses.replace(options or TranslationOptions(), **changes)
-        context, glossary = self._context(options), options.glossary
-        if isinstance(glossary, str | Path):
-            matcher: Matcher | None = self._make_matcher(Glossary.load(glossary, *self.languages))
+        context, matcher = self._context(options), self._matcher_for(options)
+        translate = functools.partial(pipeline.translate, context, matcher=matcher)
+        if options.memory and (memory := self._memory_for(options)):
+            yield from translate_with_memory(requests, translate, memory, self._checker(matcher))
         else:
-            matcher = self._matcher(glossary) if glossary else None
-        yield from pipeline.translate(context, requests, matcher)
+            yield from translate(requests)
+
+    def translate_document(
+        self,
+        source: str | Path | bytes | DocumentFile,
+        output: str | Path | None = None,
+        *,
+        file_format: str | None = None,
+        name: str | None = None,
+        existing: bytes | None = None,
+        update: bool = False,
+        replace_copies: bool = False,
+        progress: jobs.Progress | None = None,
+        options: TranslationOptions | None = None,
+        **changes: Any,
+    ) -> jobs.TranslatedDocument:
+        """Translates a document. The result has the new file, a report on each unit, and counts.
+
+        Args:
+            source: The document's path, or its content.
+            output: Where to write the result, once it is complete. By default nothing is written.
+            file_format: A key of `FILE_FORMATS`. By default, the ending of the name tells.
+            name: What messages call the document; by default, its path.
+            existing: For a key-value format, the translations so far. By default, `output`'s.
+            update: Whether to translate again the units whose source has changed.
+            replace_copies: Whether an unconfirmed copy of the source counts as an empty target.
+            progress: Is called with the number of empty targets that are done, and of all.
+            options: The glossary, memory, mode and so on.
+            **changes: Fields of `TranslationOptions` that override `options`.
+        """
+        options = dataclasses.replace(options or TranslationOptions(), **changes)
+        if options.verbatim or options.n_best > 1:
+            raise InputError("a document is translated unit by unit; leave out n_best and verbatim")
+        if not isinstance(source, DocumentFile):
+            source = DocumentFile.read(source, output, file_format, name, existing)
+        document = source.open(self.languages, update=update, replace_copies=replace_copies)
+        memory = self._memory_for(options).with_approved(document)
+        options = dataclasses.replace(options, glossary=self._glossary_for(options), memory=memory)
+        translate = functools.partial(self.stream, options=options)
+        checker = self._checker(self._matcher_for(options))
+        result = jobs.translate_document(document, translate, memory, checker, progress)
+        if output:
+            write_atomically(Path(output), result.content)
+        return result
 
     def check(self, requests: Iterable[Request], mode: str, term_form: str | None = None) -> None:
         """Validates the requests without translating them. A bad one raises `InputError`."""
@@ -195,12 +244,26 @@ class Translator:
     def _context(self, options: TranslationOptions) -> Context:
         return Context.of(self.model, self._text_model, self._phrases, options)
 
+    def _checker(self, matcher: Matcher | None) -> Checker:
+        return Checker(self.model.source_lemmatizer, self._phrases, matcher)
+
+    def _glossary_for(self, options: TranslationOptions) -> Glossary | None:
+        if isinstance(options.glossary, str | Path):
+            return Glossary.load(options.glossary, *self.languages)
+        return options.glossary
+
+    def _matcher_for(self, options: TranslationOptions) -> Matcher | None:
+        glossary = self._glossary_for(options)
+        return self._matcher(glossary) if glossary else None
+
+    def _memory_for(self, options: TranslationOptions) -> Memory:
+        if not isinstance(options.memory, Memory):
+            return Memory.load(options.memory or (), *self.languages)
+        require_languages("memory", options.memory.languages, self.languages)
+        return options.memory
+
     def _make_matcher(self, glossary: Glossary) -> Matcher:
-        if list(map(base_language, glossary.languages)) != list(map(base_language, self.languages)):
-            raise InputError(
-                f"the glossary was loaded for {' to '.join(glossary.languages)}; "
-                f"load it for the model's {' to '.join(self.languages)}"
-            )
+        require_languages("glossary", glossary.languages, self.languages)
         return Matcher(
             glossary, self.model.source_lemmatizer, self.model.target_lemmatizer, self._phrases
         )

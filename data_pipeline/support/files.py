@@ -145,8 +145,11 @@ def descriptor_of(path: Path) -> int | None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Opens a temporary file that replaces `path` once it is complete. `.gz` is gzipped."""
+def replacing(path: Path, *, compress: bool = True) -> Iterator[IO[bytes]]:
+    """Opens a temporary file that replaces `path` once it is complete.
+
+    With `compress`, what is written to a name that ends in `.gz` is gzipped.
+    """
     # Opening /dev/stdout anew would empty a file that the shell opened for appending.
     if (descriptor := descriptor_of(path)) is not None:
         with os.fdopen(descriptor, "wb", closefd=False) as stream:
@@ -156,7 +159,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with path.open("wb") as stream:
             yield stream
         return
-    gzipped, path = _is_gzipped(path), path.resolve()
+    gzipped, path = compress and _is_gzipped(path), path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with partial_folder(path.parent) as folder:
         partial = folder / path.name

@@ -1,9 +1,11 @@
 """Compares language tags such as `cs`, `cs-CZ` and `ces`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import babel.core
+
+from data_pipeline.support.errors import InputError
 
 
 def base_language(tag: str) -> str:
@@ -33,3 +35,11 @@ def same_language(tags: Iterable[str], wanted: str) -> set[str]:
     if "-" in wanted and wanted in tags:
         return {wanted}
     return {tag for tag in tags if base_language(tag) == base_language(wanted)}
+
+
+def require_languages(what: str, loaded: Sequence[str], wanted: Sequence[str]) -> None:
+    """Refuses a glossary or memory that was loaded for another pair of languages."""
+    if list(map(base_language, loaded)) != list(map(base_language, wanted)):
+        raise InputError(
+            f"the {what} was loaded for {' to '.join(loaded)}; load it for {' to '.join(wanted)}"
+        )

@@ -148,6 +148,24 @@ def add_input_arguments(
         action="store_true",
         help="in XLIFF, count an unconfirmed copy of the source as an empty target",
     )
+    parser.add_argument(
+        "--update",
+        action="store_true",
+        help="in XLIFF and PO, count a target whose source has changed as empty",
+    )
+
+
+def add_output_format(parser: argparse.ArgumentParser, rows: str) -> None:
+    parser.add_argument(
+        "--output-format",
+        choices=("text", "jsonl"),
+        help=f"jsonl has {rows} (default: jsonl if --output ends in .jsonl)",
+    )
+
+
+def writes_jsonl(arguments: argparse.Namespace) -> bool:
+    is_named_so = arguments.output and ending_of(arguments.output) == ".jsonl"
+    return (arguments.output_format or (is_named_so and "jsonl")) == "jsonl"
 
 
 def input_path(arguments: argparse.Namespace) -> Path | None:
@@ -180,4 +198,7 @@ def document_format(arguments: argparse.Namespace) -> str | None:
 def input_document(arguments: argparse.Namespace, languages: tuple[str, str]) -> "Document":
     path, kind = input_path(arguments), registry.FILE_FORMATS[str(document_format(arguments))]
     content, name = registry.read_whole(path), Path(name_of(path))
-    return kind.open_document(content, name, languages, replace_copies=arguments.replace_copies)
+    update, replace_copies = vars(arguments).get("update", False), arguments.replace_copies
+    return kind.open_document(
+        content, name, languages, replace_copies=replace_copies, update=update
+    )

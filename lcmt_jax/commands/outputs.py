@@ -3,7 +3,7 @@
 import argparse
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from data_pipeline.support.cache import cache_folder
@@ -44,6 +44,22 @@ def check_outputs(arguments: argparse.Namespace, *more: Path, in_place: bool = F
                     f"{output}: is read as the {role.replace('_', ' ')}, and would be "
                     f"overwritten; give another {flag}"
                 )
+
+
+def input_paths(arguments: argparse.Namespace) -> Iterator[Path]:
+    """The files that the command's flags name, and those directly in a model's folder."""
+    for name, path in _inputs(arguments):
+        yield from path.iterdir() if name == "model" and path.is_dir() else [path]
+
+
+def check_not_among(arguments: argparse.Namespace, documents: Sequence[Path]) -> None:
+    """Raises `InputError` if an output is one of an input folder's `documents`."""
+    for name in OUTPUTS:
+        output = vars(arguments).get(name)
+        if output and output.is_file() and any(map(output.samefile, documents)):
+            raise InputError(
+                f"{output}: is read as the input, and would be overwritten; give another --{name}"
+            )
 
 
 def _inputs(arguments: argparse.Namespace) -> Iterator[tuple[str, Path]]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_path(
-        parser, "input", "INPUT", nargs="?", help="sentences, XLIFF or PO; - for standard input"
+        parser, "input", "INPUT", nargs="?", help="sentences or a document; - for standard input"
     )
     options.add_language_arguments(parser)
     options.add_input_arguments(parser, glossary_required=True)

@@ -9,6 +9,7 @@ from lcmt_jax.inference.engine.text_model import TextModel
 from lcmt_jax.inference.input_terms import FORM_AS_TRAINED, TermFormatter
 from lcmt_jax.inference.modes import MODES, Mode
 from lcmt_jax.inference.options import TranslationOptions
+from lcmt_jax.inference.repeats import RecentSentences
 from lcmt_jax.storage.model_folder import TrainedModel
 
 
@@ -23,6 +24,7 @@ class Context:
         options: The caller's options.
         formatter: Spells terms for the model's input.
         settings: The model's search settings, overridden by `options`.
+        recent: The translations so far, so that a repeated sentence is translated once.
     """
 
     model: TrainedModel
@@ -31,6 +33,7 @@ class Context:
     options: TranslationOptions
     formatter: TermFormatter
     settings: DecodeSettings
+    recent: RecentSentences = dataclasses.field(default_factory=RecentSentences, init=False)
 
     @classmethod
     def of(

@@ -1,4 +1,4 @@
-"""Fills the empty targets of an XLIFF or PO file."""
+"""Turns the empty targets of a document into requests, and their translations into edits."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,12 +31,16 @@ class TranslatedUnit(NamedTuple):
         edits: The changes to the file.
         targets: How many of its targets they fill.
         problems: A message for each target that has something unmet or was left untranslated.
+        reused: How many of the filled targets were not translated, but reused.
+        left_empty: How many of its targets were left untranslated.
     """
 
     report: UnitReport
     edits: list[Edit]
     targets: int
     problems: list[str]
+    reused: int = 0
+    left_empty: int = 0
 
 
 class _Target(NamedTuple):
@@ -46,6 +50,10 @@ class _Target(NamedTuple):
     texts: list[str]
     unmet: list[str]
     skipped: list[SkippedMatch]
+    is_reused: bool = False
+
+    def edits(self) -> list[Edit]:
+        return ((self.is_reused and self.empty.match_edits) or self.empty.edits)(self.texts)
 
     @property
     def note(self) -> str:
@@ -86,20 +94,36 @@ def requests_of(document: Document) -> Iterator[Request]:
                 yield Request(line, place=empty_target.place, format_flags=flags, counts=counts)
 
 
-def translate_units(document: Document, translate: Translate) -> Iterator[TranslatedUnit]:
-    """Translates and checks each unit that has an empty target."""
-    results, unchecked = translate(requests_of(document)), []
+def translate_units(
+    document: Document,
+    translate: Translate,
+    match_for: Callable[[EmptyTarget], Sequence[str] | None] = lambda empty: None,
+) -> Iterator[TranslatedUnit]:
+    """Translates and checks each unit that has an empty target, unless `match_for` has its text."""
+    matches, others = dict[int, _Target](), list[EmptyTarget]()
+    for empty in document.empty_targets:
+        if (
+            (texts := match_for(empty))
+            and document.can_hold("".join(texts))
+            and not empty.check(texts)
+        ):
+            matches[id(empty)] = _Target(empty, list(texts), [], [], is_reused=True)
+        else:
+            others.append(empty)
+    results, unchecked = translate(requests_of(document._replace(empty_targets=others))), []
     groups = itertools.groupby(document.empty_targets, lambda empty: empty.unit or DocumentUnit())
     for unit, empty_targets in groups:
-        targets = [_target(document, empty, results) for empty in empty_targets]
+        targets = [matches.get(id(e)) or _target(document, e, results) for e in empty_targets]
         if filled := [target for target in targets if target.texts]:
             filled[-1].unmet.extend(_exceeded_limits(unit, filled))
         if not all(limit.is_measurable for limit in unit.limits):
             unchecked.append(targets[0].empty.place)
-        edits = [edit for target in filled for edit in target.empty.edits(target.texts)]
+        edits = [edit for target in filled for edit in target.edits()]
         edits += unit.note_edits([target.note for target in targets])
         problems = [f"{target.empty.place}: {target.note}" for target in targets if target.note]
-        yield TranslatedUnit(_report(unit, targets), edits, len(filled), problems)
+        reused, left_empty = sum(target.is_reused for target in filled), len(targets) - len(filled)
+        report = _report(unit, targets)
+        yield TranslatedUnit(report, edits, len(filled), problems, reused, left_empty)
     warn_about(unchecked, "has a size limit that is not in characters or bytes; check it by eye")
 
 
@@ -117,7 +141,11 @@ def _target(document: Document, empty: EmptyTarget, results: Iterator[Translatio
         texts = []
     elif not document.can_hold("".join(texts)):
         texts, unmet = [], [f"{document.encoding} cannot spell it"]
-    return _Target(empty, texts, unmet, [match for line in lines for match in line.skipped])
+    elif reason := empty.check(texts):
+        texts, unmet = [], [reason]
+    skipped = [match for line in lines for match in line.skipped]
+    is_reused = {line.reused for line in lines if line.source.strip()} == {True}
+    return _Target(empty, texts, unmet, skipped, is_reused and bool(texts))
 
 
 def _exceeded_limits(unit: DocumentUnit, targets: Sequence[_Target]) -> Iterable[str]:
@@ -142,6 +170,7 @@ def _report(unit: DocumentUnit, targets: Sequence[_Target]) -> UnitReport:
         list(dict.fromkeys(match for target in targets for match in target.skipped)),
         not all(target.texts for target in targets),
         plural,
+        all(target.is_reused for target in targets),
     )
 
 

@@ -1,5 +1,6 @@
 """What a caller may choose about a translation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from data_pipeline.support.errors import InputError
 from lcmt_jax.inference.modes import MODES
 
 if TYPE_CHECKING:
+    from data_pipeline.localisation.memory import Memory
     from data_pipeline.terminology.glossary.loading import Glossary
 
 TERM_FORMS = ("none", "canonical", "lemma", "stem", "reference")
@@ -31,6 +33,8 @@ class TranslationOptions:
     """The form in which the model reads the terms; by default, the one that it was trained on."""
     verbatim: bool = False
     """Whether to skip sentence splitting and the masking of placeholders."""
+    memory: "Memory | str | Path | Sequence[str | Path] | None" = None
+    """TMX, XLIFF or PO files whose exact matches are reused, or a `Memory` that has read them."""
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:

@@ -60,7 +60,9 @@ def _up_to_a_mistake(context: Context, lines: Sequence[Line]) -> Iterator[Transl
 
 def translate_lines(context: Context, lines: Sequence[Line]) -> list[Translation]:
     sentences = [s.request for line in lines for s in line.sentences if not s.is_copied]
-    found = iter(repair(context, draft(context, sentences)))
+    found = iter(
+        context.recent.results(sentences, lambda new: repair(context, draft(context, new)))
+    )
     return [check(context, line, assemble(context, line, found)) for line in lines]
 
 

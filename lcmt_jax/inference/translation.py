@@ -44,6 +44,7 @@ class Translation:
         runners_up: The rest of the n-best list.
         untranslated: Whether `text` is just the source, because a placeholder was lost.
         skipped: The glossary's matches that were not applied, each with the reason.
+        reused: Whether `text` is from a translation memory, and not from the model.
     """
 
     source: str
@@ -54,6 +55,7 @@ class Translation:
     runners_up: list["Translation"] = field(default_factory=list)
     untranslated: bool = False
     skipped: list[SkippedMatch] = field(default_factory=list)
+    reused: bool = False
 
     @classmethod
     def checked(
@@ -81,7 +83,7 @@ class Translation:
     def as_json(self, *, n_best: bool = False) -> dict[str, Any]:
         """A row of JSONL output. If `n_best` is set, it has that list even with no runner-up."""
         terms = [{"target": t.target, "form": t.form, "span": list(t.span)} for t in self.terms]
-        fields = {
+        fields: dict[str, Any] = {
             "source": self.source,
             "translation": self.text,
             "terms": terms,
@@ -89,6 +91,8 @@ class Translation:
         }
         if self.skipped:
             fields["skipped"] = [match._asdict() for match in self.skipped]
+        if self.reused:
+            fields["reused"] = True
         if not (n_best or self.runners_up):
             return fields
         ranked = [

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import types
 
 import pytest
 
@@ -23,18 +22,17 @@ SKIPPED_ROW = {"source": "book", "target": "rezervovat", "reason": "a noun here"
 
 
 @pytest.fixture
-def command(lcmt, tmp_path, monkeypatch):
+def command(lcmt, translator, tmp_path, monkeypatch):
     """Runs in `tmp_path` with a model that shouts, misses `miss`, loses `lose` and skips `book`."""
 
-    def stream(requests, options):
+    def translate(context, requests, matcher):
         for source in (request.source for request in requests):
             lost, skipped = "lose" in source, [SKIPPED] * ("book" in source)
             unmet = ["why"] * (lost or "miss" in source)
             yield Translation(source, source.upper(), [], unmet, 0, [], lost, skipped)
 
-    model = types.SimpleNamespace(generated=False)
-    fake = types.SimpleNamespace(model=model, languages=("en", "cs"), stream=stream)
-    monkeypatch.setattr(Translator, "load", lambda *_, **__: fake)
+    monkeypatch.setattr(pipeline, "translate", translate)
+    monkeypatch.setattr(Translator, "load", lambda *_, **__: translator)
     monkeypatch.chdir(tmp_path)
     return lambda line: lcmt(*line.split())
 
@@ -126,11 +124,11 @@ def test_the_lines_before_one_that_the_search_refuses_come_out(translator, monke
             raise InputError("line 1500")
         return lines
 
-    monkeypatch.setattr(pipeline, "segment", lambda context, request, matcher: request)
+    monkeypatch.setattr(pipeline, "segment", lambda context, request, matcher: request.id)
     monkeypatch.setattr(pipeline, "translate_lines", translate_lines)
     results = []
     with pytest.raises(InputError, match="line 1500"):
-        results.extend(translator.stream(range(1, 3000)))
+        results.extend(translator.stream(Request("a", id=number) for number in range(1, 3000)))
     assert results == list(range(1, 1500))
 
 
