@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipeline.localisation.file_formats.units import Document, Unit
+from data_pipeline.localisation.file_formats.units import Document, Entry, Unit
 from data_pipeline.support.files import ending_of, read_bytes
 
 MAX_BYTES = 500 * 2**20
@@ -38,6 +38,10 @@ class FileFormat(NamedTuple):
     """Whether it is a key-value format, whose existing output gains only the missing keys."""
     translations_function: str = ""
     """Implements `open_translations`, where `document_function` cannot."""
+    entries_function: str = ""
+    """Implements `read_entries`, for a format that `has_keys`."""
+    content_function: str = ""
+    """Takes a path, and says whether the file is in this format, if its ending leaves that open."""
 
     def read_units(
         self, data: bytes, path: Path, pair: tuple[str, str], seen: set[str]
@@ -80,6 +84,10 @@ class FileFormat(NamedTuple):
         document = pkgutil.resolve_name(self.translations_function)(data, path, pair)
         return document._replace(source_lang=pair[0])
 
+    def read_entries(self, data: bytes, path: Path, language: str) -> list[Entry]:
+        """The key, the text and the line of each message in a file of one language."""
+        return pkgutil.resolve_name(self.entries_function)(data, path, language)
+
     @property
     def is_bilingual(self) -> bool:
         """Whether `open_translations` can read it."""
@@ -99,6 +107,44 @@ FILE_FORMATS = {
         memory_function=f"{__package__}.po:read_po",
         document_function=f"{__package__}.po:open_po",
     ),
+    "html": FileFormat(
+        (".html", ".htm", ".xhtml"),
+        document_function=f"{__package__}.prose.html_page:open_html",
+        replaces_source=True,
+    ),
+    "markdown": FileFormat(
+        (".md", ".markdown", ".mdown", ".mkd"),
+        document_function=f"{__package__}.prose.markdown:open_markdown",
+        replaces_source=True,
+    ),
+    "docx": FileFormat(
+        (".docx", ".docm", ".dotx"),
+        document_function=f"{__package__}.prose.docx:open_docx",
+        replaces_source=True,
+    ),
+    "json": FileFormat(
+        (".json", ".arb"),
+        document_function=f"{__package__}.key_value.json_files:open_json",
+        replaces_source=True,
+        has_keys=True,
+        entries_function=f"{__package__}.key_value.json_files:read_entries",
+        content_function=f"{__package__}.key_value.recognition:holds_messages",
+    ),
+    "android": FileFormat(
+        (".xml",),
+        document_function=f"{__package__}.key_value.android:open_android",
+        replaces_source=True,
+        has_keys=True,
+        entries_function=f"{__package__}.key_value.android:read_entries",
+        content_function=f"{__package__}.key_value.recognition:holds_resources",
+    ),
+    "properties": FileFormat(
+        (".properties",),
+        document_function=f"{__package__}.key_value.properties:open_properties",
+        replaces_source=True,
+        has_keys=True,
+        entries_function=f"{__package__}.key_value.properties:read_entries",
+    ),
     "tmx": FileFormat(
         (".tmx",),
         memory_function=f"{__package__}.tmx:read_tmx",
@@ -113,9 +159,14 @@ FILE_FORMATS = {
 
 
 def format_of(path: Path) -> str | None:
-    """The name of the format that the file's ending stands for."""
+    """The name of the file's format, by its ending. Only for `.json` and `.xml` is it opened."""
     ending = ending_of(path)
-    return next((name for name, kind in FILE_FORMATS.items() if ending in kind.endings), None)
+    for name, kind in FILE_FORMATS.items():
+        if ending in kind.endings:
+            must_look = kind.content_function and path.exists()
+            if not must_look or pkgutil.resolve_name(kind.content_function)(path):
+                return name
+    return None
 
 
 def is_memory(path: Path) -> bool:

@@ -24,6 +24,14 @@ class Unit(NamedTuple):
     """Why the unit must not be used for training. Empty if it can be used."""
 
 
+class Entry(NamedTuple):
+    """A text of a key-value file, without the format's escapes: `("menu.open", "Open", 3)`."""
+
+    key: str
+    text: str
+    line: int
+
+
 class Edit(NamedTuple):
     """A change to a file: `text` replaces the characters from `start` up to `end`."""
 
@@ -65,6 +73,8 @@ class EmptyTarget(NamedTuple):
     """If the sources are plural forms, the `Request.counts` of each."""
     match_edits: Callable[[Sequence[str]], list[Edit]] | None = None
     """Replaces `edits` for a reused translation, if the format marks those differently."""
+    check: Callable[[Sequence[str]], str] = lambda texts: ""
+    """Takes what `edits` takes. Says why it cannot be written, or returns ""."""
 
     def describe(self, message: str) -> str:
         """The message with each simplified tag replaced by the file's original tag."""
@@ -108,6 +118,8 @@ class Document(NamedTuple):
     """Whether a line break or tab in a source is layout. If not, it counts as a space."""
     has_escapes: bool = False
     """Whether its edits write any character that the encoding lacks as an escape."""
+    write: Callable[[Iterable[Edit]], bytes] | None = None
+    """Replaces `edited`, for a file that is an archive or whose edits lie inside each other."""
 
     def can_hold(self, text: str) -> bool:
         """Whether the file's encoding can represent `text`. XML always can, by using references."""
@@ -116,6 +128,8 @@ class Document(NamedTuple):
         return text.encode(self.encoding, "ignore").decode(self.encoding) == text
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
+        if self.write:
+            return self.write(edits)
         parts, done = [], 0
         for start, end, text in sorted(set(edits)):
             parts += [self.text[done:start], text]
