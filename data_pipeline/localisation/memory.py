@@ -2,6 +2,7 @@
 
 import collections
 import logging
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,7 +17,8 @@ logger = logging.getLogger(__name__)
 
 MOST_MATCHES = 20
 """Of a source's different translations, only this many are offered."""
-_SIMPLIFIED = ("<lcmt", "</lcmt")
+_SIMPLIFIED = re.compile(r"</?(lcmtx*|g|x)\d+/?>")
+"""The tags that the formats write in place of their inline elements."""
 
 
 class _Entry(NamedTuple):
@@ -159,7 +161,7 @@ def _adapted(
     wanted, old, written = map(placeholders_in, (source, stored, text))
     for ours, theirs in zip(wanted, old, strict=True):
         names = [tag["name"] if (tag := TAG.fullmatch(code)) else code for code in (ours, theirs)]
-        is_inline = ours in tags or theirs in stored_tags or ours.startswith(_SIMPLIFIED)
+        is_inline = ours in tags or theirs in stored_tags or _SIMPLIFIED.fullmatch(ours)
         if names[0] != names[1] and not is_inline:
             return None
     unused, old_pairs, written_pairs = list(range(len(old))), tag_pairs(old), tag_pairs(written)
