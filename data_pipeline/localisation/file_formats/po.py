@@ -1,8 +1,7 @@
-"""Reads gettext PO files, and makes the edits that fill their empty translations."""
+"""Reads gettext PO files, and finds the translations to fill."""
 
-import functools
-import itertools
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,20 @@ import regex
 from translate.storage import pypo
 
 from data_pipeline.localisation.file_formats import units
+from data_pipeline.localisation.file_formats.format_strings import with_literal_percents
+from data_pipeline.localisation.file_formats.po_plurals import (
+    TEMPLATE_RULE,
+    PluralForms,
+    usual_rule,
+)
+from data_pipeline.localisation.file_formats.po_text import PoText
 from data_pipeline.localisation.file_formats.size_limits import limits_in_flags, split_flags
 from data_pipeline.localisation.file_formats.units import (
     Document,
     DocumentUnit,
     Edit,
     EmptyTarget,
+    FilledTarget,
     Unit,
     fits,
 )
@@ -29,13 +36,6 @@ _NO_CHARSET = ("CHARSET", "ASCII", "US-ASCII")
 _RARE_ESCAPE = re.compile(r'(?<!\\)(\\\\)*\\[^ntr"\\]')
 """Escape sequences that translate-toolkit does not decode. Entries that have one are skipped."""
 _CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
-_MSGID = re.compile(r'[ \t\ufeff]*msgid[\s"]')
-_MSGSTR = re.compile(r"[ \t]*msgstr")
-_BEFORE_MSGID = re.compile(r'[ \t\ufeff]*(msgctxt|"|#\|)')
-_COMMENT = re.compile(r"\ufeff?#(?!~)")
-_NOTE = f"# {units.NOTE_AUTHOR}: "
-"""A translator's comment, because msgmerge keeps those and drops the extracted ones (`#.`)."""
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, str]:
@@ -107,11 +107,19 @@ def read_po(data: bytes, path: Path, pair: tuple[str, str], seen: set[str]) -> I
 
 
 def open_po(
-    data: bytes, path: Path, pair: tuple[str, str], *, replace_copies: bool = False
+    data: bytes,
+    path: Path,
+    pair: tuple[str, str],
+    *,
+    replace_copies: bool = False,
+    update: bool = False,
 ) -> Document:
     """Finds the empty translations of a PO file.
 
     `replace_copies` is ignored: in PO, a copy of the source is a finished translation.
+
+    With `update`, a fuzzy translation counts as empty. As ours are fuzzy too, each that is written
+    then gets a checksum of its source, and is kept for as long as that matches.
     """
     catalog, text, encoding = _parse(data, path, pair)
     if not fits([language := _language(catalog, pair)], pair[1:]):
@@ -119,113 +127,72 @@ def open_po(
             f"{path}: is for {language}, and the model translates into {pair[1]}; "
             "use a model for this file's language"
         )
-    lines = _LINE.findall(text)
-    offsets = list(itertools.accumulate(map(len, lines), initial=0))
-    numbers = [number for number, line in enumerate(lines) if _MSGID.match(line)]
+    file = PoText(text)
     entries = [entry for entry in catalog.units if entry.msgid and not entry.isobsolete()]
-    if len(entries) != len(numbers):
+    if len(entries) != len(file.msgids):
         raise InputError(f"{path}: has a msgid that does not start a line; tidy it with msgcat")
-    plurals = re.search(r"nplurals=\s*(\d)", catalog.parseheader().get("Plural-Forms", ""))
-    header = []
-    if (charset := _CHARSET.search(text)) and charset[0].upper() in _NO_CHARSET:  # A template.
+    if broken := [msgid for msgid in file.msgids if not file.forms(msgid)]:
+        raise InputError(f"{path}:{broken[0] + 1}: has a msgid without a msgstr; add an empty one")
+    plurals = PluralForms(catalog.parseheader().get("Plural-Forms", ""), pair[1])
+    header = []  # What a template leaves open.
+    if (charset := _CHARSET.search(text)) and charset[0].upper() in _NO_CHARSET:
         header.append(Edit(charset.start(), charset.end(), encoding.upper().replace("_", "-")))
+    if rule := TEMPLATE_RULE.search(text):
+        header.append(Edit(rule.start(), rule.end(), usual_rule(pair[1])))
 
-    def edits(msgid: int, translations: Sequence[str]) -> list[Edit]:
-        forms = int(plurals[1]) if plurals else None
-        return [*header, *_edits(lines, offsets, msgid, forms, translations)]
-
-    def note_edits(msgid: int, notes: Sequence[str]) -> list[Edit]:
-        changes = _note_edits(lines, offsets, msgid, notes[0])
-        return [*header, *changes] if changes else []
-
-    empty_targets, skipped, skipped_units = [], [], []
-    for entry, number in zip(entries, numbers, strict=True):
-        place, sources, targets = f"{path}:{number + 1}", _strings(entry.source), _targets(entry)
-        if not entry.source.strip() or all(targets):
-            continue
-        if any(targets) or not _is_text(entry):
-            skipped.append(place)
-            skipped_units.append((_id(entry), Unit(sources[0], targets[0])))
-            continue
+    def empty_target(entry: Any, msgid: int) -> EmptyTarget:
+        given, counts = _strings(entry.source), ()
+        sources: Sequence[str] = given
+        if entry.hasplural() and len(given) > 1:
+            forms = plurals.sources(given[0], given[1], plurals.count or file.forms(msgid))
+            sources, counts = zip(*forms, strict=True)
         flags = tuple(flag for flag in split_flags(entry.typecomments) if flag != "fuzzy")
+
+        def edits(translations: Sequence[str]) -> list[Edit]:
+            texts = [with_literal_percents(t, " ".join(given), flags) for t in translations]
+            checksum = _checksum(entry) if update else ""
+            return [*header, *file.filled(msgid, texts, checksum, is_plural=len(given) > 1)]
+
+        def note_edits(notes: Sequence[str]) -> list[Edit]:
+            changes = file.noted(msgid, notes[0])
+            return [*header, *changes] if changes else []
+
         unit = DocumentUnit(
             _id(entry),
             flags,
             limits_in_flags(flags),
             is_plural=len(sources) > 1,
-            note_edits=functools.partial(note_edits, number),
+            note_edits=note_edits,
         )
-        fill = functools.partial(edits, number)
-        empty_targets.append(EmptyTarget(sources, place, fill, unit=unit))
-    return Document(text, encoding, empty_targets, skipped, skipped_units=skipped_units)
+        return EmptyTarget(sources, f"{path}:{msgid + 1}", edits, unit=unit, counts=counts)
+
+    empty, filled, skipped, skipped_units, others = [], [], [], [], 0
+    for entry, msgid in zip(entries, file.msgids, strict=True):
+        if not entry.source.strip():
+            continue
+        target, texts = empty_target(entry, msgid), _targets(entry)
+        is_stale = update and entry.isfuzzy() and file.checksum(msgid) != _checksum(entry)
+        if _is_text(entry) and (is_stale or not any(texts)):
+            empty.append(target)
+        elif not all(texts):
+            skipped.append(target.place)
+            skipped_units.append((_id(entry), Unit(str(entry.source), texts[0])))
+        elif _is_text(entry) and len(texts) == len(target.sources):
+            filled.append(FilledTarget(target, texts, is_approved=not entry.isfuzzy()))
+        else:
+            others += 1
+    return Document(
+        text,
+        encoding,
+        empty,
+        skipped,
+        skipped_units=skipped_units,
+        filled_targets=filled,
+        untranslatable=others,
+    )
 
 
-def _edits(
-    lines: list[str], offsets: list[int], msgid: int, forms: int | None, translations: Sequence[str]
-) -> list[Edit]:
-    """The edits that fill the entry at line `msgid` and mark it fuzzy.
-
-    In a plural entry, the first form gets the singular's translation and the other forms get the
-    plural's. A language with only one form gets the plural's.
-    """
-    newline = _newline(lines[msgid])
-    first = end = next(n for n in range(msgid, len(lines)) if _MSGSTR.match(lines[n]))
-    while end < len(lines) and (_MSGSTR.match(lines[end]) or lines[end].lstrip()[:1] == '"'):
-        end += 1
-    singular, *plural = map(pypo.escapeforpo, translations)
-    forms = forms or sum(map(bool, map(_MSGSTR.match, lines[first:end])))
-    if plural:
-        texts = [singular, *plural * (forms - 1)] if forms > 1 else plural
-        filled = newline.join(f'msgstr[{n}] "{text}"' for n, text in enumerate(texts))
-    else:
-        filled = f'msgstr "{singular}"'
-    stop = offsets[end - 1] + len(lines[end - 1].rstrip("\r\n"))
-    return [_marked_fuzzy(lines, offsets, msgid, newline), Edit(offsets[first], stop, filled)]
-
-
-def _newline(line: str) -> str:
-    return line[len(line.rstrip("\r\n")) :] or "\n"
-
-
-def _comments(lines: list[str], msgid: int) -> range:
-    """The line numbers of the comments of the entry at line `msgid`, up to `#|` or `msgctxt`."""
-    stop = msgid
-    for number in range(msgid - 1, -1, -1):
-        if not _BEFORE_MSGID.match(lines[number]):
-            break
-        if lines[number].lstrip()[:1] != '"':  # A bare string may belong to the entry above.
-            stop = number
-    start = stop
-    while start and _COMMENT.match(lines[start - 1]):
-        start -= 1
-    return range(start, stop)
-
-
-def _line_start(lines: list[str], offsets: list[int], number: int) -> int:
-    return offsets[number] + lines[number].startswith("\ufeff")
-
-
-def _marked_fuzzy(lines: list[str], offsets: list[int], msgid: int, newline: str) -> Edit:
-    """The edit that adds the fuzzy flag to the entry at line `msgid`, after its other comments."""
-    comments = _comments(lines, msgid)
-    for number in reversed(comments):
-        if lines[number].lstrip("\ufeff").startswith("#,"):
-            at = offsets[number] + lines[number].index(",") + 1
-            return Edit(at, at, " fuzzy," * ("fuzzy" not in lines[number]))
-    at = _line_start(lines, offsets, comments.stop)
-    return Edit(at, at, f"#, fuzzy{newline}")
-
-
-def _note_edits(lines: list[str], offsets: list[int], msgid: int, note: str) -> list[Edit]:
-    """The edits that put the note first in the entry at line `msgid`, and remove an earlier one."""
-    comments = _comments(lines, msgid)
-    edits = [
-        Edit(_line_start(lines, offsets, number), offsets[number + 1], "")
-        for number in comments
-        if lines[number].lstrip("\ufeff").startswith(_NOTE)
-    ]
-    if note := units.as_one_line(note):
-        note += "." * note.endswith("\\")  # gettext would join the next line to the comment.
-        at = _line_start(lines, offsets, comments.start)
-        edits.append(Edit(at, at, f"{_NOTE}{note}{_newline(lines[msgid])}"))
-    return edits
+def _checksum(entry: Any) -> str:
+    """It must depend on the source, because msgmerge copies comments to a changed entry."""
+    source = "\0".join([entry.getcontext(), *_strings(entry.source)])
+    return f"{zlib.crc32(source.encode()):08x}"
