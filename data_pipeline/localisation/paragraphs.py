@@ -1,7 +1,11 @@
 """Finds hard-wrapped paragraphs, so that each is translated whole and then wrapped again."""
 
+import bisect
+import functools
+import itertools
 import textwrap
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import regex
 
@@ -9,39 +13,51 @@ from data_pipeline.localisation.markup import BRANCHING_MESSAGE, PLACEHOLDER
 
 _SINGLE_BREAK = regex.compile(r" *(?P<newline>\r?\n)(?P<indent>[ \t]*)")
 _OPTION_COLUMN = regex.compile(r"--?[\w?][^\n]*? {2,}(?=\S)")
-_LIST_MARK = regex.compile(r"([-*+•–]|\(?\d{1,3}[.)]|\(?[a-z]\)) +")
-# An option, a label such as `or:` or `File name:`, or a row of a table.
-_OWN_LINE = regex.compile(
-    rf"{_LIST_MARK.pattern}|[#>|]|--?\w\S*(,? -|\Z)|(\S+|\p{{Lu}}\S* \S+( \S+)?):(\s|\Z)"
-    r"|.*[^\s.!?:] {2,}\S"
-)
+_LIST_MARK = r"([-*+•–]|\(?\d{1,3}[.)]|\(?[a-z]\)|\S+ -) "
+_COLUMN_GAP = r".*[^\s.!?:;,] {2,}\S"
+_LABEL = r"(or|error|warning|hint|note|\p{Lu}\S*( \S+){0,2}):(\s|\Z)|\S+:( +\S+){1,2}\Z"
+_OWN_LINE = regex.compile(rf"{_LIST_MARK}|{_COLUMN_GAP}|{_LABEL}|[#>|]|\$ |--?\w\S*(,? -|\Z)")
+_HANGING = regex.compile(rf"{_LIST_MARK}|{_COLUMN_GAP}|.{{1,30}}: ")
+"""The start of a line whose continuation may be indented further."""
 _SENTENCE_END = regex.compile(r"(?r)[.!?…。][\"'”’)]*\Z")
-_SHORTEST_LINE, _LONG_LINE = 16, 40
+_SHORTEST_LINE, _NARROW, _LONG_LINE, _LONGEST_LINE = 16, 40, 60, 132
 _FULL = 0.7
 """A wrapped line, with the word that did not fit, is at least this share of the longest line."""
 
 
+class _Line(NamedTuple):
+    """A line's text, and the layout since the line before it."""
+
+    layout: str
+    text: str
+
+    @property
+    def indent(self) -> int:
+        return len(self.layout.rpartition("\n")[2].expandtabs())
+
+    @property
+    def end(self) -> int:
+        return self.indent + len(self.text)
+
+
 def with_paragraphs(parts: Sequence[str]) -> list[str]:
     """Takes [line, layout, ..., line], and joins the lines that a hard wrap divides."""
-    parts = list(parts)
     if not any("\n" in layout for layout in parts[1::2]):
-        return parts
-    width = max(map(len, parts[::2]))
-    breaks = range(1, len(parts), 2)
-    full = [i for i in breaks if _is_full(*parts[i - 1 : i + 2], width)]
-    soft = {i for i in full if _continues(parts[i - 1], parts[i + 1])}
-    # A sentence may end just where a line of a paragraph does.
-    soft |= {
-        i for i in full if len(parts[i - 1]) >= max(_LONG_LINE, 0.85 * width) and i - 2 in soft
-    }
-    joined = parts[:1]
-    for i in breaks:
-        if i in soft:
-            joined[-1] += parts[i] + parts[i + 1]
-        elif option := _OPTION_COLUMN.match(parts[i + 1]):  # `-a, --all   show all files`
-            joined += [parts[i] + option[0], parts[i + 1][option.end() :]]
+        return list(parts)
+    lines = list(map(_without_option, ["", *parts[1::2]], parts[::2]))
+    width = max(line.end for line in lines if line.end <= _LONGEST_LINE or line is lines[0])
+    joined = ["", *lines[0]] if lines[0].layout else [lines[0].text]
+    is_wrapped = False
+    for line, following in itertools.pairwise(lines):
+        # A sentence may end just where a line of a paragraph does.
+        is_inside = is_wrapped and line.end >= max(_LONG_LINE, 0.85 * width)
+        is_wrapped = _is_full(line, following, min(width, _LONGEST_LINE)) and (
+            is_inside or _continues(line.text, following.text)
+        )
+        if is_wrapped:
+            joined[-1] += following.layout + following.text
         else:
-            joined += parts[i : i + 2]
+            joined += following
     return joined
 
 
@@ -56,30 +72,49 @@ def wrapped_like(paragraph: str, translation: str) -> str:
         return translation
     if translation.split() == paragraph.split():
         return paragraph
-    width = max(len(line.strip()) for line in paragraph.split("\n"))
+    given = [line.strip() for line in paragraph.split("\n")]
     glued = PLACEHOLDER.sub(lambda match: match[0].replace(" ", "\0"), translation)
-    lines = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
+    wrapped = functools.partial(
+        textwrap.wrap, glued, break_long_words=False, break_on_hyphens=False
+    )
+    width = max(map(len, given))
+    if width < _NARROW:  # A label has room for so many lines, and a terminal for so many columns.
+        widths = range(1, len(glued) + 2)
+        width = widths[
+            bisect.bisect_left(widths, True, key=lambda w: len(wrapped(w)) <= len(given))
+        ]
+    lines = wrapped(width)
     return (wrap["newline"] + wrap["indent"]).join(lines).replace("\0", " ")
 
 
-def _is_full(line: str, layout: str, following: str, width: int) -> bool:
+def _without_option(layout: str, text: str) -> _Line:
+    """In a help text's `-a, --all   show all files`, the option is layout."""
+    option = found[0] if (found := _OPTION_COLUMN.match(text)) else ""
+    return _Line(layout + option, text[len(option) :])
+
+
+def _is_full(line: _Line, following: _Line, width: int) -> bool:
     """Whether the line may have been broken only because the next word did not fit."""
-    if not (_SINGLE_BREAK.fullmatch(layout) and following) or _OWN_LINE.match(following):
+    if not (_SINGLE_BREAK.fullmatch(following.layout) and following.text):
         return False
-    is_prose = len(line) >= _SHORTEST_LINE and len(line.split()) >= 3 and line[-1] != ":"
-    return is_prose and len(line) + 1 + len(following.split(" ")[0]) >= _FULL * width
+    if not _SHORTEST_LINE <= len(line.text) <= _LONGEST_LINE or line.text.endswith(":"):
+        return False
+    is_set_off = following.indent > line.indent + 2 and not _HANGING.match(line.text)
+    if is_set_off or len(line.text.split()) < 3 or _OWN_LINE.match(following.text[:_LONGEST_LINE]):
+        return False
+    return line.end + 1 + len(following.text.split(" ")[0]) >= _FULL * width
 
 
 def _continues(line: str, following: str) -> bool:
     """Whether a sentence goes on across the break."""
-    if _SENTENCE_END.search(line):
+    words = line.split()
+    # Lines that start alike are a list, as of errors.
+    if _SENTENCE_END.search(line) or words[0] == following.split(" ")[0]:
         return False
-    if line.split()[0] == following.split(" ")[0]:  # Parallel lines, as in a list of errors.
-        return False
-    if following[0].islower() or line[-1] == ",":
+    is_open = words[-1].islower() and words[-1].isalpha()
+    if following[0].islower() or line.endswith(",") or (is_open and len(words[-1]) < 4):
         return True
-    is_usage = regex.search(r"(?r)[\]>]\Z|: \S+\Z", line)
+    if regex.search(r"(?r)[\]>]\Z|: \S+\Z", line):  # A command's usage, or a label with its value.
+        return False
     ends_sentence = regex.search(r"[.!?](\s|\Z)", following)
-    return not is_usage and (
-        len(line) >= 1.5 * _LONG_LINE or bool(ends_sentence and line[-1].islower())
-    )
+    return len(line) >= _LONG_LINE or bool(is_open and ends_sentence and line[0].isupper())

@@ -98,6 +98,15 @@ class AndroidFile(KeyValueFile):
         text = re.sub(r"&([\w.-]+);", lambda entity: unknown.get(entity[1], entity[0]), text)
         return super().spelled(text, origin)
 
+    def filled(self, node: Node, value: str) -> list[Edit]:
+        """aapt takes `5 % to 10 %` for two arguments without numbers, unless it is told not to."""
+        signs = re.findall(r"%(\d+\$)?", re.sub("%[%n]", "", value))
+        is_told = "formatted" in self.text[node.start : node.value[0]]
+        if len(signs) < 2 or all(signs) or is_told or not node.key.startswith("string/"):
+            return [node.filled(value)]
+        at = node.value[0] - (not any(node.frame))  # Before the `>` of the start tag.
+        return [Edit(at, at, ' formatted="false"'), node.filled(value)]
+
     def _entities(self) -> dict[str, str]:
         dtd = self._xml.root.getroottree().docinfo.internalDTD
         return {} if dtd is None else {e.name: e.content or "" for e in dtd.iterentities()}

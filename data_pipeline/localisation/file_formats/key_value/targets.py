@@ -61,10 +61,8 @@ def open_key_values(
     def edits(node: Node, place: Node, translations: Sequence[str]) -> list[Edit]:
         assert node.message
         if list(translations) == node.texts:
-            value = template.text[slice(*node.value)]
-        else:
-            value = node.message.write(translations)
-        return [place.filled(output.spelled(value, template))]
+            return [place.filled(output.spelled(template.text[slice(*node.value)], template))]
+        return output.filled(place, output.spelled(node.message.write(translations), template))
 
     empty, filled, skipped, others = [], [], [], 0
     nodes = list(template.root.walk())

@@ -139,6 +139,10 @@ class KeyValueFile:
         """A part of the file `origin`, as this file must have it."""
         return re.sub(r"\r\n?|\n", self.newline, text)
 
+    def filled(self, node: Node, value: str) -> list[Edit]:
+        """The edits that give the node a new value."""
+        return [node.filled(value)]
+
     def declarations(self, added: str, origin: Self) -> Iterable[Edit]:
         """The edits that declare what the text `added` from `origin` uses."""
         return ()
