@@ -68,7 +68,11 @@ def read_text(
     # An editor that saves a page as UTF-8 leaves its declaration as it was.
     is_utf_8 = not data.isascii() and data.decode("utf-8", "ignore").encode() == data
     known = _MARKS.get(data[:2]) or ("utf_8" if is_utf_8 else declared.replace("utf-8", ""))
-    return decode(data, [known] if known else likely_encodings(pair), path)
+    text, encoding = decode(data, [known] if known else likely_encodings(pair), path)
+    if reference := re.search(r"&#\d{100}", text):  # Python cannot read so long a number.
+        place = Source(text, path).place(reference.start())
+        raise InputError(f"{place}: has a character reference of over 100 digits; remove it")
+    return text, encoding
 
 
 def _declared_encoding(data: bytes) -> str:

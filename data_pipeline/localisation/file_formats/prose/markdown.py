@@ -34,7 +34,12 @@ _SPECIAL = re.compile(r"[\\*`\[\]~|$]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_]
 _STARTS_BLOCK = re.compile(r"\A(\d{1,9}(?=[.)](?: |\Z))|(?=[#>+=:-]))")
 # Not every dialect takes a backslash before these. In a table, `\\|` does not end a cell.
 _REFERENCES = {"<": "&lt;", "&": "&amp;", "\\": "&#92;"}
-_LABEL = re.compile(r"\[((?:[^][\\]|\\.){1,999})](:?)")
+_UNDERLINE = re.compile(r"[^\r\n]{0,2000}[\r\n][\s>]*--")
+_NOT_COMPARED = re.compile(r"[\s_-]+")
+"""The parser trims spaces, and `events_of` changes the underscores of addresses."""
+_TILDES_IN_WORD = re.compile(r"[^\W_]~~(?:[^\w\s]|_)|(?:[^\w\s]|_)~~[^\W_]")
+"""Our parser may start or end a strikethrough here, where others do not."""
+_LABEL = re.compile(r"(?<!\\)\[((?:[^][\\]|\\.){1,999})](:?)")
 
 
 def open_markdown(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
@@ -95,6 +100,8 @@ class _Writer:
                 (list(map(_as_html, translated)), ""),
             ):
                 text = self._spelled(spelling, unescaped, starts_line)
+                if _UNDERLINE.match(self._text, end):  # Some parsers would see a table.
+                    text = text.replace("\\|", "&#124;")
                 if self._parses_as(text, spelling, starts_line):
                     return Edit(start, end, text)
             return None
@@ -108,9 +115,10 @@ class _Writer:
         parts, previous = list[str](), ""
         for piece in pieces:
             if piece.kind is Kind.TEXT and not piece.end:
-                text = _SPECIAL.sub(escaped, piece.text)
+                # A space at the start of a list's item would change what is nested in it.
+                text = _SPECIAL.sub(escaped, piece.text.lstrip() if starts_line else piece.text)
                 parts.append(_STARTS_BLOCK.sub(r"\1\\", text) if starts_line else text)
-                starts_line, previous = starts_line and text.isspace(), ""
+                starts_line, previous = starts_line and not text, ""
                 continue
             raw = self._text[piece.start : piece.end]
             if raw.startswith("[") and parts and parts[-1].endswith("!"):
@@ -129,13 +137,16 @@ class _Writer:
             return re.sub(marks, "\n", self._text[start:end])
 
         text, block = with_copies(text, copy), "Paragraph" if starts_line else "Heading"
+        is_struck = any(piece.detail == "Strikethrough" for piece in pieces)
+        if is_struck and _TILDES_IN_WORD.search(text):
+            return False
         text = text if starts_line else f"# {text}"
         labels = {_label_key(label) for label, _ in _LABEL.findall(text)} & self._defined
         definitions, size = "".join(f"\n\n[{label}]: x" for label in labels), len(text.encode())
         found = "".join(reading_of(e) for e in events_of(text + definitions) if e.start < size)
         inner = "".join(piece.text for piece in pieces)
         wanted = MARKUP.format(f"Start{block}") + inner + MARKUP.format(f"End{block}")
-        return "".join(found.split()) == "".join(wanted.split())
+        return _NOT_COMPARED.sub("", found) == _NOT_COMPARED.sub("", wanted)
 
 
 def _as_one(pieces: list[Piece], kind: Kind) -> Piece:

@@ -53,6 +53,7 @@ _PROTECTED = re.compile(
 )
 _DIRECTIVE = re.compile(r"!!!|\?\?\?|:::|=== +\"|\[![\w-]+]|--8<--|\{%.*%}\s*$|\{:.*}\s*$")
 """A line that a site generator needs on its own, such as the head of an admonition."""
+_AFTER_SLASH = re.compile(r"(?<=/)_+(?=[^\W_])")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 
 
@@ -68,10 +69,16 @@ class Event(NamedTuple):
 
 def events_of(text: str) -> Iterator[Event]:
     """The offsets count bytes of UTF-8."""
+    # The parser does not know bare addresses, and would see emphasis in `.../__init__.py`.
+    text = re.sub(r"https?://[^\s<>]+", lambda url: _AFTER_SLASH.sub(_as_hyphens, url[0]), text)
     for event, span in pyromark.events_with_range(text, options=_OPTIONS):
         name, value = _named(event)
         edge = name if name in ("Start", "End") else ""
         yield Event(edge, *(_named(value) if edge else (name, value)), span["start"], span["end"])
+
+
+def _as_hyphens(match: re.Match[str]) -> str:
+    return "-" * len(match[0])
 
 
 def _named(item: Any) -> tuple[str, Any]:
