@@ -14,6 +14,7 @@ from lcmt_jax.decoding.settings import DEFAULT_DECODE, MAX_BEAM
 from lcmt_jax.inference.modes import MODES
 from lcmt_jax.inference.options import TERM_FORMS
 from lcmt_jax.model.settings import DTYPES
+from lcmt_jax.training.settings import FREEZABLE
 
 
 class Key(NamedTuple):
@@ -49,7 +50,7 @@ KEYS = {
     "name": Key("experiment", "the run's folder under runs/, unless --workdir is given"),
     "preset": Key("small", "the preset that these settings started from"),
     "seed": Key(0, "decides the initial weights, the batches and dropout", most=2**31 - 1),
-    "init_from": Key("", "a model folder to fine-tune; it brings its vocabulary and shape"),
+    "init_from": Key("", "a model to fine-tune, by folder or hub name; it brings its vocabulary"),
     "data.corpus": Key("multi30k", "files, memories, czeng:FOLDER, tfds:NAME, multi30k or demo"),
     "data.valid": Key("", "a sacreBLEU test set, such as wmt19, in place of the corpus's valid"),
     "data.test": Key("", "the same, in place of the corpus's test"),
@@ -79,17 +80,17 @@ KEYS = {
     "batch.row_length": _count(64, "pieces in a row's shorter side; the other is sized to match"),
     "batch.lanes": _count(2, "shards that are read side by side (tf.data's cycle length)"),
     "constraints.source": Key(
-        "random", "where training constraints come from", ("none", "random", "dictionary")
+        "random",
+        "where training constraints come from",
+        ("none", "random", "dictionary", "aligned"),
     ),
     "constraints.form": Key("lemma", "how they are spelled", ("lemma", "surface", "stem", "mixed")),
     "constraints.lemma_share": _share(0.5, "share of sentences with lemmas, if the form is mixed"),
     "constraints.integration": Key("suffix", "where they stand in the input", INTEGRATIONS),
     "constraints.shift": Key(True, f"a suffix starts at position {POSITION_SHIFT}"),
     "constraints.skip_rate": _share(0.25, "share of sentences left without constraints"),
-    "constraints.mean_terms": Key(
-        3.0, "mean number in the other sentences, whatever their length; 0 goes by start_rate"
-    ),
-    "constraints.start_rate": _share(0.4, "chance that a word starts one, if mean_terms is 0"),
+    "constraints.mean_terms": Key(3.0, "mean number in the other sentences, whatever their length"),
+    "constraints.start_rate": _share(0.0, "if set, each word starts one with this chance instead"),
     "constraints.end_rate": _share(0.85, "chance that an open constraint ends at the next word"),
     "constraints.rare_bias": _share(0.25, "starts go by a word's count to minus this power"),
     "constraints.alternatives_rate": _share(0.0, "chance that it comes among wrong alternatives"),
@@ -111,10 +112,15 @@ KEYS = {
     "model.segment_vector": Key(False, "add a learned vector to the pieces of the constraints"),
     "model.copy_head": Key(True, "let the decoder point at a piece of the input to copy it"),
     "model.dtype": Key("float32", "bfloat16 for A100 and TPU, float16 for V100", DTYPES),
-    "train.steps": _count(4400, "updates in all"),
+    "train.steps": Key(4400, "updates in all; 0 goes by the corpus's size", most=2**31 - 1),
+    "train.passes": _count(4, "if steps is 0, the most passes over the corpus"),
+    "train.patience": Key(0, "if set, stop after this many validations below the best", most=1000),
+    "train.frozen": _list("", "parts that are not trained", (*FREEZABLE, "auto")),
     "train.accumulate": _count(1, "micro-batches that an update is split into, to save memory"),
     "train.optimizer": Key(
-        "muon", "muon updates the layers' matrices, and Adam the rest", ("adam", "muon")
+        "muon",
+        "muon leaves all but the layers' matrices to Adam; auto goes by the model's size",
+        ("adam", "muon", "adafactor", "auto"),
     ),
     "train.learning_rate": Key(4e-3, "the peak rate", least=1e-12),
     "train.rate_width": Key(0, "if set, the rate is multiplied by this over the model's width"),
@@ -129,7 +135,9 @@ KEYS = {
     ),
     "train.log_every": _count(100, "steps between points of the training curves"),
     "train.checkpoint_every": _count(200, "steps between checkpoints"),
-    "train.validate_every": _count(1500, "steps between validations"),
+    "train.validate_every": Key(
+        1500, "steps between validations; 0 is once a pass", most=2**31 - 1
+    ),
     "train.validation_sentences": _count(1000, "the most sentences to validate on"),
     "decode.beam": _count(DEFAULT_DECODE.beam, "beam size", MAX_BEAM),
     "decode.length_penalty": Key(
@@ -150,6 +158,7 @@ KEYS = {
         DEFAULT_DECODE.batch_size, "short sentences that each device searches at once"
     ),
     "test.split": Key("test", "what to score; valid while choosing settings", ("test", "valid")),
+    "test.sentences": Key(0, "if set, the most sentences of that split to score", most=2**31 - 1),
     "test.sets": _list("", "more test sets to score"),
     "test.modes": _list(",".join(MODES), "rows of the table", MODES),
     "test.term_forms": _list("", "more rows, of mode learned with these forms", TERM_FORMS),
@@ -170,7 +179,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "batch.rows": 16,
         "batch.row_length": 32,
         "constraints.skip_rate": 0.1,
-        "constraints.mean_terms": 0.0,
         "constraints.start_rate": 0.6,
         "constraints.rare_bias": 0.0,
         "constraints.swap_rate": 0.7,
@@ -193,15 +201,33 @@ PRESETS: dict[str, dict[str, Any]] = {
     "finetune": {
         "data.corpus": "",
         "data.max_length": 95,
-        "batch.rows": 16,
+        "batch.rows": 6,
         "batch.row_length": 96,
-        "train.steps": 1000,
+        "constraints.source": "aligned",
+        "constraints.skip_rate": 0.15,
+        "constraints.mean_terms": 1.7,
+        "constraints.swap_rate": 0.7,
+        "constraints.loss_weight": 3.0,
+        "model.dropout": 0.0,
+        "model.segment_vector": True,
+        "train.steps": 0,
+        "train.patience": 1,
+        "train.frozen": "auto",
+        "train.optimizer": "auto",
         "train.learning_rate": 2e-3,
         "train.rate_width": 128,
-        "train.warmup_steps": 50,
+        "train.warmup_steps": 20,
         "train.weight_decay": 0.0,
+        "train.label_smoothing": 0.0,
         "train.exponential_smoothing": 1e-2,
-        "train.validate_every": 500,
+        "train.log_every": 20,
+        "train.validate_every": 0,
+        "train.validation_sentences": 200,
+        "decode.beam": 4,
+        "decode.length_penalty": 1.0,
+        "decode.repair_beam": 8,
+        "decode.batch_size": 16,
+        "test.sentences": 300,
     },
     "paper": {
         "data.corpus": "",
@@ -215,7 +241,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "batch.row_length": 128,
         "batch.lanes": 16,
         "constraints.skip_rate": 0.5,
-        "constraints.mean_terms": 0.0,
         "constraints.start_rate": 0.3,
         "constraints.rare_bias": 0.0,
         "constraints.swap_rate": 0.0,
@@ -300,11 +325,14 @@ def _conflicts(config: ConfigDict) -> Iterator[str]:
         yield "batch.rows must be a multiple of batch.lanes"
     if batch.row_length <= data.max_length:
         yield "batch.row_length must be greater than data.max_length"
-    if INTEGRATIONS[constraints.integration].needs_sources and constraints.source != "dictionary":
+    has_sources = constraints.source in ("dictionary", "aligned")
+    if INTEGRATIONS[constraints.integration].needs_sources and not has_sources:
         yield (
-            f"the integration {constraints.integration} needs each term's source, which only a "
-            "dictionary gives; set constraints.source=dictionary"
+            f"the integration {constraints.integration} needs each term's source, which a random "
+            "span lacks; set constraints.source=dictionary or aligned"
         )
+    if 0 < constraints.mean_terms < 1:
+        yield "constraints.mean_terms must be at least 1"
     if config.preset == "finetune" and not config.init_from:
         yield "the preset finetune needs a model to start from; set init_from"
     if not listed(config.test.modes):

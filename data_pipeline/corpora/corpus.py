@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 SPLITS = ("train", "valid", "test")
 BACKTRANSLATED = "backtranslated"
 CZENG_HELD_OUT = {"valid": "wmt19", "test": "wmt20"}
-SPLIT_FORMAT = 2
+SPLIT_FORMAT = 3
 """Part of the cache key. Raise it when a code change splits a translation memory differently."""
 
 

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_pipeline.corpora.inline_gaps import without_inline_elements
 from data_pipeline.corpora.parallel import Pair, ParallelFiles
 from data_pipeline.localisation.access_keys import take_access_key, without_mark
 from data_pipeline.localisation.file_formats import registry
 from data_pipeline.localisation.file_formats.units import OTHER_LANGUAGES, UNTRANSLATED, Unit
-from data_pipeline.localisation.markup import without_markup
-from data_pipeline.morphology.words import clean
 from data_pipeline.support.charsets import likely_encodings
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.language_tags import base_language
@@ -63,8 +62,9 @@ class TranslationMemory:
         report, seen, totals = [], set[str](), collections.Counter[str]()
         for paths in (files := self.files()):
             outcomes = collections.Counter[str]()
+            is_xml = registry.format_of(paths[0]) in ("tmx", "xliff")
             for unit in self._units(paths, seen):
-                source, target = (clean(without_markup(text)) for text in unit[:2])
+                source, target = without_inline_elements(*unit[:2], is_xml=is_xml)
                 source, key = take_access_key(source, self.languages[0])
                 if key:
                     target = without_mark(take_access_key(target, self.languages[1])[0], key)

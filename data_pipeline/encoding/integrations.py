@@ -66,6 +66,7 @@ INTEGRATIONS = {
     "suffix": Integration(after="<sep> {terms}"),
     "prefix": Integration(before="{terms} <sep>"),
     "factors": Integration(inline="{source} {target}", factors=True),
+    "inline": Integration(inline="{source} <sep> {target} <c>", factors=True),
 }
 
 

@@ -17,12 +17,14 @@ Sentence = Sequence[WordType]
 
 
 class Match(NamedTuple):
-    """A dictionary entry found in a sentence pair, as word indices on each side."""
+    """A pair of terms found in a sentence pair, as word indices on each side."""
 
     source_words: range
     target_words: range
     distractors: Sequence[Sentence]
     """Some of the entry's other translations."""
+    substitutes: Sequence[WordType] = ()
+    """Words that a swap may put in place of the last target word."""
 
 
 class AnnotatedPair(NamedTuple):
@@ -32,6 +34,12 @@ class AnnotatedPair(NamedTuple):
     target: Sentence
     matches: Sequence[Match]
     weight: float
+
+    def with_whole_source(self) -> "AnnotatedPair":
+        """The source as one long word, so that it is cut into pieces as it is in translation."""
+        text = "".join(" " * word.spaced + word.form for word in self.source).lstrip()
+        matches = [match._replace(source_words=range(1)) for match in self.matches]
+        return self._replace(source=[WordType(text, text, True)], matches=matches)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from data_pipeline.morphology.stemmer import Stemmer
 from data_pipeline.preparation.annotation import Annotator
 from data_pipeline.preparation.settings import PrepareSettings
 from data_pipeline.preparation.shard_maker import ShardMaker
+from data_pipeline.preparation.shards import SPELLINGS, load_shard
 from data_pipeline.preparation.text_shards import split_into_shards
 from data_pipeline.support.cache import cache_folder, cached, digest
 from data_pipeline.support.cores import in_processes, usable_cores
@@ -64,6 +65,18 @@ class PreparedCorpus:
         `matches` counts the dictionary pairs in those kept.
         """
         return collections.Counter(json.loads((self.folder / "counts.json").read_text()))
+
+    @property
+    def target_pieces_a_pair(self) -> float:
+        """The mean length of a target, with its end piece, going by the first shard."""
+        shard = load_shard(self.shards[0])
+        pieces = shard.spelling_lengths[SPELLINGS * shard.target_words].sum()
+        return 1 + pieces / len(shard.target_lengths)
+
+    def used_pieces(self) -> set[int]:
+        """Every piece that a word of either side, a term or a substitute is spelled with."""
+        shards = map(load_shard, self.shards + self.backtranslated_shards)
+        return set().union(*(shard.spelling_pieces.tolist() for shard in shards))
 
     @property
     def forms(self) -> dict[str, list[str]]:
@@ -126,11 +139,13 @@ class Preparation:
         for text in missing:  # Another process may have locked some of them and then died.
             self._maker.make(text, wait=True)
 
-    def finish(self, workers: int = 0) -> PreparedCorpus:
+    def finish(self, workers: int = 0, *, quiet: bool = False) -> PreparedCorpus:
         prepared = PreparedCorpus(self._folder)
         self.make_shards(workers=workers)
         if not all((self._folder / name).exists() for name in _SUMMARY):
             self._write_summary()
+        if quiet:
+            return prepared
         counts = prepared.counts
         logger.info(
             "Training pairs: %d kept; skipped %d with an empty side and %d of over %d pieces",
@@ -175,7 +190,7 @@ class Preparation:
                     f"{corpus.pairs(part).source}: every pair is over "
                     f"{self._settings.max_length} pieces; raise data.max_length"
                 )
-        if self._annotator.dictionary and not counts["matches"]:
+        if self._annotator.dictionary and not (counts["matches"] or self._settings.mine_terms):
             raise InputError(
                 f"data.dictionary: none of its pairs occurs in {corpus.name}; "
                 f"check that its columns are {corpus.source_lang}, {corpus.target_lang}"

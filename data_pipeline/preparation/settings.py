@@ -18,3 +18,5 @@ class PrepareSettings:
     encode_source_by_words: bool = False
     """Whether the model marks the source words of terms. If so, no piece may span two words."""
     vocabulary_sample: int = 100_000
+    mine_terms: bool = False
+    """Whether pairs of terms are found by word alignment, besides those of a dictionary."""

@@ -17,6 +17,7 @@ from data_pipeline.preparation.annotation import AnnotatedPair, Annotator
 from data_pipeline.preparation.settings import PrepareSettings
 from data_pipeline.preparation.shards import serialize_shard
 from data_pipeline.preparation.swaps import SwapLexicon, group_by_inflection
+from data_pipeline.preparation.term_mining import TermMiner
 from data_pipeline.preparation.text_shards import read_pairs
 from data_pipeline.support.files import write_atomically
 from data_pipeline.support.heap import without_cycle_collection
@@ -62,7 +63,8 @@ class ShardMaker:
         if pairs := [pair for pair in annotated if pair]:
             language = self.annotator.lemmatizers[1].language
             stemmer = Stemmer(language) if self.settings.stems else None
-            shard = serialize_shard(pairs, self.vocabulary, self._swap_lexicons, stemmer)
+            stored = self._with_mined_terms(pairs) if self.settings.mine_terms else pairs
+            shard = serialize_shard(stored, self.vocabulary, self._swap_lexicons, stemmer)
             write_atomically(self._shard(text), shard)
         counts = {
             "kept": len(pairs),
@@ -75,6 +77,15 @@ class ShardMaker:
                 forms[word.lemma.lower()].append(word.form.lower())
         notes = {"bytes": len(shard), "counts": counts, "forms": forms}
         write_atomically(self.notes(text), json.dumps(notes))
+
+    def _with_mined_terms(self, pairs: list[AnnotatedPair]) -> list[AnnotatedPair]:
+        finder = self.annotator.dictionary
+        pairs = TermMiner(self.annotator.lemmatizers, finder and finder.dictionary).with_terms(
+            pairs
+        )
+        if self.settings.encode_source_by_words:
+            return pairs
+        return [pair.with_whole_source() for pair in pairs]
 
     @functools.cached_property
     def _swap_lexicons(self) -> tuple[SwapLexicon | None, SwapLexicon | None]:
@@ -91,13 +102,14 @@ class ShardMaker:
         """None for a pair that is too long."""
         source, target = pair.source, self.annotator.cased(pair.source, pair.target)
         settings, vocabulary = self.settings, self.vocabulary
-        pieces = (
-            vocabulary.encode_by_words if settings.encode_source_by_words else vocabulary.encode
-        )(source)
+        by_words = settings.encode_source_by_words
+        pieces = (vocabulary.encode_by_words if by_words else vocabulary.encode)(source)
         lengths = (len(vocabulary.opening_ids + pieces), len(vocabulary.encode_phrase(target)))
         if max(lengths) > settings.max_length:
             return None
-        in_words = settings.encode_source_by_words or (
-            settings.source_swaps and pieces == vocabulary.encode_by_words(source)
+        in_words = (
+            by_words
+            or settings.mine_terms
+            or (settings.source_swaps and pieces == vocabulary.encode_by_words(source))
         )
         return self.annotator.annotate(source, target, pair.weight, source_in_words=in_words)

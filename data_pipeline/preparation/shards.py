@@ -9,6 +9,7 @@ import collections
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -85,6 +86,11 @@ def serialize_shard(
         return list(map(word_id, words)), lengths, [classes.get(word, 0) for word in words]
 
     target_words, target_lengths, target_classes = describe(in_source=False)
+    starts = itertools.accumulate(target_lengths, initial=0)
+    for pair, start in zip(pairs, starts, strict=False):
+        for match in (match for match in pair.matches if match.substitutes):
+            own_class = swaps.add(list(map(id_of, match.substitutes)))
+            target_classes[start + match.target_words[-1]] = own_class
     matches = _matches(pairs, id_of)
     spellings = vocabulary.encode_words(
         (text, spaced)
@@ -118,6 +124,11 @@ def serialize_shard(
     )
     header = [len(field) for field in shard]
     return b"".join(np.array(field, "<i4").tobytes() for field in (header, *shard))
+
+
+def load_shard(path: Path) -> Shard[np.ndarray]:
+    numbers, fields = np.fromfile(path, "<i4"), len(Shard._fields)
+    return Shard(*np.split(numbers[fields:], np.cumsum(numbers[: fields - 1])))
 
 
 def _matches(

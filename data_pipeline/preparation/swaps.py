@@ -66,6 +66,11 @@ class SwapPools:
     def __init__(self) -> None:
         self.pools: list[list[int]] = [[] for _ in range(POOLS)]
 
+    def add(self, words: list[int]) -> int:
+        """Makes a class whose pools all hold these words, and returns it."""
+        self.pools += [words] * POOLS
+        return len(self.pools) // POOLS - 1
+
     def classify(
         self, counts: Mapping[WordType, int], lexicon: SwapLexicon, id_of: Callable[[WordType], int]
     ) -> dict[WordType, int]:

@@ -9,7 +9,9 @@ MIN_DICE = 0.1
 Lemmas = Sequence[str]
 
 
-def align(pairs: Sequence[tuple[Lemmas, Lemmas]]) -> Iterator[dict[int, int]]:
+def align(
+    pairs: Sequence[tuple[Lemmas, Lemmas]], min_dice: float = MIN_DICE
+) -> Iterator[dict[int, int]]:
     """For each pair, from source index to target index, where each is the other's best match."""
     sources = collections.Counter(lemma for source, _ in pairs for lemma in set(source))
     targets = collections.Counter(lemma for _, target in pairs for lemma in set(target))
@@ -23,5 +25,5 @@ def align(pairs: Sequence[tuple[Lemmas, Lemmas]]) -> Iterator[dict[int, int]]:
         yield {
             s: t
             for t, s in enumerate(best_sources)
-            if best_targets[s] == t and dice[t][s] >= MIN_DICE
+            if best_targets[s] == t and dice[t][s] >= min_dice
         }

@@ -100,7 +100,7 @@ def _random_spans(
     """Which words are inside a span and which open one, given two random numbers for each."""
     is_word = tf.gather(shard.is_punctuation, shard.target_words) == 0
     weights = _rarity(shard, is_word, settings)
-    if settings.mean_terms:
+    if settings.mean_terms and not settings.start_rate:
         # The lowest of these keys are a weighted sample without replacement.
         keys = -tf.math.log(1 - start) / weights
         starts = tf.cast(_first_few(shard, is_word, keys, settings.mean_terms, seed), tf.int32)

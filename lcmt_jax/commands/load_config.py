@@ -95,7 +95,8 @@ def to_experiment(config: ConfigDict) -> Experiment:
     files = {field.name: data.pop(field.name) for field in dataclasses.fields(CorpusSettings)}
     batch = values["batch"] | {"block_size": data.pop("block_size")}
     batch["cycle_length"] = batch.pop("lanes")
-    swaps = constraints.source != "none" and constraints.swap_rate > 0
+    # Mined terms bring their own substitutes.
+    swaps = constraints.source not in ("none", "aligned") and constraints.swap_rate > 0
     templates = constraints.layout.templates
     return Experiment(
         init_from=values["init_from"],
@@ -106,6 +107,7 @@ def to_experiment(config: ConfigDict) -> Experiment:
             source_swaps=swaps and constraints.swap_source_share > 0,
             stems=constraints.form == "stem",
             encode_source_by_words=templates.needs_sources,
+            mine_terms=constraints.source == "aligned",
         ),
         stream=StreamSettings(seed=values["seed"], constraints=constraints, **batch),
         model=ModelSettings(**values["model"], factors=templates.factors),

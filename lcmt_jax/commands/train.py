@@ -14,6 +14,7 @@ logger = logging.getLogger(__name__)
 
 ROWS_FOR_A_CORE = 8
 """With fewer rows each, more CPU devices spend more time in the optimiser than they save."""
+ROWS_FOR_A_CORE_IF_FROZEN = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,13 +46,15 @@ def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config, arguments.overrides, stored_record(workdir))
     if kept := [f"{key}={config[key]}" for key in KEYS if config[key] != fresh[key]]:
         logger.info("Keeping the run's stored settings: %s", ", ".join(kept))
-    set_up_jax(config.batch.rows // (arguments.hosts or 1) // ROWS_FOR_A_CORE)
+    rows_for_a_core = ROWS_FOR_A_CORE_IF_FROZEN if config.train.frozen else ROWS_FOR_A_CORE
+    set_up_jax(config.batch.rows // (arguments.hosts or 1) // rows_for_a_core)
     _join_hosts(arguments)
     if arguments.platform:
         from lcmt_jax.devices.platforms import require_platform
 
         require_platform(arguments.platform)
     from lcmt_jax.evaluation.table import format_table
+    from lcmt_jax.experiment.parent_comparison import format_comparison
     from lcmt_jax.experiment.run import run as run_experiment
 
     report = run_experiment(to_experiment(config), workdir, dict(flatten(config.to_dict())))
@@ -59,6 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(*map(format_table, (report, *report["more"].values())), sep="\n\n")
         for example in report["examples"]:
             print("", *(f"{label:10} {text}" for label, text in example.items()), sep="\n")
+        if "parent" in report:
+            print("", format_comparison(report["parent"]), sep="\n")
         print(f"\nThe model is in {workdir / 'model'}")
     return 0
 

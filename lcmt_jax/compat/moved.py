@@ -35,6 +35,7 @@ MODULES = {
     "data_pipeline.stream_settings": "data_pipeline.stream.settings",
     "data_pipeline.swaps": "data_pipeline.preparation.swaps",
     "data_pipeline.terminology.parts": "data_pipeline.terminology.splitting",
+    "data_pipeline.terminology.positions": "lcmt_jax.compat.positions",
     "data_pipeline.tensorflow_setup": "data_pipeline.support.tensorflow_setup",
     "lcmt_jax.batching": "lcmt_jax.inference.engine.batching",
     "lcmt_jax.decoding.allocation": "lcmt_jax.decoding.beam_allocation",

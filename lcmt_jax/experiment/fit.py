@@ -15,13 +15,14 @@ from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import Inputs
+from lcmt_jax.experiment.parents import tuned_settings
+from lcmt_jax.experiment.recipe import for_model
 from lcmt_jax.experiment.scoring import Row, rows_of
 from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.model.interface import Params, initial_params
 from lcmt_jax.storage.checkpoints import Checkpoints
 from lcmt_jax.storage.model_folder import TrainedModel, save_model
-from lcmt_jax.training.embedding_sharing import spelling_groups
 from lcmt_jax.training.loop import Hooks, train
 from lcmt_jax.training.step import initial_state, make_train_step
 from lcmt_jax.translator import Translator
@@ -57,10 +58,7 @@ def fit(
 
     size = f"{sum(map(np.size, jax.tree.leaves(model.params))):,}"
     logger.info("%s parameters on %d %s device(s)", size, jax.device_count(), jax.default_backend())
-    training = dataclasses.replace(
-        experiment.train.for_width(model.settings.width),
-        spelling_groups=spelling_groups(model.vocabulary.piece_bytes()),
-    )
+    training = for_model(experiment.train, model, prepared)
     start = checkpoints.restore_or(initial_state(model.transformer, training, model.params))
     batches = Stream(
         prepared.shards, model.vocabulary, stream, prepared.backtranslated_shards
@@ -82,14 +80,7 @@ def _initial_model(
 ) -> TrainedModel:
     settings, forms, parent = experiment.model, prepared.forms, inputs.parent
     if parent:
-        settings = dataclasses.replace(
-            parent.settings,
-            dropout=settings.dropout,
-            dtype=settings.dtype,
-            segment_vector=settings.segment_vector or parent.settings.segment_vector,
-            copy_head=settings.copy_head or parent.settings.copy_head,
-            factors=settings.factors or parent.settings.factors,
-        )
+        settings = tuned_settings(parent.settings, settings)
         for lemma, known in parent.forms.items():
             forms[lemma] = sorted({*known, *forms.get(lemma, ())})
     constraints = experiment.stream.constraints

@@ -13,15 +13,13 @@ from data_pipeline.morphology.lemmatizers import Lemmatizer, load_lemmatizer
 from data_pipeline.morphology.words import clean
 from data_pipeline.support.cache import remembered
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.files import sha256
-from data_pipeline.support.language_tags import base_language
 from data_pipeline.terminology.glossary.loading import Glossary
 from data_pipeline.terminology.pairs import PairFinder
-from lcmt_jax.evaluation.test_sets import TermTestSet, load_split, read_test_set
+from lcmt_jax.evaluation.test_sets import TermTestSet, read_test_set
+from lcmt_jax.experiment.held_out import evenly_spaced, held_out_split
+from lcmt_jax.experiment.parents import open_parent
 from lcmt_jax.experiment.settings import Experiment
-from lcmt_jax.model.architectures.registry import architecture_of
-from lcmt_jax.model.quantization import is_quantized
-from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model
+from lcmt_jax.storage.model_folder import TrainedModel
 
 logger = logging.getLogger(__name__)
 
@@ -69,26 +67,17 @@ def open_inputs(experiment: Experiment) -> Inputs:
             "or to the .index file of a FreeDict dictionary"
         )
     finder = PairFinder(Glossary.load(path, *languages), source, target) if path else None
-    dictionary = finder if learns_dictionary else None
+    dictionary = finder if experiment.stream.constraints.has_sources else None
     needed_splits = dict.fromkeys((split, "valid"))
-    splits = {name: load_split(corpus, name, target, finder) for name in needed_splits}
+    splits = {
+        name: held_out_split(experiment, corpus, name, (source, target), finder)
+        for name in needed_splits
+    }
     more, signature = _more_tests(experiment, corpus), corpus.training_signature
     _warn_of_leaks(more.values(), corpus, signature)
-    parent = load_model(Path(experiment.init_from)) if experiment.init_from else None
-    if parent and architecture_of(parent.settings) != "transformer":
-        raise InputError(
-            f"{experiment.init_from}: is a T5 model, which can translate but not be fine-tuned; "
-            "give init_from a Marian model or one of ours"
-        )
-    if parent and is_quantized(parent.params):
-        raise InputError(f"{experiment.init_from}: is stored in int8; import it again in float32")
-    if parent:
-        known = (parent.source_lemmatizer.language, parent.target_lemmatizer.language)
-        if list(map(base_language, known)) != list(map(base_language, languages)):
-            logger.warning(
-                "%s: translates %s to %s, but data.source_lang and data.target_lang say %s to %s",
-                *(experiment.init_from, *known, *languages),
-            )
+    parent, weights = (
+        open_parent(experiment.init_from, languages) if experiment.init_from else (None, None)
+    )
     checksums = {
         "training text": signature,
         "validation text": list(corpus.checksums("valid").values()),
@@ -96,9 +85,9 @@ def open_inputs(experiment: Experiment) -> Inputs:
         "target lemmatiser": target.signature,
         "dictionary": dictionary and dictionary.dictionary.signature,
         "integration": dataclasses.asdict(experiment.stream.constraints.layout.templates),
-        "initial model": parent and sha256(Path(experiment.init_from, WEIGHTS)),
+        "initial model": weights,
     }
-    tests = {split: splits[split], **more}
+    tests = {split: evenly_spaced(splits[split], experiment.test.sentences), **more}
     return Inputs(corpus, source, target, dictionary, splits["valid"], tests, parent, checksums)
 
 

@@ -1,6 +1,7 @@
 """Runs an experiment, or whatever is left of it."""
 
 import contextlib
+import dataclasses
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,8 +13,10 @@ from lcmt_jax.evaluation.run_files import COUNTS
 from lcmt_jax.evaluation.scores import Scores
 from lcmt_jax.experiment import provenance
 from lcmt_jax.experiment import workdir as folder
+from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.fit import check_hosts, fit
-from lcmt_jax.experiment.inputs import open_inputs
+from lcmt_jax.experiment.inputs import Inputs, open_inputs
+from lcmt_jax.experiment.recipe import with_length
 from lcmt_jax.experiment.scoring import score_run
 from lcmt_jax.experiment.settings import Experiment
 from lcmt_jax.storage.checkpoints import Checkpoints
@@ -32,6 +35,7 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
     record = {**config, **inputs.checksums}
     with folder.claim(workdir, record) if writes else contextlib.nullcontext():
         hosts.wait_for_all()
+        experiment = _with_length(experiment, inputs)
         checkpoints = Checkpoints(workdir / "checkpoints")
         done = checkpoints.step
         if any(other != [done] for other in hosts.gathered([[done]])):
@@ -56,10 +60,19 @@ def run(experiment: Experiment, workdir: Path, config: Mapping[str, Any]) -> Sco
                 checksums = inputs.checksums | inputs.test_checksums
                 provenance.add_start(workdir, done, config, checksums)
 
-        if done < experiment.train.steps:
+        has_stopped = 0 < experiment.train.patience <= checkpoints.progress.stale
+        if done < experiment.train.steps and not has_stopped:
             fit(experiment, inputs, workdir, checkpoints, on_start)
         hosts.leave()
         if not writes:
             return None
         folder.write_record(workdir, record)
         return score_run(experiment, inputs, workdir)
+
+
+def _with_length(experiment: Experiment, inputs: Inputs) -> Experiment:
+    if experiment.train.steps and experiment.train.validate_every:
+        return experiment
+    prepared = preparation_of(experiment, inputs).finish(experiment.data.workers, quiet=True)
+    train = with_length(experiment.train, experiment.stream, prepared, inputs.parent)
+    return dataclasses.replace(experiment, train=train)

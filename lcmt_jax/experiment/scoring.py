@@ -19,10 +19,12 @@ from lcmt_jax.evaluation.placement import with_terms_moved
 from lcmt_jax.evaluation.scores import Scorer, Scores
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.inputs import Inputs
+from lcmt_jax.experiment.parent_comparison import compare_with_parent
 from lcmt_jax.experiment.settings import Experiment, ReportSettings
 from lcmt_jax.inference.modes import MODES
 from lcmt_jax.inference.translation import Translation
 from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model, save_model
+from lcmt_jax.storage.pretrained import as_usually_run
 from lcmt_jax.training.saved_curves import read_curves
 from lcmt_jax.translator import Translator
 
@@ -75,6 +77,7 @@ def score_run(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
         return earlier
     path.unlink(missing_ok=True)  # After a crash, old metrics would not match the new files.
 
+    model = as_usually_run(model)
     translator, split = Translator(model), experiment.test.split
     lemmatizer = model.target_lemmatizer
     judge = InflectionJudge.learn(_targets(inputs), lemmatizer)
@@ -97,6 +100,9 @@ def score_run(experiment: Experiment, inputs: Inputs, workdir: Path) -> Scores:
         counts[name] = {row: system.counts for row, system in scored.items()}
         reports[name] = scorer.summary(scored) | run_files.checksums_of(test)
         reports[name]["examples"] = _examples(test, results)
+        if inputs.parent and name == split:
+            parent = Translator(as_usually_run(inputs.parent))
+            reports[name]["parent"] = compare_with_parent(parent, translator, test, scorer, scored)
     scores = reports.pop(split) | {"more": reports, "split": split, "fingerprint": fingerprint}
     scores |= {"format_version": run_files.FORMAT, "curves": read_curves(workdir / "tensorboard")}
     run_files.write_scores(workdir, scores, counts)

@@ -37,6 +37,7 @@ class ReportSettings:
     term_forms: tuple[str, ...]
     move_terms: bool
     timed: bool
+    sentences: int = 0
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ _CHANGEABLE = (
     *("name", "preset", "init_from", "decode.", "test."),
     *("data.valid", "data.test", "data.workers"),
     *("data.corpus", "data.dictionary", "data.exclude", "data.source_udpipe", "data.target_udpipe"),
-    *("train.steps", "train.accumulate"),
+    *("train.steps", "train.passes", "train.patience", "train.accumulate"),
     *("train.log_every", "train.checkpoint_every", "train.validate_every"),
 )
 # The settings that choose each checksum's files. An error names these instead of the checksum.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from data_pipeline.encoding.layout import MAX_ALTERNATIVES_READ, InputTerm, Layout
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.stemmer import Stemmer
-from data_pipeline.morphology.words import clean
+from data_pipeline.morphology.words import clean, overlaps, split_words
 from data_pipeline.support.errors import InputError
+from data_pipeline.terminology.anchors import anchor_terms
 from data_pipeline.terminology.phrases import Phrases
-from data_pipeline.terminology.positions import source_positions
 from data_pipeline.terminology.terms import Request, Term, checked_phrase
 
 # From the form of a model's training constraints to the form in which it is given terms. A glossary
@@ -40,15 +40,19 @@ class TermFormatter:
     def of(self, request: Request) -> list[InputTerm]:
         """The terms for the model's input.
 
-        It leaves out a term with more alternatives than the model can read. If the model reads each
-        term with its source words, it also leaves out a term whose source is not in the sentence.
+        It leaves out a term with more alternatives than the model can read, and one that a longer
+        term contains, which the model would write twice. If the model reads each term with its
+        source words, it also leaves out a term whose source is not in the sentence.
         """
         if self.form == "none":
             return []
+        anchors = anchor_terms(request.terms, clean(request.source), self.source_lemmatizer)
+        rows = zip(request.terms, anchors, self._source_positions(request), strict=True)
         return [
             InputTerm(self._spellings(term), positions)
-            for term, positions in zip(request.terms, self._source_positions(request), strict=True)
+            for term, anchor, positions in rows
             if not self.needs_choosing(term)
+            and anchor.container is None
             and (positions or not self.layout.templates.needs_sources)
         ]
 
@@ -66,8 +70,9 @@ class TermFormatter:
                     "in the reference translation, or choose another term form"
                 )
         if self.layout.templates.needs_sources and self.form != "none" and not enforced:
-            for term, positions in zip(request.terms, self._source_positions(request), strict=True):
-                if not positions:
+            anchors = anchor_terms(request.terms, clean(request.source), self.source_lemmatizer)
+            for term, anchor in zip(request.terms, anchors, strict=True):
+                if not anchor.span:
                     raise InputError(
                         f"{request.place}: '{term.label}' has no source in the sentence, and this "
                         'model reads a term with its source; give its "source", or use mode hybrid'
@@ -77,7 +82,15 @@ class TermFormatter:
     def _source_positions(self, request: Request) -> list[range | None]:
         if not self.layout.templates.needs_sources:
             return [None] * len(request.terms)
-        return source_positions(request.terms, clean(request.source), self.source_lemmatizer)
+        source, positions = clean(request.source), list[range | None]()
+        words, taken = split_words(source), set[int]()
+        for anchor in anchor_terms(request.terms, source, self.source_lemmatizer):
+            spans = [anchor.span] if anchor.span and anchor.container is None else []
+            inside = [i for i, word in enumerate(words) if overlaps((word.start, word.end), spans)]
+            is_free = inside and not anchor.is_shared and taken.isdisjoint(inside)
+            positions.append(range(inside[0], inside[-1] + 1) if is_free else None)
+            taken.update(positions[-1] or ())
+        return positions
 
     def _spellings(self, term: Term) -> tuple[str, ...]:
         if self.form == "reference":

@@ -49,6 +49,20 @@ affine.defvjp(
 )
 
 
+@jax.custom_vjp
+def linear(x_NxI: Array, kernel_IxO: Array) -> Array:
+    return x_NxI @ kernel_IxO
+
+
+linear.defvjp(
+    lambda x, kernel: (x @ kernel, (x, kernel)),
+    lambda residuals, gradient: (
+        gradient @ residuals[1].T,
+        transposed_product(residuals[0], gradient),
+    ),
+)
+
+
 class Dense(nn.Dense):
     """`nn.Dense` with gradients that are faster on a CPU. It also takes weights in int8."""
 
@@ -60,7 +74,8 @@ class Dense(nn.Dense):
             return y + weights["bias"] if self.use_bias else y
         kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
         if not self.use_bias:
-            return x.astype(self.dtype) @ kernel.astype(self.dtype)
+            x_NxI = x.reshape(-1, x.shape[-1]).astype(self.dtype)
+            return linear(x_NxI, kernel.astype(self.dtype)).reshape(*x.shape[:-1], -1)
         bias = self.param("bias", self.bias_init, (self.features,))
         operands = (x.reshape(-1, x.shape[-1]), kernel, bias)
         return affine(*(a.astype(self.dtype) for a in operands)).reshape(*x.shape[:-1], -1)

@@ -67,3 +67,5 @@ class T5Settings:
     norm_epsilon: float
     dropout: float = 0.0
     dtype: str = "float32"
+    segment_vector: bool = False
+    factors: bool = False

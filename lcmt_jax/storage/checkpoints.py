@@ -57,11 +57,18 @@ class Checkpoints:
             )
         return 0
 
+    @property
+    def progress(self) -> Progress:
+        """The progress at `step`."""
+        if not self.step:
+            return Progress()
+        record = _record(self._folder / str(self.step))
+        return Progress(record["position"], record["best_score"], record.get("stale", 0))
+
     def restore_or(self, initial: TrainState) -> tuple[TrainState, Progress]:
         if not self.step:
             return initial, Progress()
         folder = self._folder / str(self.step)
-        record = _record(folder)
         template = ocp.args.StandardRestore(jax.tree.map(np.asarray, initial))
         try:
             state = _checkpointer().restore(folder / "state", args=template)
@@ -69,7 +76,7 @@ class Checkpoints:
             raise InputError(
                 f"{folder}: cannot be restored ({error!r:.200}); delete it to use the one before"
             ) from error
-        return state, Progress(record["position"], record["best_score"])
+        return state, self.progress
 
     def save(self, state: TrainState, progress: Progress) -> None:
         """Older checkpoints are deleted only after this one is complete and on the disk."""

@@ -35,9 +35,10 @@ from lcmt_jax.model.quantization import is_quantized, quantize, quantized_shapes
 from lcmt_jax.storage.language_pairs import Pairs
 from lcmt_jax.storage.weights_file import load_weights, save_weights
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 """Format 1 lacks every setting that has a default, and the defaults describe it. Formats 1 and 2
-name no architecture, as all were Transformers. Only format 4 can hold weights in int8."""
+name no architecture, as all were Transformers. Format 4 added weights in int8, and format 5
+the vectors that a fine-tuned T5 adds to terms."""
 WEIGHTS = "weights.safetensors"
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError)
 

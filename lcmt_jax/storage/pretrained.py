@@ -12,6 +12,7 @@ from data_pipeline.support.language_tags import standard_language
 from data_pipeline.support.package_data import read_table
 from lcmt_jax.decoding.settings import DEFAULT_DECODE
 from lcmt_jax.devices.hosts import on_cpu
+from lcmt_jax.model.quantization import is_quantized
 from lcmt_jax.model.settings import T5Settings
 from lcmt_jax.storage.importers import hub
 from lcmt_jax.storage.importers.registry import importer_of, is_importable
@@ -21,7 +22,7 @@ from lcmt_jax.storage.model_folder import TrainedModel, load_model, save_model
 
 logger = logging.getLogger(__name__)
 
-CONVERSION = 1
+CONVERSION = 2
 """Part of a converted model's name in the cache: raise it when a conversion would differ."""
 INT8_WIDTH = 512
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".spm", ".npz", ".yml")
@@ -57,20 +58,33 @@ def open_model(
 
     Another toolkit's model is converted into the cache once, for all of its pairs.
     """
-    path, asked = Path(source).expanduser(), None if dtype == "auto" else dtype
+    stored_as = dtype if dtype == "int8" or (dtype == "auto" and on_cpu()) else "float32"
+    folder, is_new = folder_of(source, source_lang, target_lang, stored_as)
+    model = load_model(folder)
+    if folder == Path(source).expanduser():
+        source_lang = source_lang or model.source_lemmatizer.language
+        target_lang = target_lang or model.target_lemmatizer.language
+        if stored_as == "auto" and not model.pairs:
+            model = as_usually_run(model, folder)
+    model = model.in_dtype(None if dtype == "auto" else dtype, source)
+    return Opened(for_pair(model, source_lang, target_lang, source), is_new)
+
+
+def folder_of(
+    source: str, source_lang: str | None, target_lang: str | None, stored_as: str
+) -> tuple[Path, bool]:
+    """The model's folder, and whether it was converted just now.
+
+    A conversion is `stored_as` float32, int8, or `auto`: int8 if that suits the model.
+    """
+    path, built = Path(source).expanduser(), []
     if not (hub.is_hub_name(source) or is_importable(path)):
         if not path.exists():
             raise InputError(
                 f"{source}: is not a model folder, as it does not exist; check the path, or give "
                 "a hub name with its owner, like google-t5/t5-small"
             )
-        model = load_model(path).in_dtype(asked, source)
-        source_lang = source_lang or model.source_lemmatizer.language
-        target_lang = target_lang or model.target_lemmatizer.language
-        return Opened(for_pair(model, source_lang, target_lang, source), False)
-
-    built = []
-    stored_as = dtype if dtype == "int8" or (dtype == "auto" and on_cpu()) else "float32"
+        return path, False
 
     def build(folder: Path) -> None:
         model = convert(source, source_lang, target_lang)
@@ -79,8 +93,20 @@ def open_model(
         built.append(folder)
 
     key = (CONVERSION, _contents(path) if path.exists() else source, stored_as)
-    model = load_model(cached(f"models/{path.name}-{digest(key)}", build)).in_dtype(asked, source)
-    return Opened(for_pair(model, source_lang, target_lang, source), bool(built))
+    return cached(f"models/{path.name}-{digest(key)}", build), bool(built)
+
+
+def as_usually_run(model: TrainedModel, folder: Path | None = None) -> TrainedModel:
+    """The model in int8, if a published model of its build would run in int8 here.
+
+    So a fine-tuned T5 is as fast as its parent. The int8 copy of a `folder` is kept in the cache.
+    """
+    if is_quantized(model.params) or not (on_cpu() and _suits_int8(model)):
+        return model
+    if folder is None:
+        return model.in_dtype("int8", "the model")
+    name = f"models/tuned-{digest((CONVERSION, _contents(folder)))}"
+    return load_model(cached(name, lambda copy: save_model(as_usually_run(model), copy)))
 
 
 def _suits_int8(model: TrainedModel) -> bool:

@@ -1,5 +1,6 @@
 """The training loop: steps, validation and checkpoints, until the end or a signal."""
 
+import logging
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -19,6 +20,8 @@ from lcmt_jax.training.prefetch import prefetched
 from lcmt_jax.training.settings import TrainSettings
 from lcmt_jax.training.step import TrainState, on_devices, on_host
 
+logger = logging.getLogger(__name__)
+
 STEPS_TO_DIVERGE = 20
 """Non-finite steps in a row that end a run. float16 needs fewer to lower its first loss scale."""
 
@@ -29,6 +32,8 @@ class Progress:
 
     position: list[list[int]] | None = None
     best_score: float | None = None
+    stale: int = 0
+    """How many validations in a row have been below the best score."""
 
 
 @dataclass(frozen=True)
@@ -98,12 +103,13 @@ def train(
     settings: TrainSettings,
     hooks: Hooks,
 ) -> None:
-    """Trains from `start` until `settings.steps`, or until a signal asks it to save and stop.
+    """Trains from `start` until `settings.steps`, validation stops improving, or a signal comes.
 
     `batches` yields this host's part of each batch, with the data stream's position after it.
     """
     first = saved = int(start[0].step)
     state, best_score = on_devices(start[0], jax.local_devices()), start[1].best_score
+    stale = start[1].stale
     logs = open_curves(hooks.curves, first, settings) if hosts.is_first() else nullcontext()
     with deferred_signals() as signals, logs as curves:
         monitor, every = _StepMonitor(curves, settings.steps), settings.checkpoint_every
@@ -119,12 +125,16 @@ def train(
             if validates and curves:
                 params = on_host(state.smoothed)
                 curves.add_validation(step, scores := hooks.validate(params))
+                stale += 1
                 if best_score is None or sum(scores.values()) >= best_score:
-                    best_score = sum(scores.values())
+                    best_score, stale = sum(scores.values()), 0
                     hooks.keep_best(params)
+            if validates and settings.patience and hosts.on_any(stale >= settings.patience):
+                logger.info("Validation no longer improves, so training ends with the best model")
+                last = True
             # Don't replace a good checkpoint with weights whose gradient is not finite.
             if last or (not monitor.bad_steps and (monitor.stop or step // every > saved // every)):
-                progress, saved = Progress(hosts.gathered(position), best_score), step
+                progress, saved = Progress(hosts.gathered(position), best_score, stale), step
                 if hosts.is_first():
                     hooks.checkpoint(on_host(state), progress)
             if monitor.stop and saved == step:
@@ -133,3 +143,5 @@ def train(
                     f"Stopped and saved at step {step}; the same command goes on from there",
                     signals[0] if signals else signal.SIGTERM,
                 )
+            if last:
+                return

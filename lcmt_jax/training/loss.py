@@ -1,9 +1,11 @@
 """Label-smoothed cross-entropy."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from lcmt_jax.devices.hosts import on_cpu
@@ -49,8 +51,14 @@ def log_total(states_NxD: Array, embedding_VxD: Array, bias_V: Array) -> Array:
 log_total.defvjp(_log_total, _log_total_gradients)
 
 
-def piece_losses(params: Params, prediction: Prediction, batch: Batch, smoothing: float) -> Array:
-    """The loss at each target position.
+def piece_losses(
+    params: Params,
+    prediction: Prediction,
+    batch: Batch,
+    smoothing: float,
+    pieces: Sequence[int] = (),
+) -> Array:
+    """The loss at each target position. Given `pieces`, the softmax runs over those alone.
 
     The target's logit and the mean logit are linear in the embedding, so they are taken before
     the projection, and no one-hot of vocabulary size is ever built.
@@ -60,6 +68,8 @@ def piece_losses(params: Params, prediction: Prediction, batch: Batch, smoothing
     embedding_VxD, bias_V = output_embedding(params), params["output_bias"]
     target_logit_BxT = jnp.sum(states_BxTxD * embedding_VxD[targets_BxT], axis=-1)
     target_logit_BxT += bias_V[targets_BxT]
+    if pieces:
+        embedding_VxD, bias_V = embedding_VxD[np.array(pieces)], bias_V[np.array(pieces)]
     mean_BxT = jnp.sum(states_BxTxD * embedding_VxD.mean(axis=0), axis=-1) + bias_V.mean()
     log_z_BxT = log_total(states_BxTxD.reshape(targets_BxT.size, -1), embedding_VxD, bias_V)
     log_z_BxT = log_z_BxT.reshape(targets_BxT.shape)

@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+FREEZABLE = {
+    "embedding": ("embedding", "output_embedding", "output_bias"),
+    "feed_forward": ("feed_forward",),
+}
+"""The parts of a model that training can leave as they are, with their parameters' names."""
+
 
 @dataclass(frozen=True)
 class TrainSettings:
     """The settings of training. `config.py` explains each one, under `train`.
 
-    `spelling_groups` is not configured: it is computed from the vocabulary.
+    Three are computed instead. `spelling_groups` come from the vocabulary, and `embedding_size` is
+    the root mean square of the first embeddings. `output_pieces`, unless empty, are the only pieces
+    that the softmax runs over, and must include those of every target.
     """
 
     steps: int
@@ -27,6 +35,11 @@ class TrainSettings:
     spelling_share: float = 0.0
     spelling_groups: tuple[tuple[int, ...], ...] = ()
     rate_width: int = 0
+    frozen: tuple[str, ...] = ()
+    patience: int = 0
+    passes: int = 0
+    output_pieces: tuple[int, ...] = ()
+    embedding_size: float = 1.0
 
     def for_width(self, width: int) -> "TrainSettings":
         """The settings with the learning rate scaled by `rate_width / width`, if that is set.

@@ -12,7 +12,7 @@ from jax import Array
 from lcmt_jax.devices.hosts import DEVICES
 from lcmt_jax.model.interface import Batch, EncoderDecoder, Params, random_key
 from lcmt_jax.training.loss import piece_losses
-from lcmt_jax.training.optimizer import learning_rate, make_optimizer
+from lcmt_jax.training.optimizer import learning_rate, make_optimizer, merged, split_frozen
 from lcmt_jax.training.settings import TrainSettings
 
 INITIAL_LOSS_SCALE = 2.0**15
@@ -41,7 +41,7 @@ class TrainState(NamedTuple):
 
 def initial_state(model: EncoderDecoder, settings: TrainSettings, params: Params) -> TrainState:
     scale = INITIAL_LOSS_SCALE if model.settings.dtype == "float16" else 1.0
-    optimizer = jax.jit(make_optimizer(settings).init)(params)
+    optimizer = jax.jit(make_optimizer(settings).init)(split_frozen(params, settings.frozen)[0])
     return TrainState(jnp.int32(0), params, params, optimizer, jnp.float32(scale), jnp.int32(0))
 
 
@@ -85,16 +85,21 @@ def make_train_step(
         key = jax.random.fold_in(key, jax.lax.axis_index(DEVICES))
         keys = jax.random.split(key, settings.accumulate)
 
+        trained, frozen = split_frozen(state.params, settings.frozen)
+
         @jax.value_and_grad
-        def scaled_loss(params: Params, micro: Batch, key: Array) -> Array:
+        def scaled_loss(trained: Params, micro: Batch, key: Array) -> Array:
+            params = merged(trained, frozen)
             prediction: Any = model.apply({"params": params}, micro, rngs={"dropout": key})
-            losses = piece_losses(params, prediction, micro, settings.label_smoothing)
+            losses = piece_losses(
+                params, prediction, micro, settings.label_smoothing, settings.output_pieces
+            )
             return jnp.sum(losses * micro["target_weights"]) * scale
 
         def add(total: Any, inputs: tuple[Batch, Array]) -> tuple[Any, None]:
-            return optax.tree.add(total, scaled_loss(state.params, *inputs)), None
+            return optax.tree.add(total, scaled_loss(trained, *inputs)), None
 
-        zeros = (jnp.float32(0), optax.tree.zeros_like(state.params))
+        zeros = (jnp.float32(0), optax.tree.zeros_like(trained))
         total, _ = jax.lax.scan(add, zeros, (batch, keys), unroll=settings.accumulate == 1)
         total, weight = jax.lax.psum((total, batch["target_weights"].sum()), DEVICES)
         # Divide once, over all devices and micro-batches, so that every piece counts equally.
@@ -104,13 +109,15 @@ def make_train_step(
         loss, gradients = loss_and_gradients(state, batch)
         norm = optax.tree.norm(gradients)
         finite = jnp.isfinite(norm)
-        updates, moments = optimizer.update(gradients, state.optimizer, state.params)
-        params: Any = optax.apply_updates(state.params, updates)
-        unchanged = (state.params, state.optimizer)
-        params, moments = optax.tree.where(finite, (params, moments), unchanged)
+        before, frozen = split_frozen(state.params, settings.frozen)
+        updates, moments = optimizer.update(gradients, state.optimizer, before)
+        after: Any = optax.apply_updates(before, updates)
+        after, moments = optax.tree.where(finite, (after, moments), (before, state.optimizer))
         # Average over fewer steps early on, so that the random initial weights are soon forgotten.
         rate = jnp.maximum(settings.exponential_smoothing or 1.0, 9 / (10 + state.step))
-        smoothed: Any = optax.incremental_update(params, state.smoothed, rate)
+        smoothed, frozen_copy = split_frozen(state.smoothed, settings.frozen)
+        average: Any = optax.incremental_update(after, smoothed, rate)
+        params, smoothed = merged(after, frozen), merged(average, frozen_copy)
 
         scale, finite_steps = state.loss_scale, jnp.where(finite, state.finite_steps + 1, 0)
         if model.settings.dtype == "float16":

@@ -129,7 +129,7 @@ def test_import_writes_a_folder_that_names_its_architecture(lcmt, tmp_path):
     source, output = FIXTURES / "t5" / "madlad", tmp_path / "out"
     status, _, err = lcmt("import", source, "--output", output, "--target-lang=cs")
     settings = json.loads((output / "settings.json").read_text())
-    assert (status, settings["format_version"], settings["architecture"]) == (0, 4, "t5")
+    assert (status, settings["format_version"], settings["architecture"]) == (0, 5, "t5")
     # Random weights cannot copy a name.
     assert "failed its self-test" in err
     assert Translator.load(output).languages == ("en", "cs")

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from data_pipeline.encoding.layout import POSITION_SHIFT, ROLES, TERM_ROLE
 from lcmt_jax.model.attention import (
     AttentionFn,
     KeysValues,
@@ -135,6 +136,10 @@ class T5(EncoderDecoder):
             self.param("output_embedding", nn.initializers.normal(settings.width**-0.5), shape)
         # Published T5 models have no output bias, so it starts at zero.
         self.param("output_bias", nn.initializers.zeros, (self.vocabulary_size,))
+        if settings.segment_vector:
+            self.segment = self.param("segment", nn.initializers.zeros, (settings.width,))
+        if settings.factors:
+            self.factors = self.param("factors", nn.initializers.zeros, (len(ROLES), shape[1]))
         self.encoder = [T5Block(settings) for _ in range(settings.encoder_layers)]
         self.decoder = [T5Block(settings) for _ in range(settings.decoder_layers)]
         self.encoder_positions = RelativeBias(settings, bidirectional=True)
@@ -147,14 +152,29 @@ class T5(EncoderDecoder):
 
     def encode(self, batch: Batch) -> EncoderOutput:
         x_BxSxD = self.embed(batch["source"], batch["source_positions"])
-        steps_S = jnp.arange(x_BxSxD.shape[1])
+        if self.settings.segment_vector:
+            x_BxSxD += (batch["source_roles"] == TERM_ROLE)[..., None] * self.segment
+        if self.settings.factors:
+            x_BxSxD += self.factors[batch["source_roles"]]
         bias = attention_bias(same_example(batch["source_examples"], batch["source_examples"]))
-        bias += self.encoder_positions(steps_S[:, None] - steps_S)
+        bias += self._source_bias(batch["source_positions"])
         for block in self.encoder:
             x_BxSxD = block.feed_forward(block.attention(x_BxSxD, None, bias))
         x_BxSxD = self.dropout(self.encoder_norm(x_BxSxD))
         layers = [block.cross_attention.keys_values(x_BxSxD) for block in self.decoder]
         return EncoderOutput(layers, None)
+
+    def _source_bias(self, positions_BxS: Array) -> Array:
+        """The encoder's position bias, with T5's equivalent of the paper's shift of positions.
+
+        A shifted term is as far as can be from every word of the text, whatever the text's length.
+        """
+        steps_S = jnp.arange(positions_BxS.shape[1])
+        distances_SxS = steps_S[:, None] - steps_S
+        near = self.encoder_positions(distances_SxS)
+        far = self.encoder_positions(jnp.sign(distances_SxS) * POSITION_SHIFT)
+        shifted_BxS = positions_BxS >= POSITION_SHIFT
+        return jnp.where(same_example(shifted_BxS, shifted_BxS)[:, None], near, far)
 
     def decode(
         self,

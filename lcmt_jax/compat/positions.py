@@ -1,4 +1,4 @@
-"""Finds the word positions of each term's source in its sentence."""
+"""Finds the word positions of each term's source in its sentence. Anchors replaced it."""
 
 from collections.abc import Callable, Sequence
 
