@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from data_pipeline.localisation.markup import PRINTF, placeholders_in
+from data_pipeline.localisation.markup import PRINTF, blanked, placeholders_in, protected_spans
 
 
 class Syntax(NamedTuple):
@@ -69,7 +69,7 @@ SYNTAXES = {
 
 
 def syntax_of(format_flags: Sequence[str]) -> Syntax | None:
-    """The syntax that the flags name. Without one, `{}` can be numbered, but `%s` may be Python's."""
+    """The syntax that the flags name. With none, `{}` can be numbered; `%s` may be Python's."""
     named = [f.removesuffix("-format") for f in format_flags if regex.match(r"(?!no-).*-format", f)]
     syntaxes = {SYNTAXES.get(name) for name in named} or {_BRACES}
     return syntaxes.pop() if len(syntaxes) == 1 else None
@@ -81,14 +81,10 @@ def numbering_for(source: str, format_flags: Sequence[str]) -> Syntax | None:
         return None
     if any(match["number"] or match["fixed"] for match in syntax.directive.finditer(source)):
         return None
-    # Masking has to recognise each numbered argument.
+    # Masking has to recognise each argument that is numbered, or the model would read it.
     numbered = syntax.numbered(source)
-    is_readable = syntax.unnumbered(numbered) == source and all(
-        match["number"] and not match[0].startswith(f"%{match['number']} ")
-        for match in syntax.arguments(numbered)
-        if syntax is not _POSIX
-    )
-    return syntax if is_readable else None
+    left = blanked(numbered, protected_spans(numbered, format_flags))
+    return None if syntax.arguments(left) else syntax
 
 
 def positional_arguments(text: str) -> list[str]:

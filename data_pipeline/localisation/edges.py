@@ -47,8 +47,8 @@ class Edges(NamedTuple):
         return cls(line[:start], text, line[end:], emoji)
 
 
-def with_closing_emoji(text: str, emoji: str) -> str:
-    return _FINAL_STOP.sub(lambda stop: emoji + stop[0], text, count=1) if emoji else text
+def before_final_stop(text: str, added: str) -> str:
+    return _FINAL_STOP.sub(lambda stop: added + stop[0], text, count=1) if added else text
 
 
 def _closing_emoji(line: str, start: int, end: int) -> regex.Match[str] | None:

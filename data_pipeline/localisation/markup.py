@@ -1,6 +1,7 @@
 """Recognises the parts of a string that must not be translated: tags, variables and addresses."""
 
 import collections
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -70,6 +71,8 @@ _LITERALS = {
 }
 LITERAL = regex.compile("|".join(_LITERALS.values()))
 """Addresses, paths and code. They are copied as they are, and no term is looked for in them."""
+_SIGN_OF_CODE = regex.compile(r"[^\p{L}\d\s.,:;!?()'\"’“”„–-]|[.:]\w|--")
+"""Every placeholder and literal has one, and looking for it is far quicker than for them."""
 BRANCHING_MESSAGE = regex.compile(r"\{\s*\w+\s*,\s*(plural|select|selectordinal)\s*,")
 """An ICU plural or select message. It nests text in code and needs the target's plural forms."""
 
@@ -80,7 +83,7 @@ GAP = "\ufffc"
 
 
 def placeholders_in(text: str) -> list[str]:
-    return [match[0] for match in PLACEHOLDER.finditer(text)]
+    return [match[0] for match in PLACEHOLDER.finditer(text)] if _SIGN_OF_CODE.search(text) else []
 
 
 def literals_in(text: str) -> list[str]:
@@ -89,12 +92,18 @@ def literals_in(text: str) -> list[str]:
 
 def protected_spans(text: str, format_flags: Sequence[str] = ()) -> list[Span]:
     """The spans of the placeholders and literals. Of two that overlap, the earlier one counts."""
+    if not _SIGN_OF_CODE.search(text):
+        return []
     is_printf = any(flag in PRINTF_FLAGS for flag in format_flags)
-    patterns = [PLACEHOLDER, LITERAL, *([SPACED_PRINTF] if is_printf else [])]
     kept = kept_elements(text)
-    # The regex module keeps the compiled pattern.
-    found = regex.finditer("|".join(p.pattern for p in patterns), blanked(text, kept))
+    found = _protected(is_printf).finditer(blanked(text, kept))
     return outermost([*kept, *(match.span() for match in found)])
+
+
+@functools.cache
+def _protected(is_printf: bool) -> regex.Pattern[str]:
+    patterns = [PLACEHOLDER, LITERAL, *([SPACED_PRINTF] if is_printf else [])]
+    return regex.compile("|".join(pattern.pattern for pattern in patterns))
 
 
 def kept_elements(text: str) -> list[Span]:

@@ -18,13 +18,18 @@ import regex
 
 from data_pipeline.localisation import markup, stand_ins
 from data_pipeline.localisation.arguments import goes_by_position
-from data_pipeline.localisation.edges import SEPARATOR, Edges, with_closing_emoji
+from data_pipeline.localisation.edges import SEPARATOR, Edges, before_final_stop
 from data_pipeline.localisation.markup import PLACEHOLDER, TAG, placeholders_in, tag_pairs
 from data_pipeline.morphology.words import Span, overlaps
 
 MAX_PLACEHOLDERS = 50
 """The most in one part of a line that the model is given, or in one training pair."""
 _JOINTS = ("", ":", "/", ".", "-", "_")
+_STAND_IN = regex.compile(r"\b(\p{Lu}?\d+)\b")
+_NUMERIC = regex.compile(
+    r"%[^A-Za-z]*(\(\w+\))?[\d.]*[hlzj]*[diuf]|\{\w*:[\d,.]*[dfn]\}"
+    r"|(?i:\W+(n|num\w*|total|\w*count)(\)s|\W*))"
+)
 _BEFORE, _AFTER = regex.compile(r"(?r)(\w+|[.!?])\Z"), regex.compile(r"\w+")
 
 
@@ -123,7 +128,7 @@ class Masked:
 
     @property
     def positional(self) -> list[str]:
-        """The stand-ins that must keep their order: of `%s`, and of paired tags left in the text."""
+        """The stand-ins that keep their order: of `%s`, and of paired tags left in the text."""
         pairs = tag_pairs([slot.text for slot in self.placeholders])
         paired = {*pairs, *pairs.values()}
         slots = enumerate(self.placeholders)
@@ -149,12 +154,17 @@ class Masked:
         waiting = collections.defaultdict(list)
         for slot in self.placeholders:
             waiting[slot.stand_in].append(slot)
-        # Every second part is a stand-in. One that is repeated is dropped.
-        parts = regex.split(r"\b(\L<words>)\b", output, words=list(waiting))
+        # Every second part may be a stand-in. One that is repeated is dropped.
+        parts = _STAND_IN.split(output)
         text = seen_output = parts[0]
         for word, following in zip(parts[1::2], parts[2::2], strict=True):
-            if waiting[word]:
+            if word not in waiting:
+                text += word + following
+            elif waiting[word]:
                 slot = waiting[word].pop(0)
+                if _NUMERIC.fullmatch(slot.text) and f"{slot.text}-" not in self.source:
+                    # The model took the stand-in for a name, and wrote `X1-Dateien`.
+                    following = regex.sub(r"\A-(?=\p{L}{4})", " ", following)
                 # Stand-ins may have touched each other.
                 if slot.joins(slot.left, _BEFORE.search(seen_output.rstrip())):
                     text = text.rstrip()
@@ -178,7 +188,7 @@ class Masked:
         return stand_ins.without_strays(output, given, self.letter, lettered)
 
     def _with_edges(self, text: str) -> str:
-        return self.before + with_closing_emoji(text, self.closing_emoji) + self.after
+        return self.before + before_final_stop(text, self.closing_emoji) + self.after
 
     def _lost(self, text: str) -> list[str]:
         """The placeholders that were left unmasked as part of a term, and that `text` lacks."""

@@ -17,11 +17,14 @@ Counts = Sequence[tuple[str, int]]
 """Placeholders, each with the number that the model sees for it: `[("%d", 5)]`."""
 
 _NUMBER = regex.compile(r"\w+([.,:/]\d\w*)*")
+_LETTER_AND_DIGIT = regex.compile(r"\d(?<=\p{L}\d)")
 _COUNTED = regex.compile(r"\s*(?!(of|out)\b)\p{L}")
 
 
 def unused_letter(text: str) -> str:
     """A letter that no code in the text starts with: not X, if it mentions the `BMW X1`."""
+    if not _LETTER_AND_DIGIT.search(text):
+        return "X"
     used = set(regex.findall(r"\b([A-Z])\d+\b", PLACEHOLDER.sub(" ", text).upper() + " " + text))
     return next((letter for letter in "XYZ" + string.ascii_uppercase if letter not in used), "Ω")
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.inference.assembly import assemble
+from lcmt_jax.inference.argument_order import with_arguments_in_order
+from lcmt_jax.inference.assembly import AssembledLine, assemble
 from lcmt_jax.inference.branches import translate_branches
 from lcmt_jax.inference.checking import check
 from lcmt_jax.inference.context import Context
@@ -14,6 +15,7 @@ from lcmt_jax.inference.drafting import draft
 from lcmt_jax.inference.repair.stage import repair
 from lcmt_jax.inference.retranslation import translate_with_global_bans
 from lcmt_jax.inference.segmentation import Line, segment
+from lcmt_jax.inference.tagging import tag
 from lcmt_jax.inference.translation import Translation
 
 BATCHES_READ_AHEAD = 32
@@ -59,11 +61,17 @@ def _up_to_a_mistake(context: Context, lines: Sequence[Line]) -> Iterator[Transl
 
 
 def translate_lines(context: Context, lines: Sequence[Line]) -> list[Translation]:
+    lines, assembled = with_arguments_in_order(context, lines, _assembled)
+    tagged = tag(context, lines, assembled)
+    return [check(context, line, ranked) for line, ranked in zip(lines, tagged, strict=True)]
+
+
+def _assembled(context: Context, lines: Sequence[Line]) -> list[list[AssembledLine]]:
     sentences = [s.request for line in lines for s in line.sentences if not s.is_copied]
     found = iter(
         context.recent.results(sentences, lambda new: repair(context, draft(context, new)))
     )
-    return [check(context, line, assemble(context, line, found)) for line in lines]
+    return [assemble(context, line, found) for line in lines]
 
 
 def _windows(lines: Iterable[Line], size: int) -> Iterator[list[Line]]:

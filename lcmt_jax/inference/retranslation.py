@@ -28,7 +28,7 @@ def translate_with_global_bans(
             avoid = (*line.request.avoid, *new)
             if rounds_left and len(avoid) <= MAX_TERMS:
                 request = dataclasses.replace(line.request, avoid=avoid)
-                line = split_line(context, request, line.masked)
+                line = split_line(context, request, line.masked)._replace(lifted=line.lifted)
                 [result] = translate(context, [line])
             else:
                 left = [ban for ban in matcher.global_bans.broken_by(result.text) if ban in new]

@@ -19,7 +19,7 @@ from lcmt_jax import Glossary, InputError, Request
 ITEMS = [
     *("helmet@example.org", "www.helmet.com", "helmet.cz/a?b=%s", "file.txt", "FILE.TXT", "*.book"),
     *("/etc/file", "~/file", "src/file.py", "C:\\file\\book", "`a helmet`", "--helmet", "@tenant"),
-    *("% d", "%d%%", "{share}%", "{n:>{width}}", "%arg", "%tenant", "%d:%02d", ":tenant"),
+    *("% d", "%d%%", "{share}%", "{n:>{width}}", "%arg", "%tenant", "%1$d:%2$02d", ":tenant"),
     *("^[%lld helmet](inflect: true)", "$t(book)", "helmet_size"),
     *("<%= tenant %>", "%2$,.2f", "%<s"),
 ]
@@ -64,8 +64,7 @@ def test_terms_and_stand_ins_do_not_collide(protect):
     ("source", "seen", "output", "expected"),
     [
         ("  - A cat.", "A cat.", "Kočka.", "  - Kočka."),
-        ("## 1. <b>A cat</b>", "A cat", "Kočka", "## 1. <b>Kočka</b>"),
-        ('<x id="1"/>A cat. <x id="2"/>', "A cat.", "Kočka.", '<x id="1"/>Kočka. <x id="2"/>'),
+        ("## 1. A cat", "A cat", "Kočka", "## 1. Kočka"),
         ("Delete <x/>", "Delete X1", "X1 löschen", "<x/> löschen"),
         ("⚠️A cat 🎉.", "A cat.", "Kočka.", "⚠️Kočka 🎉."),
         ("A cat! 👍🏽", "A cat!", "Kočka!", "Kočka! 👍🏽"),

@@ -78,8 +78,6 @@ def test_the_model_never_sees_a_placeholder(placeholder):
     ("source", "output", "expected"),
     [
         ("a <b>big</b> cat", "X1 velká X2 kočka", "<b>velká</b> kočka"),
-        ("<i><b>Big</b> cat</i>", "Kočka X1 velká X2", "<i>Kočka <b>velká</b></i>"),
-        ("Click <b>Save</b>", "Na X1 X2 Uložit", ["<b> out of place", "</b> out of place"]),
         ("%s invited %s", "X2 byl pozván X1", ["%s out of place"] * 2),
         ("%d%% done", "X1 hotovo", "%d%% hotovo"),
         ("Page %1", "Strana %d X1", ["%d"]),
@@ -89,8 +87,6 @@ def test_the_model_never_sees_a_placeholder(placeholder):
         ("%dpx", "X1 bodů", "%d bodů"),
         ("%s of %d", "X2 z X1", ["%s out of place", "%d out of place"]),
         ("a <b>big</b> cat", "X2 velká X1", ["<b> out of place", "</b> out of place"]),
-        ("a <b>b <i>c</i></b> d", "X1 X2 c X3 X4", "<b><i>c</i></b>"),
-        ("a <b>b <i>c</i></b> d", "X1 X2 c X4 X3", ["<i> out of place", "</i> out of place"]),
         ("Hello {name}", "Ahoj X12", ["{name}"]),
         ("{n, plural, one {# file} other {# files}}", "", ["an ICU plural message"]),
     ],

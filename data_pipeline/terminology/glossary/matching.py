@@ -36,7 +36,7 @@ class Matcher:
     def __init__(
         self, glossary: Glossary, source: Lemmatizer, target: Lemmatizer, phrases: Phrases
     ) -> None:
-        self._target, self._phrases = target, phrases
+        self.language, self._target, self._phrases = source.language, target, phrases
         self._index = SourceIndex(list(map(_with_plain_source, glossary.entries)), source)
         self._names, self._parts = Names(glossary, source, target), PartsOfSpeech(source, target)
         self._contraction = re.compile(source.rules.contraction, re.IGNORECASE)
