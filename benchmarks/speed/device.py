@@ -4,7 +4,7 @@ The batches are random and have no padding, so this needs no corpus and no Tenso
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -18,7 +18,8 @@ from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_allocation import Policy
 from lcmt_jax.decoding.beam_search import SearchSpec
 from lcmt_jax.devices.hosts import DEVICES
-from lcmt_jax.inference.engine.searcher import search_on_devices
+from lcmt_jax.inference.engine.batching import Queue
+from lcmt_jax.inference.engine.continuous_batching import ContinuousBatch
 from lcmt_jax.model.architectures.transformer import Transformer
 from lcmt_jax.model.interface import Batch, initial_params
 from lcmt_jax.model.settings import ModelSettings
@@ -114,13 +115,17 @@ def search(job: Job) -> Figures:
     params, rows = initial_params(model, 0), job["rows"] * len(devices)
     params["output_bias"] = params["output_bias"].at[END].set(-1e4)
     alphabet = make_alphabet([b""] * (END + 1) + [b" a"] * (job["pieces"] - END - 1))
-    shared = on_devices((params, alphabet), devices)
-    batch = {**_batch(rows, SENTENCE, job["pieces"]), "limits": np.full(rows, SENTENCE, np.int32)}
-    spec = SearchSpec(4, 1, 3 * SENTENCE, 0.6, 1, END, Policy(0.0, None))
+    weights = on_devices((params, alphabet), devices)
+    spec = SearchSpec(4, 1, 0, 0.6, 1, END, Policy(0.0, None))
     mesh = jax.sharding.Mesh(devices, (DEVICES,))
+    queue = Queue(list(range(rows)), [SENTENCE] * rows, job["rows"], -1)
+
+    def arrays(indices: Sequence[int | None], size: int) -> tuple[Any, None]:
+        limits = np.full(len(indices), SENTENCE, np.int32)
+        return {**_batch(len(indices), size, job["pieces"]), "limits": limits}, None
 
     def run() -> Any:
-        return search_on_devices(model, spec, mesh, shared, (batch, None))
+        return list(ContinuousBatch(model, spec, mesh, weights, queue, arrays).results())
 
     first = _seconds(run, 1)
     return {"sentences_a_second": rows / _seconds(run, 3), "first_pass_seconds": first, **_memory()}

@@ -100,7 +100,14 @@ NAMES = {
         "standard_tag": "data_pipeline.support.language_tags:standard_tag",
     },
     "launch.slurm": {"Place": "ArrayTask"},
-    "lcmt_jax.batching": {"Group": "Bucket", "Need": "SearchSize", "group": "bucket_sentences"},
+    "lcmt_jax.batching": {
+        "Group": "lcmt_jax.compat.batches:Bucket",
+        "MANY_HYPOTHESES": "lcmt_jax.compat.batches:MANY_HYPOTHESES",
+        "Need": "SearchSize",
+        "SHORT_INPUT": "lcmt_jax.compat.batches:SHORT_INPUT",
+        "SPARE_STEPS": "lcmt_jax.compat.batches:SPARE_STEPS",
+        "group": "lcmt_jax.compat.batches:bucket_sentences",
+    },
     "lcmt_jax.decoding.allocation": {
         "Choice": "Beam",
         "Outlook": "StepScores",
@@ -144,6 +151,11 @@ NAMES = {
         "require": "lcmt_jax.storage.importers.tensor_files:require",
     },
     "lcmt_jax.translator": {"BATCHES_READ_AHEAD": "lcmt_jax.inference.pipeline:BATCHES_READ_AHEAD"},
+    "lcmt_jax.model.cached_step": {"CPU_WINDOWS": "lcmt_jax.compat.batches:CPU_WINDOWS"},
+    "lcmt_jax.searcher": {
+        "BATCHES_IN_FLIGHT": "lcmt_jax.compat.batches:BATCHES_IN_FLIGHT",
+        "search_on_devices": "lcmt_jax.compat.batches:search_on_devices",
+    },
 }
 """By a module's released path: old names, and their new ones there or as `module:name`."""
 

@@ -1,5 +1,7 @@
 """Batched beam search as one compiled loop: unconstrained, with terms, or within a lattice.
 
+Each sentence counts its own steps, so that a new one can take the place of a finished one.
+
 Axes: B sentences, K rows of a beam, L steps, V vocabulary.
 """
 
@@ -40,8 +42,7 @@ class SearchSpec:
         start_id: The decoder's first input piece.
         end_id: The piece that ends a hypothesis.
         policy: The settings of dynamic beam allocation.
-        stragglers: Once only this many sentences are unfinished, they continue in a smaller batch.
-            That compiles the loop a second time.
+        stragglers: Ignored.
         wait_for: A sentence is done once this many finished hypotheses score at least as well as
             every live one. By default it is `n_best`.
     """
@@ -72,11 +73,18 @@ class FinishedHypotheses(NamedTuple):
     violations: Array
 
 
-class _SentenceState(NamedTuple):
-    """The state of the search for one sentence.
+class SearchState(NamedTuple):
+    """The state of the search for one sentence, or for each sentence of a batch.
 
-    `terms` is each row's progress with the terms, or its node in the lattice, or None if the search
-    is unconstrained.
+    Attributes:
+        live: The hypotheses that go on.
+        pieces_KxL: Their pieces, padded with the end id.
+        terms: Each row's progress with the terms, or its node in the lattice, or None.
+        finished: The n-best list so far.
+        done: Whether the search is over.
+        position: How many steps it has taken.
+        limit: The most steps that it may take.
+        tables: The terms and bans to enforce, or a lattice to stay within, or None.
     """
 
     live: Beam
@@ -84,10 +92,19 @@ class _SentenceState(NamedTuple):
     terms: TermState | Array | None
     finished: FinishedHypotheses
     done: Array
+    position: Array
+    limit: Array
+    tables: Tables | Lattice | None
 
+    def resized(self, steps: int, end_id: int) -> "SearchState":
+        """The state with room for `steps` steps. None of those that it has taken may be cut."""
 
-_LoopState = tuple[Array, Any, _SentenceState]
-"""The step, the cache and the sentences."""
+        def fit(pieces: Array) -> Array:
+            padding = [(0, 0, 0)] * (pieces.ndim - 1) + [(0, steps - pieces.shape[-1], 0)]
+            return jax.lax.pad(pieces, end_id, padding)
+
+        finished = self.finished._replace(pieces=fit(self.finished.pieces))
+        return self._replace(pieces_KxL=fit(self.pieces_KxL), finished=finished)
 
 
 def beam_search(
@@ -110,9 +127,18 @@ def beam_search(
         spec: The static settings.
     """
 
-    def start(limit: Array, tables: Any) -> _SentenceState:
+    def in_step(cache: Any, pieces: Array, parents: Array, positions_B: Array) -> Any:
+        return step(cache, pieces, parents, positions_B.max())
+
+    state = start_search(limits_B, tables, spec)
+    return advance(in_step, cache, state, spec.steps, alphabet, spec)[1].finished
+
+
+def start_search(limits_B: Array, tables: Tables | Lattice | None, spec: SearchSpec) -> SearchState:
+    def start(limit: Array, tables: Any) -> SearchState:
         rows = jnp.arange(spec.beam)
-        live = Beam(jnp.where(rows == 0, 0.0, -jnp.inf), rows, jnp.full_like(rows, spec.start_id))
+        scores = jnp.where(rows == 0, jnp.float32(0), -jnp.inf)
+        live = Beam(scores, rows, jnp.full_like(rows, spec.start_id))
         finished = FinishedHypotheses(
             jnp.full((spec.n_best, spec.steps), spec.end_id, jnp.int32),
             jnp.full(spec.n_best, -jnp.inf, jnp.float32),
@@ -120,34 +146,37 @@ def beam_search(
         )
         terms: TermState | Array | None = None
         if isinstance(tables, Lattice):
-            terms = jnp.full(spec.beam, lattice.START)
+            terms = jnp.full(spec.beam, lattice.START, jnp.int32)
         elif tables is not None:
             terms = beam_allocation.start_state(tables, spec.beam)
         pieces = jnp.full((spec.beam, spec.steps), spec.end_id, jnp.int32)
-        return _SentenceState(live, pieces, terms, finished, limit == 0)
+        return SearchState(live, pieces, terms, finished, limit == 0, jnp.int32(0), limit, tables)
 
-    def search(state: _LoopState, limits_B: Array, tables: Any, unfinished: int) -> _LoopState:
-        def advance(state: _LoopState) -> _LoopState:
-            index, cache, sentences = state
-            live = sentences.live
-            logits, logsumexp, cache = step(cache, live.pieces_K, live.parents_K, index)
-            extend = jax.vmap(functools.partial(_extend, index=index, alphabet=alphabet, spec=spec))
-            return index + 1, cache, extend(sentences, logits, logsumexp, limits_B, tables)
+    return jax.vmap(start)(limits_B, tables)
 
-        return jax.lax.while_loop(lambda state: (~state[2].done).sum() > unfinished, advance, state)
 
-    state = (jnp.int32(0), cache, jax.vmap(start)(limits_B, tables))
-    index, cache, sentences = search(state, limits_B, tables, spec.stragglers)
-    if not spec.stragglers:
-        return sentences.finished
-    slowest = jnp.argsort(sentences.done)[: spec.stragglers]
-    cache, stragglers, limits, tables = jax.tree.map(
-        lambda x: x[slowest], (cache, sentences, limits_B, tables)
-    )
-    stragglers = search((index, cache, stragglers), limits, tables, 0)[2]
-    return jax.tree.map(
-        lambda whole, part: whole.at[slowest].set(part), sentences.finished, stragglers.finished
-    )
+def advance(
+    step: Step,
+    cache: Any,
+    state: SearchState,
+    count: Array | int,
+    alphabet: Alphabet,
+    spec: SearchSpec,
+) -> tuple[Any, SearchState]:
+    """Takes `count` steps, or fewer if all finish. `step` is given each sentence's position."""
+
+    def take_step(carried: tuple[Array, Any, SearchState]) -> tuple[Array, Any, SearchState]:
+        taken, cache, state = carried
+        logits, logsumexp, cache = step(
+            cache, state.live.pieces_K, state.live.parents_K, state.position
+        )
+        extend = jax.vmap(functools.partial(_extend, alphabet=alphabet, spec=spec))
+        return taken + 1, cache, extend(state, logits, logsumexp)
+
+    def goes_on(carried: tuple[Array, Any, SearchState]) -> Array:
+        return (carried[0] < count) & ~carried[2].done.all()
+
+    return jax.lax.while_loop(goes_on, take_step, (jnp.int32(0), cache, state))[1:]
 
 
 def _choose(
@@ -181,16 +210,14 @@ def _choose(
 
 
 def _extend(
-    sentence: _SentenceState,
+    sentence: SearchState,
     logits_KxV: Array,
     logsumexp_K: Array,
-    limit: Array,
-    tables: Tables | Lattice | None,
-    index: Array,
     alphabet: Alphabet,
     spec: SearchSpec,
-) -> _SentenceState:
+) -> SearchState:
     """One step for one sentence: extends the live hypotheses and collects the finished ones."""
+    index, limit, tables = sentence.position, sentence.limit, sentence.tables
     base_K = sentence.live.scores_K - logsumexp_K
     end_scores_K = base_K + logits_KxV[:, spec.end_id]
     terms: Any = sentence.terms
@@ -202,7 +229,10 @@ def _extend(
             terms, logits_KxV, base_K, limit - index - 1, tables, alphabet, spec
         )
     may_end_K &= index > 0
-    pieces_KxL = sentence.pieces_KxL[live.parents_K].at[:, index].set(live.pieces_K)
+    is_current_L = jnp.arange(spec.steps) == index
+    pieces_KxL = jnp.where(
+        is_current_L, live.pieces_K[:, None], sentence.pieces_KxL[live.parents_K]
+    )
 
     length_factor = (index + 1.0) ** -spec.length_penalty
     at_limit = index + 1 >= limit
@@ -222,7 +252,8 @@ def _extend(
     # Stop once no live hypothesis, normalised by its current length, beats the finished ones that
     # are waited for. With a beam of 1 this is greedy search.
     can_stop = finished.scores[(spec.wait_for or 0) - 1] >= live.scores_K.max() * length_factor
-    return _SentenceState(live, pieces_KxL, terms, finished, sentence.done | at_limit | can_stop)
+    done = sentence.done | at_limit | can_stop
+    return SearchState(live, pieces_KxL, terms, finished, done, index + ~done, limit, tables)
 
 
 def _best_of(kept: FinishedHypotheses, *new: FinishedHypotheses) -> FinishedHypotheses:

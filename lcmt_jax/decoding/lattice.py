@@ -7,6 +7,7 @@
 Axes: E edges, K rows of the beam, V vocabulary.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -72,11 +73,16 @@ def path_of(pieces: Sequence[int], slots: Slots) -> list[int]:
     return paths.get(len(pieces), [0] * len(slots))
 
 
-def stack(sentences: Sequence[Sequence[tuple[int, int, int]]], rows: int) -> Lattice:
-    """The sentences' edges with a batch axis of `rows`, padded to one of a few sizes."""
-    size = FEWEST_EDGES
-    while size < max(map(len, sentences)):
-        size *= 4
+def level_of(edges: Sequence[tuple[int, int, int]]) -> int:
+    """The size class of a lattice. Each has room for four times as many edges as the last."""
+    return next(level for level in itertools.count() if len(edges) <= FEWEST_EDGES * 4**level)
+
+
+def stack(
+    sentences: Sequence[Sequence[tuple[int, int, int]]], rows: int, level: int = 0
+) -> Lattice:
+    """The sentences' edges with a batch axis of `rows`, padded to the size of `level` or more."""
+    size = FEWEST_EDGES * 4 ** max(level, *map(level_of, sentences))
     table = np.tile(np.array([NOWHERE, NOWHERE, 0], np.int32), (rows, size, 1))
     for row, edges in enumerate(sentences):
         table[row, : len(edges)] = edges

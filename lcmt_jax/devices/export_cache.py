@@ -34,7 +34,9 @@ CODE_VERSION = _code_version()
 
 
 def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[..., list[Any]]:
-    """`function`, traced for arguments shaped like `examples`. It returns a flat list of arrays.
+    """`function`, traced for arguments shaped like `examples`. It returns its results as a list.
+
+    The results may be nested in tuples, lists and dicts, but not in named tuples.
 
     `name` is part of the cache key, so it must differ between functions. The trace is saved only on
     a CPU, and only if JAX's compilation cache is on.
@@ -42,7 +44,8 @@ def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[
     shapes, tree = jax.tree.flatten(examples)
 
     def flat(*arrays: Any) -> list[Any]:
-        return jax.tree.leaves(function(*jax.tree.unflatten(tree, arrays)))
+        results = function(*jax.tree.unflatten(tree, arrays))
+        return list(results) if isinstance(results, tuple | list) else jax.tree.leaves(results)
 
     def export() -> bytes:
         return bytes(jax.export.export(jax.jit(flat))(*shapes).serialize())
@@ -59,7 +62,7 @@ def traced(function: Callable[..., Any], name: str, *examples: Any) -> Callable[
 def on_each_device(
     function: Callable[..., Any], name: str, mesh: jax.sharding.Mesh, shared: Any, rows: Any
 ) -> list[Any]:
-    """Computes `function(*shared, *rows)` on all devices, and returns it as a flat list of arrays.
+    """Computes `function(*shared, *rows)` on all devices, and returns it as `traced` does.
 
     Every device gets the whole of `shared`, and an equal part of the first axis of `rows`.
     """

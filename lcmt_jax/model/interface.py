@@ -31,7 +31,8 @@ class DecoderMasks(NamedTuple):
         target_BxTxL: The self-attention mask.
         source_BxTxS: The cross-attention mask.
         cues_CxBxTxS: The copy cues of `copying.py`.
-        distances_TxL: The query's position minus the key's, for relative position biases.
+        distances_TxL: The query's position minus the key's, for relative position biases. It
+            may have a batch axis too.
     """
 
     target_BxTxL: Array

@@ -12,14 +12,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from lcmt_jax.devices.hosts import on_cpu
 from lcmt_jax.model import interface
 from lcmt_jax.model.attention import KeysValues, attend
 from lcmt_jax.model.copying import copy_cues
 from lcmt_jax.model.interface import Batch, DecoderMasks, EncoderDecoder, Params, Prediction
-
-CPU_WINDOWS = (8, 16, 24, 32, 48, 96)
-"""On a CPU, attention reads only the shortest of these prefixes that holds all steps so far."""
 
 
 class History(NamedTuple):
@@ -57,17 +53,40 @@ def start_cache(
     model: EncoderDecoder, params: Params, batch: Batch, beam: int, steps: int
 ) -> Cache:
     """Encodes the source, and allocates a cache for `steps` steps of `beam` hypotheses."""
-    encoded = model.bind({"params": params}).encode(batch)
+    return empty_cache(model.bind({"params": params}).encode(batch), batch, beam, steps)
+
+
+def empty_cache(encoded: interface.EncoderOutput, batch: Batch, beam: int, steps: int) -> Cache:
     values_BxHxSxE = encoded.layers[0][1]
     rows, heads, length, head_width = values_BxHxSxE.shape
-    shape, dtype = (rows, heads, steps * beam, head_width), values_BxHxSxE.dtype
-    # The initial values are masked out. They differ between layers because XLA would otherwise fill
-    # one array and then copy it for each layer.
-    fillers = [jnp.full(shape, layer / 1024, dtype) for layer in range(len(encoded.layers))]
+    empty = jnp.zeros((rows, heads, steps * beam, head_width), values_BxHxSxE.dtype)
     sizes = (steps * beam, length, length)
     history = History(*(jnp.zeros((rows, beam, size), bool) for size in sizes))
     source_BxS = jnp.where(batch["source_examples"] > 0, batch["source"], -1)
-    return Cache(encoded, source_BxS, [(empty.mT, empty) for empty in fillers], history)
+    return Cache(encoded, source_BxS, [(empty.mT, empty)] * len(encoded.layers), history)
+
+
+def resized(cache: Cache, length: int, steps: int) -> Cache:
+    """The cache padded or cut to a source of `length` pieces, and to `steps` steps."""
+
+    def fit(x: Array, size: int, axis: int = -1, filler: int = 0) -> Array:
+        padding = [(0, 0, 0)] * x.ndim
+        padding[axis] = (0, size - x.shape[axis], 0)
+        return jax.lax.pad(x, jnp.array(filler, x.dtype), padding)
+
+    def fit_layers(layers: list[KeysValues], size: int) -> list[KeysValues]:
+        return [(fit(keys, size), fit(values, size, -2)) for keys, values in layers]
+
+    layers, copy_keys = cache.encoded
+    positions = steps * cache.history.ancestors_BxKxL.shape[1]
+    return Cache(
+        interface.EncoderOutput(
+            fit_layers(layers, length), None if copy_keys is None else fit(copy_keys, length)
+        ),
+        fit(cache.source_BxS, length, filler=-1),
+        fit_layers(cache.written, positions),
+        History(*map(fit, cache.history, (positions, length, length))),
+    )
 
 
 def decode_step(
@@ -78,7 +97,10 @@ def decode_step(
     parents_BxK: Array,
     step: Array,
 ) -> tuple[Array, Array, Cache]:
-    """Feeds each row its new piece. Returns the next logits, their log-sum-exp and the cache."""
+    """Feeds each row its new piece. Returns the next logits, their log-sum-exp and the cache.
+
+    `step` is one number, or one for each sentence.
+    """
     prediction, cache = predict_step(model, params, cache, pieces_BxK, parents_BxK, step)
     logits_BxKxV = logits_with_copies(params, prediction, cache.source_BxS)
     return logits_BxKxV, jax.nn.logsumexp(logits_BxKxV, axis=-1), cache
@@ -93,41 +115,35 @@ def predict_step(
     step: Array,
 ) -> tuple[Prediction, Cache]:
     """`decode_step` without the output layer."""
-    beam = pieces_BxK.shape[1]
+    rows, beam = pieces_BxK.shape
+    step_Bx1 = jnp.broadcast_to(step, rows)[:, None]
     parent = History(
         *(jnp.take_along_axis(rows, parents_BxK[..., None], axis=1) for rows in cache.history)
     )
     positions_L = jnp.arange(parent.ancestors_BxKxL.shape[2])
-    current_KxL = positions_L == step * beam + jnp.arange(beam)[:, None]
+    current_BxKxL = positions_L == (step_Bx1 * beam + jnp.arange(beam))[..., None]
     latest_BxKxS = pieces_BxK[..., None] == cache.source_BxS[:, None]
     history = History(
-        parent.ancestors_BxKxL | current_KxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS
+        parent.ancestors_BxKxL | current_BxKxL, latest_BxKxS, parent.used_BxKxS | latest_BxKxS
     )
     cues = copy_cues(latest_BxKxS, parent.latest_BxKxS, history.used_BxKxS)
     written = list(cache.written)
 
-    steps = current_KxL.shape[1] // beam
-    windows = [window for window in CPU_WINDOWS if window < steps and on_cpu()] + [steps]
-
     def attend_to_cache(layer: int, queries: Array, current: KeysValues, bias: Array) -> Array:
+        write = jax.vmap(jax.lax.dynamic_update_slice_in_dim, (0, 0, 0, None))
         keys, values = (
-            jax.lax.dynamic_update_slice_in_dim(old, new, step * beam, axis)
-            for old, new, axis in zip(written[layer], current, (3, 2), strict=True)
+            write(old, new, step_Bx1[:, 0] * beam, axis)
+            for old, new, axis in zip(written[layer], current, (2, 1), strict=True)
         )
         written[layer] = (keys, values)
-
-        def within(end: int) -> Array:
-            return attend(queries, (keys[..., :end], values[:, :, :end]), bias[..., :end])
-
-        branches = [functools.partial(within, window * beam) for window in windows]
-        return jax.lax.switch(jnp.sum(step >= jnp.array(windows)), branches)
+        return attend(queries, (keys, values), bias)
 
     bound = model.bind({"params": params})
-    distances_1xL = step - jnp.arange(steps * beam)[None] // beam
+    distances_Bx1xL = (step_Bx1 - positions_L // beam)[:, None]
     source_Bx1xS = cache.source_BxS[:, None] >= 0
-    masks = DecoderMasks(history.ancestors_BxKxL, source_Bx1xS, cues, distances_1xL)
+    masks = DecoderMasks(history.ancestors_BxKxL, source_Bx1xS, cues, distances_Bx1xL)
     prediction = bound.decode(
-        bound.embed(pieces_BxK, step),
+        bound.embed(pieces_BxK, step_Bx1),
         cache.encoded,
         masks,
         lambda layer: functools.partial(attend_to_cache, layer),

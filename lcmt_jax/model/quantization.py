@@ -55,8 +55,11 @@ def int8_product(x: Array, matrix_OxI: Array, scale_O: Array) -> Array:
     x_NxI = x.reshape(-1, x.shape[-1]).astype(jnp.float32)
     scale_Nx1 = jnp.maximum(jnp.abs(x_NxI).max(axis=1, keepdims=True), _TINY) / LARGEST
     rounded_NxI = jnp.rint(x_NxI * (1 / scale_Nx1)).astype(jnp.int8)
+    # XLA's fast kernel needs two rows. With one, it is forty times as slow.
+    if len(x_NxI) == 1:
+        rounded_NxI = jnp.pad(rounded_NxI, ((0, 1), (0, 0)))
     contracting = (((1,), (1,)), ((), ()))
     product_NxO = jax.lax.dot_general(
         rounded_NxI, matrix_OxI, contracting, preferred_element_type=jnp.int32
     )
-    return (product_NxO * scale_Nx1 * scale_O).reshape(*x.shape[:-1], -1)
+    return (product_NxO[: len(x_NxI)] * scale_Nx1 * scale_O).reshape(*x.shape[:-1], -1)

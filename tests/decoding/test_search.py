@@ -285,23 +285,3 @@ def test_more_terms_with_one_beginning_than_a_row_can_follow_are_all_met():
     found = run(SearchSpec(2, 1, 12, 0.0, START, END, HU), scorer, jnp.int32(11), alphabet, tables)
     text = "".join(LETTERS[i] for i in found.pieces[0, 0]).replace(" ", "")
     assert all("".join(term) in text for term in required)
-
-
-def test_finishing_the_stragglers_apart_changes_no_result():
-    alphabet, tables = compile_tables(LETTERS, terms("a", "bc"))
-    tables = jax.tree.map(lambda table: np.repeat(table, 8, axis=0), tables)
-    scorers_BxLxVxV = np.float32([random_scorer(seed, len(LETTERS)) for seed in range(8)])
-    limits = np.array([3, 8, 4, 0, 7, 4, 5, 3], np.int32)
-
-    def step(cache, pieces, parents, index):
-        logits = jax.vmap(lambda scorer, own: scorer[index][own])(cache, pieces)
-        return logits, jnp.zeros(pieces.shape), cache
-
-    together, apart = (
-        jax.jit(functools.partial(beam_search, step, spec=spec))(
-            scorers_BxLxVxV, limits, alphabet, tables
-        )
-        for spec in (SearchSpec(3, 2, STEPS, 0.6, START, END, HU, few) for few in (0, 3))
-    )
-    jax.tree.map(np.testing.assert_array_equal, together, apart)
-    assert np.sum(together.pieces[1, 0] != END) > 4

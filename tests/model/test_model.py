@@ -109,11 +109,9 @@ def test_the_loss_is_smoothed_cross_entropy(network):
     )
 
 
-def test_cached_steps_follow_their_parents_and_match_the_full_pass(network, monkeypatch):
+def test_cached_steps_follow_their_parents_and_match_the_full_pass(network):
     model, params, forward = network
-    # Long enough for attention to widen its window twice.
     source, targets = EXAMPLES[0][0], [[6, 7, 8, 5] * 4, [6, 7, 9, 9] * 4, [5, 6, 7, 8] * 4]
-    monkeypatch.setattr(kv_cache, "CPU_WINDOWS", (3, 8))
     batch = make_batch([[(source, target)] for target in targets])
     expected, _ = forward(batch)
     cache = kv_cache.start_cache(model, params, {k: v[:1] for k, v in batch.items()}, 3, 16)

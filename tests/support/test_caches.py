@@ -4,14 +4,10 @@ import jax
 import numpy as np
 import pytest
 import simplemma
-from hypothesis import given
-from hypothesis import strategies as st
 
 from data_pipeline.morphology import simplemma_tables
 from data_pipeline.support.cache import remembered
-from lcmt_jax.decoding.settings import OutputLimit
 from lcmt_jax.devices.export_cache import traced
-from lcmt_jax.inference.engine.batching import SearchSize, bucket_sentences
 
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path, monkeypatch):
@@ -53,16 +49,6 @@ def test_the_saved_dictionary_lemmatises_as_simplemma_does():
     words = [*forms[::701], forms[-1], "Psů", "nejkrásnějšími", "žžžž", "a", "!", "123"]
     for word in words:
         assert simplemma_tables.lemmatize(word, "cs") == simplemma.lemmatize(word, "cs")
-
-
-@given(st.lists(st.builds(SearchSize, st.integers(-1, 2), *[st.integers(1, 300)] * 3), max_size=90))
-def test_every_sentence_gets_one_shape_that_has_room_for_it(needs):
-    groups = bucket_sentences(needs, 16, OutputLimit())
-    assert sorted(index for own in groups for index in own.indices) == list(range(len(needs)))
-    for own in groups:
-        members = [needs[index] for index in own.indices]
-        assert all(need.length <= own.size and need.steps <= own.steps for need in members)
-        assert len({need.level >= 0 for need in members}) == 1
 
 
 def test_compiled_programs_are_keyed_by_the_code_of_the_model_and_the_search():

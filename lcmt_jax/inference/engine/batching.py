@@ -1,28 +1,25 @@
-"""Sorts sentences into batches of a few shapes, as each shape takes seconds to compile."""
+"""Sorts sentences into queues that need few array shapes, as each takes seconds to compile."""
 
 import collections
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from lcmt_jax.decoding.settings import OutputLimit
-
-SHORT_INPUT = 24
-"""The batch size is for inputs of this many pieces. Longer ones come in smaller batches."""
-SPARE_STEPS = 32
-"""Extra decoding steps for a bucket whose sentences have terms to enforce."""
+SHORT_INPUT = 16
+LONG_INPUT = 48
+"""Longer inputs are searched in a small batch, as their caches take much memory."""
 FEW_SENTENCES = 32
-"""A bucket with fewer sentences joins the next size up: padding costs less than compiling."""
-MANY_HYPOTHESES = 512
-WIDE_MODEL = 512
+"""Fewer sentences than this join those of the next size up: padding costs less than compiling."""
+SMALL_BATCH = 4
+"""A small batch has this many times fewer rows than a full one."""
 
 
 class SearchSize(NamedTuple):
-    """The size of one sentence's search, by which it is bucketed and sorted.
+    """The size of one sentence's search, by which it is queued.
 
     Attributes:
-        level: The size class of its term tables, or -1 if it has none.
-        effort: An estimate of the steps that it will take, used only for sorting.
+        level: The size class of its term tables or its lattice, or -1 if it has neither.
+        effort: An estimate of the steps that it will take.
         steps: The length limit of its output.
         length: The number of pieces in its input.
     """
@@ -33,62 +30,77 @@ class SearchSize(NamedTuple):
     length: int
 
 
-class Bucket(NamedTuple):
-    """A group of sentences that are searched with the same array shapes.
+class Queue(NamedTuple):
+    """Sentences that take turns in the rows of one batch, the longest first.
 
     Attributes:
-        size: The length that inputs are padded to.
-        steps: The length that outputs are padded to.
-        rows: The sentences in a batch, on each device.
-        indices: The sentences, from the quickest to the slowest, so that those of one batch finish
-            at about the same time.
-        stragglers: As in `SearchSpec`.
+        indices: The sentences.
+        sizes: The length that the input of each is padded to.
+        rows: The sentences that each device searches at once.
+        level: The size class that their tables are padded to.
     """
 
-    size: int
-    steps: int
-    rows: int
     indices: list[int]
-    stragglers: int = 0
+    sizes: list[int]
+    rows: int
+    level: int
 
-    def for_cpu(self, beam: int, width: int = 0) -> "Bucket":
-        """The bucket tuned for a CPU, where finished sentences in a batch still cost time.
-
-        With enough work to repay a second compilation, the slowest sentences finish in a smaller
-        batch. Otherwise all batches are made smaller, unless the model is so wide that a step
-        spends more time on reading the weights than on a few extra rows.
-        """
-        if len(self.indices) * beam >= MANY_HYPOTHESES:
-            return self._replace(stragglers=self.rows // 4)
-        if width >= WIDE_MODEL and len(self.indices) > self.rows:
-            return self
-        return self._replace(rows=-(-self.rows // 3))
+    def size_for(self, size: int, steps: int) -> int:
+        """The smallest of this queue's shapes that has room for an input and for `steps` steps."""
+        larger = (self.sizes[0] * 2**power for power in itertools.count(1))
+        sizes = itertools.chain(sorted(set(self.sizes)), larger)
+        return next(own for own in sizes if own >= size and steps_in(own) >= steps)
 
 
-def _sizes() -> Iterator[int]:
-    return (base * 2**power for power in itertools.count() for base in (SHORT_INPUT, 32))
+def steps_in(size: int) -> int:
+    """The steps that a cache has room for, if its inputs are padded to `size`.
+
+    Attention reads the whole cache, so it is kept tight, and grows if a translation needs more.
+    """
+    return size * 5 // 4 + 4
 
 
-def bucket_sentences(
-    needs: Sequence[SearchSize], batch_size: int, limit: OutputLimit
-) -> list[Bucket]:
-    def steps(enforced: bool, size: int) -> int:
-        return limit.factor * size + limit.margin + enforced * SPARE_STEPS
+def queues_of(needs: Sequence[SearchSize], batch_size: int, devices: int) -> list[Queue]:
+    small, queues = -(-batch_size // SMALL_BATCH), []
+    groups = collections.defaultdict(list)
+    for index, level in enumerate(_merged([need.level for need in needs])):
+        groups[level].append(index)
+    for level, indices in groups.items():
+        short = [index for index in indices if needs[index].length <= LONG_INPUT]
+        # A full batch is mostly idle unless there is enough work beside the slowest sentence.
+        efforts = [needs[index].effort for index in short]
+        if short and sum(efforts) >= max(efforts) * batch_size * devices:
+            queues.append(_queue(needs, short, batch_size, level, is_full=True))
+            indices = sorted({*indices} - {*short})
+        if indices:
+            queues.append(_queue(needs, indices, small if len(indices) > devices else 1, level))
+    return queues
 
-    members = collections.defaultdict(list)
-    for index, needed in sorted(enumerate(needs), key=lambda pair: pair[1]):
-        enforced = needed.level >= 0
-        size = next(
-            s for s in _sizes() if s >= needed.length and steps(enforced, s) >= needed.steps
-        )
-        members[enforced, size].append(index)
-    smallest = {key: key[1] for key in members}
-    for smaller, larger in itertools.pairwise(sorted(members)):
-        is_near = smaller[0] == larger[0] and larger[1] <= 2 * smallest[smaller]
-        if is_near and len(members[smaller]) < FEW_SENTENCES:
-            smallest[larger] = smallest[smaller]
-            members[larger] = sorted(members.pop(smaller) + members[larger], key=needs.__getitem__)
-    return [
-        Bucket(size, steps(enforced, size), -(-batch_size * SHORT_INPUT // size), indices)
-        for (enforced, size), indices in members.items()
-    ]
+
+def _queue(
+    needs: Sequence[SearchSize], indices: list[int], rows: int, level: int, *, is_full: bool = False
+) -> Queue:
+    def size_of(need: SearchSize) -> int:
+        fitting = (size for size in _sizes(is_full) if steps_in(size) >= need.effort)
+        return next(size for size in fitting if size >= need.length)
+
+    sizes = dict(zip(indices, _merged([size_of(needs[index]) for index in indices]), strict=True))
+    indices = sorted(indices, key=lambda index: (-sizes[index], -needs[index].effort))
+    return Queue(indices, [sizes[index] for index in indices], rows, level)
+
+
+def _sizes(is_full: bool) -> Iterator[int]:
+    """Small batches have fewer shapes, as they do too little work to repay compiling more."""
+    bases = (SHORT_INPUT, SHORT_INPUT * 3 // 2) if is_full else (LONG_INPUT,)
+    return (base * 2**power for power in itertools.count() for base in bases)
+
+
+def _merged(sizes: Sequence[int]) -> Iterable[int]:
+    """The sizes, with each rare one raised to the next that occurs. -1 stays as it is."""
+    counts, raised, waiting = collections.Counter(sizes), {-1: -1}, []
+    for size in sorted(counts.keys() - {-1}):
+        waiting.append(size)
+        raised.update(dict.fromkeys(waiting, size))
+        if sum(counts[own] for own in waiting) >= FEW_SENTENCES:
+            waiting = []
+    return [raised[size] for size in sizes]

@@ -1,41 +1,28 @@
 """Runs the compiled search over a model, on all of this host's devices."""
 
-import collections
 import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from data_pipeline.encoding.layout import TERM_ROLE, EncoderInput, InputTerm, Layout, lay_out
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.support.errors import InputError
-from data_pipeline.support.heap import release_freed_memory
 from data_pipeline.terminology.patterns import Constraints
 from lcmt_jax.decoding import lattice
-from lcmt_jax.decoding.alphabet import Alphabet, make_alphabet
+from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_allocation import Policy
-from lcmt_jax.decoding.beam_search import EMPTY, FinishedHypotheses, SearchSpec, beam_search
+from lcmt_jax.decoding.beam_search import EMPTY, FinishedHypotheses, SearchSpec
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
-from lcmt_jax.decoding.tables import Compiled, Compiler, Tables, stack
-from lcmt_jax.devices.export_cache import on_each_device
-from lcmt_jax.devices.hosts import DEVICES, on_cpu
-from lcmt_jax.inference.engine.batching import WIDE_MODEL, SearchSize, bucket_sentences
-from lcmt_jax.inference.engine.shortlist import (
-    MOST_EXTRAS,
-    Extras,
-    Shortlist,
-    pieces_to_copy,
-    shortlisted_step,
-)
+from lcmt_jax.decoding.tables import Compiled, Compiler, stack
+from lcmt_jax.devices.hosts import DEVICES
+from lcmt_jax.inference.engine.batching import SearchSize, queues_of
+from lcmt_jax.inference.engine.continuous_batching import ContinuousBatch
+from lcmt_jax.inference.engine.shortlist import Shortlist, pieces_to_copy
 from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
-from lcmt_jax.model.kv_cache import decode_step, start_cache
-
-BATCHES_IN_FLIGHT = 3
-"""Batches queued on the devices while the host prepares the next and reads finished ones."""
 
 Slots = Sequence[Sequence[str]]
 """A lattice: for each slot, the runs of words that may fill it."""
@@ -85,49 +72,24 @@ class _Encoded(NamedTuple):
     extras: list[int] | None = None
 
 
-def _search(
-    model: EncoderDecoder,
-    spec: SearchSpec,
-    params: Params,
-    alphabet: Alphabet,
-    batch: Batch,
-    tables: Tables | lattice.Lattice | None,
-) -> FinishedHypotheses:
-    cache: Any = start_cache(model, params, batch, spec.beam, spec.steps)
-    step = functools.partial(decode_step, model, params)
-    if "extras" in batch:
-        cache = (cache, Extras.of(params, batch["extras"]))
-        step = functools.partial(shortlisted_step, model, params)
-        # Without terms, the search reads only whether a piece may be written.
-        lengths_V = alphabet.lengths_V[params["shortlist"]["pieces"]]
-        alphabet = Alphabet(None, jnp.append(lengths_V, jnp.ones(MOST_EXTRAS, jnp.int32)))
-    return beam_search(step, cache, batch["limits"], alphabet, tables, spec)
-
-
-@functools.partial(jax.jit, static_argnames=("model", "spec", "mesh"))
-def search_on_devices(
-    model: EncoderDecoder, spec: SearchSpec, mesh: jax.sharding.Mesh, shared: Any, rows: Any
-) -> FinishedHypotheses:
-    """Each device searches its share of the rows, and stops when those are done."""
-    search, name = functools.partial(_search, model, spec), repr((model.settings, spec))
-    return FinishedHypotheses(*on_each_device(search, name, mesh, shared, rows))
-
-
-def _arrays(items: Sequence[_Encoded], rows: int, size: int) -> tuple[Batch, Any]:
+def _arrays(
+    encoded: Sequence[_Encoded], level: int, indices: Sequence[int | None], size: int
+) -> tuple[Batch, Any]:
+    """The batch and the tables of these sentences. A row of padding repeats the first of them."""
+    first = next(index for index in indices if index is not None)
+    items = [encoded[first if index is None else index] for index in indices]
     names = ("source", "source_positions", "source_roles", "source_examples")
-    arrays, limits = np.zeros((len(names), rows, size), np.int32), np.zeros(rows, np.int32)
+    arrays = np.zeros((len(names), len(items), size), np.int32)
     for row, item in enumerate(items):
         arrays[:, row, : item.size.length] = [*item.input, [1] * item.size.length]
-        limits[row] = item.size.steps
+    limits = np.array([item.size.steps for item in items], np.int32)
     batch = {**dict(zip(names, arrays, strict=True)), "limits": limits}
     if items[0].extras:
-        batch["extras"] = np.full((rows, MOST_EXTRAS), -1, np.int32)
-        batch["extras"][: len(items)] = np.array([item.extras for item in items])
+        batch["extras"] = np.array([item.extras for item in items], np.int32)
     if items[0].edges:
-        return batch, lattice.stack([item.edges for item in items], rows)
+        return batch, lattice.stack([item.edges for item in items], len(items), level)
     compiled = [item.tables for item in items if item.tables]
-    tables = stack(compiled, rows, max(item.size.level for item in items)) if compiled else None
-    return batch, tables
+    return batch, stack(compiled, len(items), level) if compiled else None
 
 
 class Searcher:
@@ -188,8 +150,8 @@ class Searcher:
         for query, slot_pieces in zip(queries, pieces, strict=True):
             laid_out = lay_out(self.vocabulary, query.source, query.input_terms, self.layout)
             steps = sum(max(map(len, slot)) for slot in slot_pieces) + 1
-            size = SearchSize(-1, steps, steps, len(laid_out.pieces))
             edges, extras = lattice.edges_of(slot_pieces), None
+            size = SearchSize(lattice.level_of(edges), steps, steps, len(laid_out.pieces))
             if self.shortlist and (extras := self.shortlist.extras(p for *_, p in edges)):
                 edges = [(a, b, self.shortlist.column(piece, extras)) for a, b, piece in edges]
             encoded.append(_Encoded(laid_out, None, size, edges, extras))
@@ -220,7 +182,7 @@ class Searcher:
             spec = SearchSpec(
                 beam=settings.beam,
                 n_best=wanted + spare,
-                steps=0,  # Each bucket sets its own.
+                steps=0,  # The batch sets its own.
                 length_penalty=settings.length_penalty,
                 start_id=start_id,
                 end_id=end_id,
@@ -238,37 +200,14 @@ class Searcher:
     def _run_batches(
         self, encoded: Sequence[_Encoded], spec: SearchSpec, batch_size: int
     ) -> list[FinishedHypotheses]:
-        width = self.model.settings.width
-        is_large = on_cpu() and width >= WIDE_MODEL
-        buckets = bucket_sentences([e.size for e in encoded], batch_size, self._limit)
-        if on_cpu():
-            buckets = [bucket.for_cpu(spec.beam, width) for bucket in buckets]
-        devices = jax.local_devices()
-        if len(encoded) == 1:
-            buckets, devices = [buckets[0]._replace(rows=1)], devices[:1]
+        devices = jax.local_devices()[: 1 if len(encoded) == 1 else None]
         results: dict[int, FinishedHypotheses] = {}
-        running: collections.deque[tuple[list[int], FinishedHypotheses]] = collections.deque()
-
-        def collect(until: int) -> None:
-            while len(running) > until:
-                indices, found = running.popleft()
-                for index, *row in zip(indices, *jax.device_get(found), strict=False):
-                    results[index] = FinishedHypotheses(*row)
-
-        for bucket in buckets:
-            spec = dataclasses.replace(spec, steps=bucket.steps, stragglers=bucket.stragglers)
-            rows = bucket.rows * len(devices)
-            # The batch that is not full gets the quickest sentences.
-            for end in range(len(bucket.indices), 0, -rows):
-                chunk = bucket.indices[max(0, end - rows) : end]
-                arrays = _arrays([encoded[index] for index in chunk], rows, bucket.size)
-                mesh, weights = self._mesh_and_weights(devices)
-                running.append((chunk, search_on_devices(self.model, spec, mesh, weights, arrays)))
-                # Each batch under way holds its cache, which for a wide model is hundreds of MB.
-                collect(0 if is_large else BATCHES_IN_FLIGHT)
-                if is_large:
-                    release_freed_memory()
-        collect(0)
+        for queue in queues_of([item.size for item in encoded], batch_size, len(devices)):
+            mesh, weights = self._mesh_and_weights(devices)
+            arrays = functools.partial(_arrays, encoded, queue.level)
+            results.update(
+                ContinuousBatch(self.model, spec, mesh, weights, queue, arrays).results()
+            )
         return [results[index] for index in range(len(encoded))]
 
     def _mesh_and_weights(self, devices: Sequence[Any]) -> tuple[jax.sharding.Mesh, Any]:
@@ -288,7 +227,7 @@ class Searcher:
         room = max(term_pieces, tables.room if tables else 0)
         length = len(laid_out.pieces)
         steps = self._limit.factor * (length - term_pieces) + self._limit.margin + room
-        expected_steps = length + room if tables else steps
+        expected_steps = length - term_pieces + (tables.room if tables else 0)
         effort = len(self.vocabulary.encode_phrase(query.draft)) or expected_steps
         size = SearchSize(tables.level if tables else -1, effort, steps, length)
         if not self.shortlist or tables:

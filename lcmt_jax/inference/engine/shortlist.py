@@ -7,7 +7,8 @@ Axes: V the shortlist, X a sentence's extra pieces.
 """
 
 import itertools
-from collections.abc import Iterable, Sequence
+import string
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -20,6 +21,7 @@ from data_pipeline.morphology.lemmatizers import Lemmatizer, Simplemma
 from data_pipeline.morphology.simplemma_tables import lemmas_by_form
 from data_pipeline.support.cache import digest, remembered
 from data_pipeline.support.language_tags import base_language
+from lcmt_jax.decoding.alphabet import Alphabet
 from lcmt_jax.model import interface
 from lcmt_jax.model.interface import EncoderDecoder, Params
 from lcmt_jax.model.kv_cache import Cache, predict_step
@@ -31,6 +33,7 @@ FEWEST_FORMS = 200_000
 """A smaller lexicon would leave out pieces that the language needs."""
 MOST_EXTRAS = 64
 """A sentence with more extra pieces than this is searched over the whole vocabulary."""
+_SAMPLE = 8
 _WORDS_AT_ONCE = 1000
 
 
@@ -44,22 +47,34 @@ def shortlist_for(params: Params, vocabulary: Vocabulary, target: Lemmatizer) ->
         return None
 
     def collect() -> bytes:
-        forms, ids = iter(lexicon := lemmas_by_form(base_language(target.language))), set[int]()
-        if len(lexicon) < FEWEST_FORMS:
-            return b""
-        while words := " ".join(itertools.islice(forms, _WORDS_AT_ONCE)):
-            ids.update(vocabulary.encode_phrase(words))
-        spellings = [piece.decode(errors="replace") for piece in vocabulary.piece_bytes()]
-        # Any word may open a sentence, and names need letters, numbers and signs.
-        known = {spellings[id_].lower() for id_ in ids}
-        for id_, text in enumerate(spellings):
-            if text.lower() in known or len(text.strip()) < 3 or not any(map(str.isalpha, text)):
-                ids.add(id_)
-        return np.array(sorted(ids), np.int32).tobytes()
+        lexicon = lemmas_by_form(base_language(target.language))
+        pieces = _pieces_of(lexicon, vocabulary) if len(lexicon) >= FEWEST_FORMS else []
+        return np.array(pieces, np.int32).tobytes()
 
-    key = (digest(vocabulary.serialized), target.signature)
+    key = (digest(vocabulary.serialized), target.signature, _SAMPLE)
     stored = remembered("shortlists", key, collect)
     return Shortlist(np.frombuffer(stored, np.int32)) if stored else None
+
+
+def _pieces_of(lexicon: Mapping[str, str], vocabulary: Vocabulary) -> list[int]:
+    """The pieces that spell the lexicon's words, and the letters, numbers and signs.
+
+    Encoding a million forms would take ten seconds. A sample gives the pieces that many words
+    share, and a piece that is rare is nearly always a whole word, or a word without its capital.
+    """
+    ids, sample = set[int](), itertools.islice(lexicon, 0, None, _SAMPLE)
+    while words := " ".join(itertools.islice(sample, _WORDS_AT_ONCE)):
+        ids.update(vocabulary.encode_phrase(words))
+    for id_, piece in enumerate(vocabulary.piece_bytes()):
+        text = piece.decode(errors="replace")
+        word = text.strip()
+        spellings = [word, word.lower()] + [word.title()] * (text == word)
+        if text == word and word.islower():
+            spellings += [letter + word for letter in string.ascii_lowercase]
+        is_text = len(word) > 2 and any(map(str.isalpha, word))
+        if id_ not in ids and (not is_text or any(form in lexicon for form in spellings)):
+            ids.add(id_)
+    return sorted(ids)
 
 
 class Shortlist:
@@ -118,15 +133,22 @@ def shortlisted_logits(params: Params, states_BxTxD: Array, extras: Extras) -> A
 def shortlisted_step(
     model: EncoderDecoder,
     params: Params,
-    state: tuple[Cache, Extras],
+    extras: Extras,
+    cache: Cache,
     columns_BxK: Array,
     parents_BxK: Array,
     step: Array,
-) -> tuple[Array, Array, Any]:
+) -> tuple[Array, Array, Cache]:
     """`decode_step` for a search that works in columns of the logits, instead of pieces."""
-    (cache, extras), listed_V = state, params["shortlist"]["pieces"]
+    listed_V = params["shortlist"]["pieces"]
     extra_BxK = jnp.take_along_axis(extras.pieces_BxX, columns_BxK - len(listed_V), 1, mode="clip")
     pieces_BxK = jnp.where(columns_BxK < len(listed_V), listed_V[columns_BxK], extra_BxK)
     prediction, cache = predict_step(model, params, cache, pieces_BxK, parents_BxK, step)
     logits = shortlisted_logits(params, prediction.states_BxTxD, extras)
-    return logits, jax.nn.logsumexp(logits, axis=-1), (cache, extras)
+    return logits, jax.nn.logsumexp(logits, axis=-1), cache
+
+
+def shortlisted_alphabet(params: Params, alphabet: Alphabet) -> Alphabet:
+    """Without terms, the search reads only whether a piece may be written."""
+    lengths_V = alphabet.lengths_V[params["shortlist"]["pieces"]]
+    return Alphabet(None, jnp.append(lengths_V, jnp.ones(MOST_EXTRAS, jnp.int32)))

@@ -43,7 +43,7 @@ class RelativeBias(nn.Module):
 
     @nn.compact
     def __call__(self, distances_TxL: Array) -> Array:
-        """The bias as 1xHxTxL. A distance is positive if the key comes before the query."""
+        """The bias as BxHxTxL, where B may be 1. A key before the query has a positive distance."""
         count, farthest = self.settings.position_buckets, self.settings.max_distance
         table = self.param("embedding", nn.initializers.normal(1.0), (count, self.settings.heads))
         each_way = count // 2 if self.bidirectional else count
@@ -51,7 +51,7 @@ class RelativeBias(nn.Module):
         buckets_TxL = buckets[jnp.minimum(jnp.abs(distances_TxL), farthest)]
         if self.bidirectional:
             buckets_TxL += each_way * (distances_TxL < 0)
-        return table.T[None, :, buckets_TxL]
+        return table.T[:, buckets_TxL.reshape(-1, *buckets_TxL.shape[-2:])].swapaxes(0, 1)
 
 
 def _dense(features: int, dtype: str) -> nn.Dense:
