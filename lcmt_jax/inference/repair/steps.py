@@ -10,6 +10,7 @@ Whatever is still unmet after that is left to the search with dynamic beam alloc
 
 import dataclasses
 import functools
+import heapq
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,6 +31,8 @@ from lcmt_jax.inference.translation import Translation
 
 MOST_ROUNDS = 4
 """The most rounds of editing. Edits that overlap are made in separate rounds."""
+MOST_RIVALS = 2
+"""Rescoring a candidate costs half a search, and those that the search ranks lower seldom win."""
 DRAFT_BONUS = 0.03
 """Favours the edited draft in a near tie. Rules inflected its articles, which `merit` ignores."""
 
@@ -72,13 +75,14 @@ class RepairState:
         return all(term.inflect for term in self.editor.request.terms)
 
     def rivals(self) -> list[Candidate]:
-        """The other candidates with the fewest unmet terms, if that is fewer than the best has."""
+        """The best other candidates with the fewest unmet terms, if the best has more unmet."""
         uncut = {other.text: other for other in self.others if other.text and not other.is_cut}
         if self.best.text[:1].isupper():  # A copied term may open a sentence in lower case.
             capitals = [other._replace(text=with_capital(text)) for text, other in uncut.items()]
             uncut = {other.text: other for other in capitals} if self.can_capitalise else uncut
         fewest = min([self.unmet(self.best.text) - 1, *map(self.unmet, uncut)])
-        return [other for other in uncut.values() if self.unmet(other.text) == fewest]
+        rivals = (other for other in uncut.values() if self.unmet(other.text) == fewest)
+        return heapq.nlargest(MOST_RIVALS, rivals, key=lambda rival: rival.score)
 
 
 class _Rescored(NamedTuple):
