@@ -133,14 +133,16 @@ class _Expander:
         at, selector = min(found, key=lambda item: "offset" in item[1])
         offset = f" offset:{selector['offset']}" if selector.get("offset") else ""
         yield f"{{{selector['name']}, {selector['type']},{offset}"
-        for name, (inner, number) in self._options(selector).items():
+        for name, (inner, number) in self._options(selector, chosen).items():
             yield f" {name} {{"
             whole = [*parts[:at], *inner, *parts[at + 1 :]]
             yield from self.expand(whole, [*chosen, _Choice(selector, number)])
             yield "}"
         yield "}"
 
-    def _options(self, selector: dict[str, Any]) -> dict[str, tuple[list[_Part], int | None]]:
+    def _options(
+        self, selector: dict[str, Any], chosen: Sequence[_Choice]
+    ) -> dict[str, tuple[list[_Part], int | None]]:
         """The target's branches, each with the source's branch for it and a number."""
         given = selector["options"]
         if "offset" not in selector:
@@ -157,7 +159,8 @@ class _Expander:
             self._pair,
             ordinal=selector["type"] == "selectordinal",
             singular_hides_count=shows["other"] and not shows.get("one", True),
-            taken=exact,
+            # Two counts in one sentence are told apart by their numbers.
+            taken={*exact, *(c.number for c in chosen if c.number and c.number > 1)},
         )
         for name, (source, number) in forms.items():
             options[name] = (

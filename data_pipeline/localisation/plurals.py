@@ -93,7 +93,7 @@ def target_forms(
         pair: The source and the target language.
         ordinal: Whether the forms are those of `1st` and `2nd`.
         singular_hides_count: Whether the source's singular lacks the count that its plural has.
-        taken: Numbers that have a text of their own, and so are avoided.
+        taken: Numbers to avoid, such as those that have a text of their own.
     """
     source_rule, forms = plural_rule(pair[0], ordinal=ordinal), {}
     # i18next and Flutter use `zero` for 0 in every language.
@@ -105,7 +105,7 @@ def target_forms(
         free = [number for number in numbers if number not in taken] or numbers
         if not free and 2 in taken:
             free = [next(number for number in itertools.count(3) if number not in taken)]
-        number = example_number(free, singular_hides_count=singular_hides_count)
+        number = example_number(free, singular_hides_count=singular_hides_count or 2 in numbers)
         source = source_rule(number)
         forms[category] = PluralForm(source if source in given else "other", number)
     return forms

@@ -38,11 +38,19 @@ def _requests(arguments: argparse.Namespace, languages: tuple[str, str]) -> Iter
     return (request for request in requests_of(document) if request.source)
 
 
-def _as_json(request: Request, matcher: "Matcher") -> dict[str, Any]:
-    """The request with the terms that translation would find in it."""
+def _as_json(request: Request, matcher: "Matcher", languages: tuple[str, str]) -> dict[str, Any]:
+    """The request with the terms that translation would find in it, or in its ICU branches."""
     from data_pipeline.localisation.protection import masked_with_terms
+    from data_pipeline.morphology.lemmatizers import AsTyped
+    from lcmt_jax.inference.branches import lines_of
 
-    return request_as_json(masked_with_terms(request, matcher)[0]) | {"source": request.source}
+    lines = lines_of(request, languages, AsTyped(languages[0])) or [request]
+    first, *others = (request_as_json(masked_with_terms(line, matcher)[0]) for line in lines)
+    for row in others:
+        for name in row.keys() - {"source"}:
+            known = first.setdefault(name, [])
+            known += [item for item in row[name] if item not in known]
+    return first | {"source": request.source}
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -62,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
                 "give lcmt translate the glossary as well",
                 len(glossary.avoid),
             )
-        records = (_as_json(request, matcher) for request in requests)
+        records = (_as_json(request, matcher, languages) for request in requests)
     with options.output_stream(arguments) as output:
         output.writelines(f"{json_line(record)}\n".encode() for record in records)
         output.flush()

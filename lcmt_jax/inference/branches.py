@@ -52,6 +52,11 @@ def translate_branches(
     yield from results
 
 
+def lines_of(request: Request, pair: tuple[str, str], lemmatizer: Lemmatizer) -> Sequence[Request]:
+    """The requests that are translated in place of this one."""
+    return _message(request, pair, lemmatizer).lines
+
+
 def _message(request: Request, pair: tuple[str, str], lemmatizer: Lemmatizer) -> _Message:
     if not BRANCHING_MESSAGE.search(request.source):
         return _Message(request, (), [request])

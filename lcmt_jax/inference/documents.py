@@ -134,8 +134,8 @@ def _target(document: Document, empty: EmptyTarget, results: Iterator[Translatio
         translated = list(itertools.islice(results, len(parts[::2])))
         parts[::2] = map(wrapped_like, parts[::2], (line.text for line in translated))
         lines += translated
-        key = _without_key(source, document)[1]
-        texts.append(key.put_into("".join(parts)) if key else "".join(parts))
+        (label, key), text = _without_key(source, document), "".join(parts)
+        texts.append((source if text == label else key.put_into(text)) if key else text)
     unmet = list(dict.fromkeys(empty.describe(item) for line in lines for item in line.unmet))
     if any(line.untranslated for line in lines):
         texts = []

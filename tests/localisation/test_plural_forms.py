@@ -1,5 +1,6 @@
 """ICU messages, and the plural forms, wrapped paragraphs and updates of PO files."""
 
+import json
 import shutil
 import subprocess
 
@@ -81,7 +82,7 @@ def icu(message, function=with_counts, language="de", **fields):
         (
             "ja",
             "No. #1: {a, plural, other {# x}} in {b, plural, other {# y}}",
-            "{a, plural, other {{b, plural, other {No. '#'1: {a, number} x in # y [2] [2]}}}}",
+            "{a, plural, other {{b, plural, other {No. '#'1: {a, number} x in # y [2] [3]}}}}",
         ),
         (
             "de",
@@ -141,6 +142,13 @@ def test_the_translator_reports_terms_at_their_place_in_the_message(translator):
     assert result.text == "{g, select, f {Přichází s přilbou.} other {Přichází s přilbou.}}"
     assert [term.span for term in result.terms] == [(26, 33), (54, 61)]
     assert result.unmet == []
+
+
+def test_the_terms_command_looks_in_every_branch(lcmt, write):
+    glossary = write("g.csv", "dog,pes\ncat,kočka")
+    path = write("a.txt", "{n, plural, =0 {a cat} one {# dog} other {# dogs}}")
+    out = lcmt("terms", "--source-lang=en", "--target-lang=cs", "--glossary", glossary, path)[1]
+    assert {term["target"] for term in json.loads(out)["terms"]} == {"kočka", "pes"}
 
 
 def catalogue(rule, entries):
@@ -210,6 +218,12 @@ def test_a_paragraph_is_wrapped_again_at_its_own_width():
     new = translated("a.po", catalogue("", entry), lambda _: "slovo " * 15 + "konec")
     row = "  " + " ".join(["slovo"] * 7) + "\n"
     assert targets(new) == [[f"{row}{row}  slovo konec\n"]]
+
+
+def test_an_unchanged_label_keeps_its_access_key_in_place():
+    assert targets(translated("a.po", 'msgid ""\nmsgstr ""\n\nmsgid "Con&nect"\nmsgstr ""\n')) == [
+        ["Con&nect"]
+    ]
 
 
 @needs_gettext

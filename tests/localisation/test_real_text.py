@@ -331,7 +331,7 @@ def test_filling_po_changes_nothing_else(encoding, newline, tmp_path):
 
 
 def test_the_command_fills_a_file_in_place_with_the_glossary(lcmt, model_folder, write):
-    entries = ["She comes with a helmet.", "{n, plural, other {#}}"]
+    entries = ["She comes with a helmet.", "{n, plural, one {#}}"]
     path = write("a.po", "".join(f'msgid "{text}"\nmsgstr ""\n\n' for text in entries))
     flags = (
         "--model",
@@ -343,7 +343,7 @@ def test_the_command_fills_a_file_in_place_with_the_glossary(lcmt, model_folder,
     status, out, err = lcmt("translate", *flags, path, "--output", path, "--strict")
     assert (status, out) == (1, "")
     assert [u.target for u in pypo.pofile.parsefile(str(path)).units] == ["Přichází s přilbou.", ""]
-    assert "a.po:4: left untranslated: placeholder: an ICU plural message" in err
+    assert "a.po:4: left untranslated: the ICU message is not well-formed" in err
     assert "Filled 1 of 2" in err
 
     german = write("de.xlf", before_and_after(XLIFF_2)[1].replace('"cs"', '"de"'))

@@ -66,7 +66,7 @@ class PropertiesFile(KeyValueFile):
             ) from None
         apostrophes = Apostrophes.of(values)
         for node, value in zip(nodes, values, strict=True):
-            if is_text(value) and not (_KEYBOARD.search(node.key) and len(value) < 30):
+            if is_text(value.lower()) and not (_KEYBOARD.search(node.key) and len(value) < 30):
                 node.message = _message(value, apostrophes)
         return Node("", "", start, at, (start, at), children=nodes)
 
