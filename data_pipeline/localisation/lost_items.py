@@ -15,6 +15,7 @@ _ITEM = regex.compile(
     r"|(?=[\p{So}\p{Sc}\p{Sm}\p{No}%§])\X"
 )
 """A code such as `x86`, a number with its unit, or a symbol."""
+_SIGN_OF_ITEM = regex.compile(r"[\d_\p{S}\p{No}%§]")
 _COUNTS = regex.compile(r"\s?\p{L}")
 
 
@@ -31,6 +32,8 @@ def lost_items(
     lost = [code for code, count in codes.items() for _ in range(count - text.count(code))]
     for code in sorted(codes, key=len, reverse=True):
         source, text = source.replace(code, " "), text.replace(code, " ")
+    if not _SIGN_OF_ITEM.search(source):
+        return lost
     numbers, times_written = Numbers(text), functools.cache(_plain(text).count)
 
     @functools.cache

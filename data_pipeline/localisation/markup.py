@@ -56,8 +56,10 @@ SPACED_PRINTF = regex.compile(r"%(\d+\$)?[-+0#']* [-+0#']*\d*(\.\d+)?(hh|ll|[hlL
 """`% d`. It is a variable only where the file says so, since `5% down` looks the same."""
 PRINTF_FLAGS = {f"{name}-format" for name in ("c", "objc", "python", "php", "perl", "java-printf")}
 _WORD_START = r"(?<![^\s(\[>=\"'“‘„\p{So}\ufe0f])"
+_CODE_SPAN = regex.compile(r"``[^`\n].{0,500}?``|`[^`\n]{1,500}`")
+_TAG_OR_CODE = regex.compile(f"{ANY_TAG.pattern}|{_CODE_SPAN.pattern}")
 _LITERALS = {
-    "code span": r"``[^`\n].{0,500}?``|`[^`\n]{1,500}`",
+    "code span": _CODE_SPAN.pattern,
     "e-mail address": r"(?<![\w.+-])(mailto:)?[\w.+-]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,10}",
     "Windows path": r"(?<![\w\\])([A-Za-z]:|%\w+%|\\\\[\w.$-]+)\\([\w.%$~\\-]*[\w\\%])?",
     "Unix path": rf"{_WORD_START}(~|\.\.?)?/[\w.~/-]*[\w/]",
@@ -65,7 +67,8 @@ _LITERALS = {
     "file or host": r"(?<![\w./-])[\w-][\w./-]{0,200}\.([a-z][a-z\d]+|(?<=\w{3}\.)[ch]"
     r"|(?<=[A-Z\d]{2}\.)[A-Z]{3})\b(:\d+)?(/[^\s<>\"\]]*[\w/])?",
     "snake case": r"\b([a-z][a-z\d]*(_[a-z\d]+)+|[A-Z][A-Z\d]*(_[A-Z\d]+)+)\b",
-    "Python's special name": r"\b__[a-z]+__\b",
+    "Python's special name": r"\b__(init|main|name|file|doc|all|class|dict|call|str|repr|len|eq"
+    r"|iter|enter|exit|future|version|pycache|proto|[gs]et[a-z]+)__\b",
     "file ending, option, mention or :variable": _WORD_START
     + r"(\*?\.[a-z]\w+|--[a-z][\w-]*|@[A-Za-z_]\w+|:[A-Za-z_]\w+)",
 }
@@ -95,6 +98,11 @@ def protected_spans(text: str, format_flags: Sequence[str] = ()) -> list[Span]:
     if not _SIGN_OF_CODE.search(text):
         return []
     is_printf = any(flag in PRINTF_FLAGS for flag in format_flags)
+    return list(_protected_spans(text, is_printf))
+
+
+@functools.lru_cache(8)  # Each step of masking and checking asks again.
+def _protected_spans(text: str, is_printf: bool) -> Sequence[Span]:
     kept = kept_elements(text)
     found = _protected(is_printf).finditer(blanked(text, kept))
     return outermost([*kept, *(match.span() for match in found)])
@@ -106,9 +114,14 @@ def _protected(is_printf: bool) -> regex.Pattern[str]:
     return regex.compile("|".join(pattern.pattern for pattern in patterns))
 
 
+def tags_in(text: str) -> list[regex.Match[str]]:
+    """The matches of `ANY_TAG`, except those in backticks."""
+    return [match for match in _TAG_OR_CODE.finditer(text) if match["name"]]
+
+
 def kept_elements(text: str) -> list[Span]:
     """The elements that are copied whole: code, those marked `translate="no"`, and empty ones."""
-    tags = list(ANY_TAG.finditer(text))
+    tags = tags_in(text)
     return outermost(
         [
             (tags[first].start(), tags[last].end())

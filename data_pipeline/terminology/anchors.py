@@ -1,6 +1,7 @@
 """Finds the span of the source sentence that each term translates: the term's anchor."""
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Sequence
 from os.path import commonprefix
@@ -84,6 +85,17 @@ def anchor_terms(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> 
         repeats = tuple(span for span in spare if text.is_plural(span) == anchor.is_plural)
         anchors[index], taken = anchor._replace(repeats=repeats), taken + spare
     return anchors
+
+
+def containers_of(terms: Sequence[Term], source: str, lemmatizer: Lemmatizer) -> Containers:
+    """The `Anchor.container` of each term. Most sentences have none, which is quick to see."""
+    folded = [(term, [target.casefold() for target in term.targets]) for term in terms]
+    if not any(
+        any(text[:-1] in outer[0] for text in inner) and a.source != b.source and _contains(a, b)
+        for (a, outer), (b, inner) in itertools.permutations(folded, 2)
+    ):
+        return [None] * len(terms)
+    return [anchor.container for anchor in anchor_terms(terms, clean(source), lemmatizer)]
 
 
 def plain_marks(text: str) -> str:
@@ -207,9 +219,7 @@ class _Source:
 
     def is_plural(self, span: Span) -> bool:
         """Whether the span is plural, judged by its last word or by the word before `of`."""
-        inside = [
-            i for i, word in enumerate(self._words) if overlaps((word.start, word.end), [span])
-        ]
+        inside = [i for i, w in enumerate(self._words) if w.start < span[1] and span[0] < w.end]
         head = next((i - 1 for i in inside[1:] if self._typed[i] == "of"), inside[-1])
         word = self._typed[head].lower()
         return word != self._lemmas[head] and bool(re.search(self._lemmatizer.rules.plural, word))

@@ -184,5 +184,5 @@ def request_as_json(request: Request) -> dict[str, Any]:
 
 def json_line(fields: Mapping[str, Any]) -> str:
     """One line of JSON. Non-ASCII text is kept readable, but Unicode line breaks are escaped."""
-    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    return json.dumps(fields, ensure_ascii=False).translate(breaks)
+    text = json.dumps(fields, ensure_ascii=False)
+    return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -37,7 +37,7 @@ def check_terms(
     *,
     inflected: bool = True,
 ) -> Translation:
-    """Looks for the terms and bans in the text without its tags, and gives spans in it with them."""
+    """Looks for the terms and bans in the plain text, and gives their spans in the tagged one."""
     constraints = phrases.constraints(request, inflected=inflected)
     result = Translation.checked(request, constraints, text.plain, 0.0, containers)
     spans = [(term.target, text.tagged_span(term.span)) for term in result.terms]

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Sequence
 
 from data_pipeline.localisation.arguments import numbering_for, positional_arguments
-from data_pipeline.localisation.markup import ANY_TAG, Delimiter, nested_pairs, placeholders_in
+from data_pipeline.localisation.markup import Delimiter, nested_pairs, placeholders_in, tags_in
 from data_pipeline.localisation.tags.tagged_text import TaggedText
 
 
@@ -41,5 +41,5 @@ def markup_problems(source: TaggedText, text: str, format_flags: Sequence[str] =
 
 def _paired(text: str) -> collections.Counter[str]:
     """The opening tags that have a closing tag, and nest."""
-    tags = list(ANY_TAG.finditer(text))
+    tags = tags_in(text)
     return collections.Counter(tags[i][0] for i in nested_pairs(list(map(Delimiter.of, tags))))

@@ -8,6 +8,7 @@ are then masked like any placeholder.
 """
 
 import bisect
+import functools
 from collections.abc import Sequence
 
 import regex
@@ -33,6 +34,11 @@ def lift_tags(text: str, language: str = "en", terms: Sequence[str] = ()) -> Tag
     """The text in pieces. A tag that is part of one of the `terms` is text."""
     if not _MAY_HAVE_TAGS.search(text):
         return TaggedText.untagged(text)
+    return _lifted(text, language, tuple(terms))
+
+
+@functools.lru_cache(8)  # A source is lifted to find its terms, and again to check it.
+def _lifted(text: str, language: str, terms: Sequence[str]) -> TaggedText:
     pieces, done = list[Piece](), 0
     for (start, end), role in sorted(_tags(text, terms).items()):
         pieces += [*_text_pieces(text[done:start]), Piece(text[start:end], role)]
@@ -52,7 +58,7 @@ def _text_pieces(text: str) -> list[Piece]:
 
 def _tags(text: str, terms: Sequence[str]) -> dict[Span, Role]:
     kept = markup.kept_elements(text)
-    tags = [Delimiter.of(tag) for tag in ANY_TAG.finditer(markup.blanked(text, kept))]
+    tags = [Delimiter.of(tag) for tag in markup.tags_in(markup.blanked(text, kept))]
     tags = [tag for tag in tags if not any(text[slice(*tag.span)] in term for term in terms)]
     codes = markup.protected_spans(text) if tags or kept or "<!--" in text else []
     roles = {span: Role.STANDALONE for span in codes if _is_empty_element(text[slice(*span)])}

@@ -77,9 +77,10 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
     modifiers |= {term[:-1]} & set(lexis.modifier_forms(term) if term.endswith("e") else ())
     heads = {form.lower() for form in forms}
     spellings = sorted({form.lower() for form in modifiers}, key=len, reverse=True)
+    may_contain = re.compile("|".join(map(re.escape, spellings))).search
     for word, following in itertools.zip_longest(words, words[1:]):
         lower = word.text.lower()
-        if lower in heads or len(lower) != len(word.text):
+        if not may_contain(lower) or lower in heads or len(lower) != len(word.text):
             continue
         has_hyphen = following and following.text in HYPHENS and not following.spaced
         found = {

@@ -46,6 +46,7 @@ class Lexicon:
         self._by_ending = sorted(noun[::-1] for noun in self._nouns)
         self.is_modifier = functools.lru_cache(2**14)(self._is_modifier)
         self.is_head = functools.lru_cache(2**14)(self._is_head)
+        self.modifier_forms = functools.lru_cache(2**12)(self._modifier_forms)
 
     def _inverted(self) -> bytes:
         nouns, forms = set(), collections.defaultdict(list)
@@ -86,7 +87,7 @@ class Lexicon:
         found = (backwards[::-1] for backwards in sample(self._by_ending, ending[::-1], _SAMPLE))
         return [word for word in found if self.is_modifier(word.removesuffix(ending).lower())]
 
-    def modifier_forms(self, noun: str) -> collections.Counter[str]:
+    def _modifier_forms(self, noun: str) -> collections.Counter[str]:
         """How often the noun opens a compound in each spelling: `Änderungs`, `Quell`."""
         spellings = [noun + link for link in LINKS] + [noun[:-1]] * noun.endswith("e")
         counts = collections.Counter[str]()

@@ -66,6 +66,10 @@ class Matcher:
         except InputError as error:
             raise error.at(request.place) from None
 
+    def may_match(self, text: str) -> bool:
+        """Whether any entry's source is in the text. It is far quicker than `apply`."""
+        return bool(self._index.hits(split_words(plain_marks(clean(text)))))
+
     def enforceable(self, request: Request, bans: Sequence[str]) -> list[str]:
         """Those of the bans that the request lacks, and that none of its terms would break."""
         new = (ban for ban in dict.fromkeys(bans) if ban not in request.avoid)
