@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from data_pipeline.support.errors import InputError
     from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.terms import Request, Term
+    from lcmt_jax.checker import Checker
     from lcmt_jax.inference.jobs import TranslatedDocument
     from lcmt_jax.inference.options import TranslationOptions
     from lcmt_jax.inference.translation import Translation
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 importlib.import_module("lcmt_jax.compat")
 
 __all__ = [
+    "Checker",
     "Glossary",
     "InputError",
     "Memory",
@@ -29,6 +31,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Checker": "lcmt_jax.checker",
     "Glossary": "data_pipeline.terminology.glossary.loading",
     "InputError": "data_pipeline.support.errors",
     "Memory": "data_pipeline.localisation.memory",

@@ -22,7 +22,6 @@ from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference import jobs, pipeline
-from lcmt_jax.inference.checker import Checker
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Searcher
 from lcmt_jax.inference.engine.shortlist import shortlist_for
@@ -32,6 +31,7 @@ from lcmt_jax.inference.probes import probe_for
 from lcmt_jax.inference.reuse import translate_with_memory
 from lcmt_jax.inference.segmentation import validate
 from lcmt_jax.inference.translation import Translation
+from lcmt_jax.inference.unit_check import UnitChecker
 from lcmt_jax.model.interface import Params
 from lcmt_jax.model.settings import INFERENCE_DTYPES
 from lcmt_jax.storage.model_folder import TrainedModel
@@ -244,8 +244,8 @@ class Translator:
     def _context(self, options: TranslationOptions) -> Context:
         return Context.of(self.model, self._text_model, self._phrases, options)
 
-    def _checker(self, matcher: Matcher | None) -> Checker:
-        return Checker(self.model.source_lemmatizer, self._phrases, matcher)
+    def _checker(self, matcher: Matcher | None) -> UnitChecker:
+        return UnitChecker(self.model.source_lemmatizer, self._phrases, matcher)
 
     def _glossary_for(self, options: TranslationOptions) -> Glossary | None:
         if isinstance(options.glossary, str | Path):

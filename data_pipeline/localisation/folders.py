@@ -63,6 +63,15 @@ def files_of(folder: Path, output: Path | None, only: str | None = None) -> list
     return files
 
 
+def bilingual_files(folder: Path) -> list[Path]:
+    """The files that hold both a source and its translation, as XLIFF and TMX do."""
+    kinds = [kind for kind in registry.FILE_FORMATS.values() if kind.is_bilingual]
+    endings = {ending for kind in kinds for ending in kind.endings}
+    if not (files := [path for path in _walk(folder, None) if ending_of(path) in endings]):
+        raise InputError(f"{folder}: has no XLIFF, PO or TMX file; name the files to check")
+    return files
+
+
 def check_outputs(files: Iterable[FolderFile], inputs: Iterable[Path]) -> None:
     """Refuses to write over any of the folder's files, or over other `inputs`, by any link.
 

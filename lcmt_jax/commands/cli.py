@@ -15,6 +15,7 @@ from typing import NoReturn
 
 from data_pipeline.support.errors import NO_ROOM, InputError, Stopped
 from lcmt_jax.commands import (
+    check,
     errors,
     evaluate,
     import_marian,
@@ -33,6 +34,7 @@ COMMANDS = {
     "train": train,
     "prepare": prepare,
     "translate": translate,
+    "check": check,
     "evaluate": evaluate,
     "terms": terms,
     "import": import_model,

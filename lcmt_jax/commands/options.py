@@ -118,27 +118,31 @@ def add_test_arguments(parser: argparse.ArgumentParser, *, required: bool = True
     add_path(parser, "--udpipe", "MODEL", help="lemmatise with this instead of simplemma")
 
 
-def add_input_arguments(
-    parser: argparse.ArgumentParser, *, glossary_required: bool, formats: tuple[str, ...] = ()
+def add_glossary_arguments(
+    parser: argparse.ArgumentParser, *, required: bool, encoded: str = "the glossary"
 ) -> None:
     add_path(
         parser,
         "--glossary",
         "FILE",
-        required=glossary_required,
+        required=required,
         action="append",
         help="CSV, TSV, OmegaT text, XLSX, TBX, dictd or JSONL; repeat it to merge several",
     )
     parser.add_argument(
+        "--encoding", type=_encoding, metavar="NAME", help=f"of {encoded} (default: detected)"
+    )
+
+
+def add_input_arguments(
+    parser: argparse.ArgumentParser, *, glossary_required: bool, formats: tuple[str, ...] = ()
+) -> None:
+    encoded = "the glossary, or of INPUT if there is none"
+    add_glossary_arguments(parser, required=glossary_required, encoded=encoded)
+    parser.add_argument(
         "--input-format",
         choices=formats or (*INPUT_FORMATS, *registry.document_formats()),
         help="default: by INPUT's ending, or else text and JSON lines",
-    )
-    parser.add_argument(
-        "--encoding",
-        type=_encoding,
-        metavar="NAME",
-        help="of the glossary, or of INPUT if there is none (default: detected)",
     )
     parser.add_argument(
         "--input-encoding", type=_encoding, metavar="NAME", help="of INPUT (default: detected)"

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from data_pipeline.localisation.file_formats.reports import Counts, UnitReport
 from data_pipeline.localisation.file_formats.units import Document, EmptyTarget, Unit
 from data_pipeline.localisation.memory import Memory
+from data_pipeline.localisation.plurals import numbers_by_category
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import MAX_LINE_CHARACTERS
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.inference.checker import Checker
 from lcmt_jax.inference.documents import Translate, translate_units
 from lcmt_jax.inference.translation import Translation
+from lcmt_jax.inference.unit_check import UnitChecker
 
 LEFT_ALONE = "looks unfinished, but is not a plain empty target; left alone"
 
@@ -43,13 +44,17 @@ def translate_document(
     document: Document,
     translate: Translate,
     memory: Memory,
-    checker: Checker,
+    checker: UnitChecker,
     progress: Progress | None = None,
 ) -> TranslatedDocument:
     """Fills the document's empty targets from its own matches, `memory`, or else `translate`."""
+    has_many_forms = len(numbers_by_category(memory.languages[1])) > 2
 
     def match_for(empty: EmptyTarget) -> Sequence[str] | None:
-        stored = memory.matches(empty.sources, empty.tags, empty.unit and empty.unit.id)
+        # One key's plural form has the same source as another's, unless the language has two.
+        is_ambiguous = has_many_forms and any(empty.counts) and len(empty.sources) == 1
+        unit_id = empty.unit and empty.unit.id
+        stored = () if is_ambiguous else memory.matches(empty.sources, empty.tags, unit_id)
         offered = (*empty.matches, *stored)
         return next((texts for texts in offered if checker.accepts(document, empty, texts)), None)
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from data_pipeline.localisation.markup import TAG, placeholders_in, tag_pairs
 from data_pipeline.localisation.memory import Memory
-from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.splitting import split_sentences
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.inference.checker import Checker
 from lcmt_jax.inference.translation import Translation
+from lcmt_jax.inference.unit_check import UnitChecker
 
 Translate = Callable[[Iterable[Request]], Iterator[Translation]]
 
@@ -27,7 +26,7 @@ class _Plan(NamedTuple):
 
 
 def translate_with_memory(
-    requests: Iterable[Request], translate: Translate, memory: Memory, checker: Checker
+    requests: Iterable[Request], translate: Translate, memory: Memory, checker: UnitChecker
 ) -> Iterator[Translation]:
     """One translation for each request. Only what the memory lacks goes to `translate`."""
     # `translate` reads ahead until it has enough to do. An empty request now and then bounds how
@@ -50,19 +49,16 @@ def translate_with_memory(
     yield from results  # Nothing is left, but a mistake in the input may have yet to be raised.
 
 
-def _match(request: Request, memory: Memory, checker: Checker) -> Translation | None:
+def _match(request: Request, memory: Memory, checker: UnitChecker) -> Translation | None:
     # One text cannot serve for each of a plural's forms.
     for [text] in () if request.counts else memory.matches([request.source], (), request.id):
-        try:
-            result = checker.check(request, " ".join(text.splitlines()))
-        except InputError:  # The pipeline reports it, in its turn.
-            return None
+        result = checker.check(request, " ".join(text.splitlines())).result
         if not result.unmet:
             return dataclasses.replace(result, reused=True)
     return None
 
 
-def _parts(request: Request, memory: Memory, checker: Checker) -> list[Translation | Request]:
+def _parts(request: Request, memory: Memory, checker: UnitChecker) -> list[Translation | Request]:
     """A memory usually holds sentences, and a line may be a paragraph of them."""
     if match := _match(request, memory, checker):
         return [match]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from data_pipeline.localisation.file_formats.size_limits import SizeLimit
 from data_pipeline.support.language_tags import standard_language
+from data_pipeline.terminology.terms import Request
 
 UNTRANSLATED, FUZZY, OTHER_LANGUAGES = "untranslated", "fuzzy", "in other languages"
 NOT_FOR_USE = "obsolete or not to be translated"
@@ -94,6 +95,8 @@ class FilledTarget(NamedTuple):
     """Whether the file forbids changing it."""
     annotations: Collection[str] = ()
     """The tags of comments and similar marks, which need not be on both sides."""
+    request: Request | None = None
+    """Its own terms, bans and id, if it is a line of JSON."""
 
 
 class Document(NamedTuple):

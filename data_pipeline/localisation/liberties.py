@@ -1,0 +1,37 @@
+"""What a person may change in a translation, although the model is made to copy it."""
+
+import re
+from collections.abc import Sequence
+
+from data_pipeline.localisation.markup import BLOCK_TAG
+
+_ARGUMENT_NAME = re.compile(r"(lost|added): (<(?!lcmt)[^\W\d]{2}[\w.-]+>)")
+_NUMBERED = re.compile(r"%\d+\$")
+_DATE_FORMAT = re.compile(r"%[-_0]?[HIYyBbT]\b")
+_WHOLE_IDENTIFIER = re.compile(r"\s*[^\W_]+(_[^\W_]+)+\s*")
+
+
+def implied_flags(text: str, format_flags: Sequence[str]) -> tuple[str, ...]:
+    """A translator who writes `%2$s` knows that the program allows it, even if no flag says so."""
+    is_named = any(flag.endswith("-format") for flag in format_flags)
+    return (*format_flags, *["c-format"] * bool(_NUMBERED.search(text) and not is_named))
+
+
+def without_liberties(unmet: Sequence[str], source: str, text: str) -> list[str]:
+    """Leaves out the messages about changes that translators make on purpose.
+
+    They translate the `<file>` of a usage line, and a message that is one name such as `KP_Enter`.
+    They also reorder the fields of a date.
+    """
+    names = [
+        found
+        for found in map(_ARGUMENT_NAME.fullmatch, unmet)
+        if found and f"</{found[2][1:]}" not in source + text and not BLOCK_TAG.fullmatch(found[2])
+    ]
+    is_renamed = 2 * sum(found[1] == "lost" for found in names) == len(names)
+    allowed = {found[0] for found in names if is_renamed}
+    if _WHOLE_IDENTIFIER.fullmatch(source):
+        allowed.add(f"lost: {source.strip()}")
+    if _DATE_FORMAT.search(source) and "%s" not in source:
+        allowed.update(item for item in unmet if item.startswith("out of place: %"))
+    return [item for item in unmet if item not in allowed]
