@@ -83,7 +83,7 @@ DELETED = "<w:del><w:r><w:delText>old</w:delText></w:r></w:del>"
             [run("Open the "), run("bi", BOLD), run("g ", BOLD), run("f")],
             ["Open the <g1>big</g1> f"],
         ),
-        ([run("All of this ", BOLD), run("but")], ["All of this <g1>but</g1>"]),
+        ([run("All of this ", BOLD), run("but")], ["<g1>All of this</g1> but"]),
         ([START, run("Title", BOLD), END], ["Title"]),
         ([run("Name"), TAB, run("Date: ____ Place")], ["Name", "Date:", "Place"]),
         ([run("Page "), field("PAGE", run("one"))], ["Page <x1/>"]),

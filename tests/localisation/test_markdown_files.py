@@ -81,6 +81,9 @@ def test_what_is_translated(text, expected):
     [
         ("A _b_ c", "Datei<g1>name</g1>", "Datei*name*"),
         ("A **b** c", "x<g1>(y)</g1>z", "x<strong>(y)</strong>z"),
+        ("A [b][]\n\n[b]: c", "<g1>b</g1> da", "[b][] da\n\n[b]: c"),
+        ("A [b]\n\n[b]: c", "<g1>b</g1>(da)", "[b][b](da)\n\n[b]: c"),
+        ("A ~~b~~ c", "x<g1>(y)</g1>", "x<del>(y)</del>"),
         ("- A *b* c\n  - `d`", "<g1> b </g1>c", "- *b* c\n  - `d`"),
         ("See http://a.b/_c_/d", "<x1/> hier", "http://a.b/_c_/d hier"),
         ("First", "1. Mai, snake_case", "1\\. Mai, snake_case"),
@@ -93,6 +96,11 @@ def test_what_is_translated(text, expected):
 )
 def test_how_a_translation_is_written(text, translation, expected):
     assert translated("markdown", text, lambda source: translation) == expected
+
+
+def test_a_link_that_a_translated_heading_would_break_is_reported(caplog):
+    opened("markdown", '# Use <a id="use"></a>\n[a](#use)\n\n# Set up\n[b](#set-up)')
+    assert [message[:36] for message in caplog.messages] == ["in.markdown:5: links such as #set-up"]
 
 
 def test_a_paragraph_that_cannot_be_written_keeps_its_source_and_costs_no_other():

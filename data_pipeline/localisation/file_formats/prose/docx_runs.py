@@ -26,6 +26,7 @@ _KINDS = {
     **dict.fromkeys(("drawing", "pict", "object", "sym"), Kind.IMAGE),
 }
 """Any other element is a mark."""
+_EMPHASES = {"b", "i", "u", "strike", "color", "highlight", "shd", "vertAlign", "rStyle"}
 _CHARACTERS = {"noBreakHyphen": "\u2011", "softHyphen": ""}
 _WORKED_OUT_AGAIN = {"proofErr", "lastRenderedPageBreak"}
 _FILLED_BY_WORD = {"dataBinding", "date", "dropDownList", "checkbox", "citation", "picture"}
@@ -53,10 +54,12 @@ class Paragraph:
     def __init__(self, element: Element, part: XmlText, offset: int) -> None:
         self._element, self._part, self._offset = element, part, offset
         self._namespace, self._run_starts = element.tag.removesuffix("p"), dict[object, str]()
-        content = _content_of(element)
+        content, self._emphases = _content_of(element), dict[str, int]()
         self._whole = self._piece(Kind.OPEN, content)
         plain = f"<{name_like(element, 'r')}>"
-        self.pieces, self._usual = _with_format_pairs(list(self._pieces(content)), plain)
+        self.pieces, self._usual = _with_format_pairs(
+            list(self._pieces(content)), plain, self._emphases
+        )
 
     def _piece(self, kind: Kind, siblings: Sequence[Element]) -> Piece:
         start, end = self._part.spans[siblings[0]].start, self._part.spans[siblings[-1]].end
@@ -99,6 +102,7 @@ class Paragraph:
         )
         key = tuple((node.tag, *sorted(node.items())) for node in properties)
         start = self._run_starts.setdefault(key, start)
+        self._emphases[start] = len(_EMPHASES & set(map(name_of, run.iterfind("{*}rPr/*"))))
         for child in children:
             if (name := name_of(child)) in ("t", *_CHARACTERS) and not is_code(run):
                 text = _CHARACTERS.get(name, "".join(child.itertext()))
@@ -150,11 +154,13 @@ class Paragraph:
         )
 
 
-def _with_format_pairs(pieces: list[Piece], plain: str) -> tuple[list[Piece], str]:
+def _with_format_pairs(
+    pieces: list[Piece], plain: str, emphases: dict[str, int]
+) -> tuple[list[Piece], str]:
     """Puts pairs, with no markup of their own, round text that is not formatted as usual.
 
-    The paragraph and each container in it have a usual formatting: that of most of their text.
-    Returns the paragraph's too.
+    The paragraph and each container in it have a usual formatting: the one with the fewest
+    `emphases`, and of those the one with the most text. Returns the paragraph's too.
     """
     counts, owners = (
         collections.defaultdict[int, collections.Counter[str]](collections.Counter),
@@ -169,7 +175,8 @@ def _with_format_pairs(pieces: list[Piece], plain: str) -> tuple[list[Piece], st
             counts[owners[-1]][piece.detail] += len(piece.text)
 
     def usual_of(owner: int) -> str:
-        return max(counts[owner], key=counts[owner].__getitem__, default=plain)
+        own = counts[owner]
+        return min(own, key=lambda start: (emphases[start], -own[start]), default=plain)
 
     paired, waiting, usual, current = list[Piece](), list[Piece](), [usual_of(-1)], ""
     for index, piece in enumerate(pieces):

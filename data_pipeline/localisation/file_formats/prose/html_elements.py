@@ -33,7 +33,7 @@ _ENDS_BEFORE = {
 class _Scope(NamedTuple):
     """What an element's content inherits."""
 
-    index: int = -1
+    start: int = -1
     is_code: bool = False
     is_marked: bool = False
     is_foreign: bool = False
@@ -75,7 +75,7 @@ class Page:
             return
         if kind is Kind.CLOSE:
             for depth in range(len(self._open) - 1, 0, -1):
-                if self._tokens[start := self._open[depth].index].name == token.name:
+                if self._tokens[start := self._open[depth].start].name == token.name:
                     self._close(depth + 1, index)
                     self._close(depth, index + 1)
                     self._closings[start] = index
@@ -91,7 +91,7 @@ class Page:
                 self._kept.add(index)
 
     def _close(self, depth: int, end: int) -> None:
-        self._ends.update((scope.index, end) for scope in self._open[depth:])
+        self._ends.update((scope.start, end) for scope in self._open[depth:])
         del self._open[depth:]
 
     def _close_implied(self, token: Token, index: int) -> None:
@@ -99,7 +99,7 @@ class Page:
         if token.is_block and token.name not in ("select", "textarea", "meta", "link", "title"):
             ended = ended | {"p"}
         for depth in range(len(self._open) - 1, 0, -1) if ended else ():
-            earlier = self._tokens[self._open[depth].index]
+            earlier = self._tokens[self._open[depth].start]
             if earlier.name in ended:
                 self._close(depth, index)
             elif earlier.is_block or earlier.name == "button":

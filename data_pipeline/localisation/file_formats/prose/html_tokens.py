@@ -2,6 +2,7 @@
 
 import bisect
 import html
+import html.entities
 import re
 from collections.abc import Callable, Iterator, Mapping
 from html.parser import HTMLParser
@@ -174,7 +175,7 @@ class _Parser(HTMLParser):
     def handle_decl(self, decl: str) -> None:
         self._add(Kind.BREAK)
 
-    handle_pi = unknown_decl = handle_decl  # type: ignore[assignment]
+    handle_pi = unknown_decl = handle_decl
 
     def parse_pi(self, i: int) -> int:
         """PHP's code may have a `>` before its end."""

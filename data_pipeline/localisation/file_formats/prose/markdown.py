@@ -1,6 +1,7 @@
 """Opens a Markdown file for translation, and writes its paragraphs so that they parse as before."""
 
 import bisect
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -28,6 +29,8 @@ from data_pipeline.localisation.file_formats.prose.targets import paragraph_targ
 from data_pipeline.localisation.file_formats.units import Document, Edit, EmptyTarget
 from data_pipeline.support.language_tags import standard_language
 
+logger = logging.getLogger(__name__)
+
 MAX_BYTES = 10 * 2**20
 
 _SPECIAL = re.compile(r"[\\*`\[\]~|$]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#\Z")
@@ -51,7 +54,19 @@ def open_markdown(data: bytes, path: Path, pair: tuple[str, str]) -> Document:
         is_html = bisect.bisect(reader.html_edges, pieces[0].start) % 2
         targets += html_targets(pieces, source) if is_html else writer.targets(pieces)
     targets = in_file_order(targets + attribute_targets(page.tags, source))
+    _warn_about_anchors(source)
     return prose_document(text, encoding, targets, language_edits(page.tags, pair[1]))
+
+
+def _warn_about_anchors(source: Source) -> None:
+    """A heading's anchor is made from its words, and so changes with them."""
+    anchors = set(re.findall(r"""(?:\b(?:id|name)=["']?|\{ ?#)([\w.:-]+)""", source.text))
+    links = re.finditer(r"](?:\(|: +)#([\w.:-]+)", source.text)
+    if link := next((link for link in links if link[1] not in anchors), None):
+        logger.warning(
+            '%s: links such as #%s break when their heading is translated; add <a id="%s"></a>',
+            *(source.place(link.start()), link[1], link[1]),
+        )
 
 
 def _label_key(label: str) -> str:
@@ -113,7 +128,7 @@ class _Writer:
             return match[0] if match[0] in bare else _REFERENCES.get(match[0], "\\" + match[0])
 
         parts, previous = list[str](), ""
-        for piece in pieces:
+        for index, piece in enumerate(pieces):
             if piece.kind is Kind.TEXT and not piece.end:
                 # A space at the start of a list's item would change what is nested in it.
                 text = _SPECIAL.sub(escaped, piece.text.lstrip() if starts_line else piece.text)
@@ -126,7 +141,10 @@ class _Writer:
             elif raw[:1] in ("`", "$") and raw[:1] == previous[-1:]:
                 parts.append(" ")  # Two code spans that touch would be one.
             previous = raw
-            is_respelled = not piece.end or piece.detail.startswith("]")
+            # `[label]` must become `[text][label]` if its text has changed.
+            is_label = bare and index > 1 and pieces[index - 2].detail == "Link"
+            is_same = is_label and piece.detail == f"][{parts[-1]}]"
+            is_respelled = not piece.end or (piece.detail.startswith("]") and not is_same)
             parts.append(piece.detail if is_respelled else copy_of(piece.start, piece.end))
             starts_line = bool(re.search(r"[\r\n][ \t>]*\Z", raw))
         return "".join(parts)
@@ -137,7 +155,7 @@ class _Writer:
             return re.sub(marks, "\n", self._text[start:end])
 
         text, block = with_copies(text, copy), "Paragraph" if starts_line else "Heading"
-        is_struck = any(piece.detail == "Strikethrough" for piece in pieces)
+        is_struck = any(piece.text == MARKUP.format("EndStrikethrough") for piece in pieces)
         if is_struck and _TILDES_IN_WORD.search(text):
             return False
         text = text if starts_line else f"# {text}"

@@ -5,6 +5,7 @@ translated paragraph is written rightly if parsing it gives its pieces' texts.
 """
 
 import html
+import html.entities
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
