@@ -4,6 +4,7 @@ A model inflects a noun for the number that it sees, so Czech's three forms of `
 translated from `1 file`, `2 files` and `5 files`.
 """
 
+import collections
 import functools
 import itertools
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
@@ -115,12 +116,13 @@ def count_placeholder(singular: str, plural: str) -> str | None:
     """The variable of `plural` that holds the count: `%2$d` in `%1$s has %2$d files`."""
     ones, words = ([match[0] for match in _WORD.finditer(text)] for text in (singular, plural))
     variables = [i for i, word in enumerate(words) if _is_variable(word)]
-    changed = next((i for i, word in enumerate(words) if word not in ones), len(words))
+    added = collections.Counter(words) - (in_singular := collections.Counter(ones))
+    changed = next((i for i, word in enumerate(words) if word not in in_singular), len(words))
 
     def evidence(index: int) -> tuple[bool, ...]:
         word = words[index]
         return (
-            words.count(word) > ones.count(word),
+            word in added,
             "count" in regex.findall(r"[a-z]+", word.lower()),
             bool(_INTEGER.fullmatch(word) or _COUNT_NAME.search(word)),
             changed < len(words) and 0 < changed - index <= 2,  # `%s new files`

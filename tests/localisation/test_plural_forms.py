@@ -138,7 +138,7 @@ def test_a_mistake_in_the_input_comes_after_the_lines_before_it():
 def test_the_translator_reports_terms_at_their_place_in_the_message(translator):
     message = "{g, select, f {She} other {He}} comes with a helmet."
     request = Request(message, (Term("přilba", "helmet"),))
-    [result] = translator.stream([request])
+    [result] = translator.stream([request], batch_size=5)
     assert result.text == "{g, select, f {Přichází s přilbou.} other {Přichází s přilbou.}}"
     assert [term.span for term in result.terms] == [(26, 33), (54, 61)]
     assert result.unmet == []
@@ -218,6 +218,11 @@ def test_a_paragraph_is_wrapped_again_at_its_own_width():
     new = translated("a.po", catalogue("", entry), lambda _: "slovo " * 15 + "konec")
     row = "  " + " ".join(["slovo"] * 7) + "\n"
     assert targets(new) == [[f"{row}{row}  slovo konec\n"]]
+
+
+def test_a_po_file_may_mix_its_line_endings():
+    source = 'msgid ""\r\nmsgstr ""\r\n\r\nmsgid "a"\nmsgstr ""\n\nmsgid "b"\r\nmsgstr ""\r\n'
+    assert targets(translated("a.po", source).replace("\r", "")) == [["a"], ["b"]]
 
 
 def test_an_unchanged_label_keeps_its_access_key_in_place():

@@ -48,7 +48,8 @@ def _parse(data: bytes, path: Path, pair: tuple[str, str]) -> tuple[Any, str, st
     try:
         text, encoding = decode(data, declared or likely_encodings(pair), path)
         in_utf8 = _CHARSET.sub("UTF-8", text.removeprefix("\ufeff"), count=1).encode()
-        return pypo.pofile.parsestring(in_utf8), text, encoding
+        # The library takes the first line's ending for that of all lines.
+        return pypo.pofile.parsestring(re.sub(rb"\r\n?", b"\n", in_utf8)), text, encoding
     except InputError:
         raise
     except (ValueError, LookupError) as error:

@@ -77,7 +77,7 @@ class _String:
         arguments = [match for match in JAVA_ARGUMENT.finditer(self._plain) if match["type"]]
         self._may_be_numbered = sum(not match["number"] for match in arguments) > 1
         self.markup: dict[str, list[str]] = {}
-        parts, run = [], ""
+        parts, run = list[str](), ""
         for part in self._parts(element):
             if isinstance(part, str):
                 run += part

@@ -55,20 +55,21 @@ class _Text(NamedTuple):
 
 
 class _Choice(NamedTuple):
-    """A choice by the argument `index`. Each option is a limit, such as `1<`, and a sentence."""
+    """A choice by one `argument`. Each option is a limit, such as `1<`, and a sentence."""
 
-    index: str
+    argument: str
     options: list[tuple[str, "_Choice | _Text"]]
 
 
 def read_pattern(value: str, apostrophes: Apostrophes) -> Message | None:
     """None if the value has too many choices to be translated as whole sentences."""
+    if len(re.findall(r",\s*choice\s*,", value)) > MAX_CHOICES:
+        return None
     choices = list(_CHOICE.finditer(value))
     usual = apostrophes.with_arguments if _ARGUMENT.search(value) else apostrophes.without
     if BRANCHING_MESSAGE.search(value) or not (usual or choices or "''" in value):
         return Message([value], "".join)
-    branches = math.prod(match["body"].count("|") + 1 for match in choices)
-    if branches > MAX_BRANCHES or len(re.findall(r",\s*choice\s*,", value)) > MAX_CHOICES:
+    if math.prod(match["body"].count("|") + 1 for match in choices) > MAX_BRANCHES:
         return None
     tree = _parsed(value, {})
     texts = list(_texts(tree))
@@ -127,7 +128,7 @@ def _written(tree: _Choice | _Text, translations: Iterator[str]) -> str:
         needs_quotes = re.search(r"[|#<≤]|'[{}]", text) or text.count("{") != text.count("}")
         text = text.replace("'", "''")
         options.append(limit + (f"'{text}'" if needs_quotes else text))
-    return f"{{{tree.index},choice,{'|'.join(options)}}}"
+    return f"{{{tree.argument},choice,{'|'.join(options)}}}"
 
 
 def _escaped(translation: str, source: _Text) -> str:
