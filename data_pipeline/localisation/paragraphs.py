@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import regex
 
-from data_pipeline.localisation.markup import BRANCHING_MESSAGE, PLACEHOLDER
+from data_pipeline.localisation.markup import BRANCHING_MESSAGE, PLACEHOLDER, TAG
 
 _SINGLE_BREAK = regex.compile(r" *(?P<newline>\r?\n)(?P<indent>[ \t]*)")
+_WRAP = regex.compile(rf"(?:{PLACEHOLDER.pattern})(*SKIP)(*FAIL)|{_SINGLE_BREAK.pattern}")
+"""A break inside a tag is part of the tag."""
 _OPTION_COLUMN = regex.compile(r"--?[\w?][^\n]*? {2,}(?=\S)")
 _LIST_MARK = r"([-*+•–]|\(?\d{1,3}[.)]|\(?[a-z]\)|\S+ -) "
 _COLUMN_GAP = r".*[^\s.!?:;,] {2,}\S"
@@ -21,6 +23,9 @@ _HANGING = regex.compile(rf"{_LIST_MARK}|{_COLUMN_GAP}|.{{1,30}}: ")
 """The start of a line whose continuation may be indented further."""
 _SENTENCE_END = regex.compile(r"(?r)[.!?…。][\"'”’)]*\Z")
 _SHORTEST_LINE, _NARROW, _LONG_LINE, _LONGEST_LINE = 16, 40, 60, 132
+# Unicode's noncharacters hide the white space inside a placeholder from `textwrap`.
+_GLUED = str.maketrans(" \t\r\n", "\ufdd0\ufdd1\ufdd2\ufdd3")
+_UNGLUED = {glued: space for space, glued in _GLUED.items()}
 _FULL = 0.7
 """A wrapped line, with the word that did not fit, is at least this share of the longest line."""
 
@@ -63,17 +68,17 @@ def with_paragraphs(parts: Sequence[str]) -> list[str]:
 
 def unwrapped(paragraph: str) -> str:
     """The paragraph on one line. An ICU message is left whole, as its branches come first."""
-    return paragraph if BRANCHING_MESSAGE.search(paragraph) else _SINGLE_BREAK.sub(" ", paragraph)
+    return _WRAP.sub(" ", paragraph) if _first_wrap(paragraph) else paragraph
 
 
 def wrapped_like(paragraph: str, translation: str) -> str:
     """The translation with the paragraph's width and indentation. No placeholder is divided."""
-    if not (wrap := _SINGLE_BREAK.search(paragraph)) or BRANCHING_MESSAGE.search(paragraph):
+    if not (wrap := _first_wrap(paragraph)):
         return translation
     if translation.split() == paragraph.split():
         return paragraph
     given = [line.strip() for line in paragraph.split("\n")]
-    glued = PLACEHOLDER.sub(lambda match: match[0].replace(" ", "\0"), translation)
+    glued = PLACEHOLDER.sub(lambda match: match[0].translate(_GLUED), translation)
     wrapped = functools.partial(
         textwrap.wrap, glued, break_long_words=False, break_on_hyphens=False
     )
@@ -84,7 +89,11 @@ def wrapped_like(paragraph: str, translation: str) -> str:
             bisect.bisect_left(widths, True, key=lambda w: len(wrapped(w)) <= len(given))
         ]
     lines = wrapped(width)
-    return (wrap["newline"] + wrap["indent"]).join(lines).replace("\0", " ")
+    return (wrap["newline"] + wrap["indent"]).join(lines).translate(_UNGLUED)
+
+
+def _first_wrap(text: str) -> regex.Match[str] | None:
+    return _WRAP.search(text) if "\n" in text and not BRANCHING_MESSAGE.search(text) else None
 
 
 def _without_option(layout: str, text: str) -> _Line:
@@ -97,7 +106,8 @@ def _is_full(line: _Line, following: _Line, width: int) -> bool:
     """Whether the line may have been broken only because the next word did not fit."""
     if not (_SINGLE_BREAK.fullmatch(following.layout) and following.text):
         return False
-    if not _SHORTEST_LINE <= len(line.text) <= _LONGEST_LINE or line.text.endswith(":"):
+    length = len(TAG.sub("", line.text))
+    if not _SHORTEST_LINE <= length <= _LONGEST_LINE or line.text.endswith(":"):
         return False
     is_set_off = following.indent > line.indent + 2 and not _HANGING.match(line.text)
     if is_set_off or len(line.text.split()) < 3 or _OWN_LINE.match(following.text[:_LONGEST_LINE]):
