@@ -125,7 +125,9 @@ class Translator:
     def self_test(self) -> bool:
         """Translates a test sentence; logs and returns whether its names and numbers survive."""
         probe, wanted = probe_for(self.languages[0])
-        [result] = self.translate([probe], mode="none", verbatim=True)
+        # With three sentences, this compiles the same search as a user's first few do.
+        probes = [probe, f"{probe} 1", f"{probe} 2"]
+        result, *_ = self.translate(probes, mode="none", verbatim=True)
         lost = [word for word in wanted if word not in result.text]
         if lost or result.text == probe:
             logger.warning(

@@ -19,13 +19,13 @@ from data_pipeline.support.files import write_atomically
 ROWS = 128
 SECTIONS = (
     *("training_small", "pipeline", "decoding_small", "forced", "modes", "start", "growth"),
-    *("training_base", "decoding_base", "t5_small", "t5_base"),
+    *("training_base", "decoding_base", "long_input", "t5_start", "t5_small", "t5_base"),
 )
 RATIOS = {
     "train_vs_fastest_peer": ("training_small", "ours", "marian", "sockeye"),
     "train_with_terms_vs_fastest_peer": ("training_small", "ours_with_terms", "marian", "sockeye"),
     "beam_vs_marian": ("decoding_small", "ours", "marian"),
-    "beam_vs_ctranslate2": ("decoding_small", "ours", "ctranslate2", "ctranslate2_int8"),
+    "beam_vs_ctranslate2": ("decoding_small", "ours_fastest", "ctranslate2", "ctranslate2_int8"),
     "forced_time_vs_plain": ("modes", "none", "forced"),
     "hybrid_time_vs_plain": ("modes", "none", "hybrid"),
     "forced_vs_fairseq": ("forced", "ours", "fairseq"),
@@ -83,6 +83,8 @@ def measure(name: str, arguments: argparse.Namespace, scratch: Path) -> Figures:
         return on_device(arguments)
     if name.startswith("t5_"):
         test_set = Path(os.environ["LCMT_TEST_DATA"], "en-de", "test.terms.jsonl")
+        if name == "t5_start":
+            return pretrained.start(test_set, scratch, arguments.repeats)
         hub_name = "google-t5/" + name.replace("_", "-")
         return pretrained.compare(
             hub_name, test_set, arguments.sentences, arguments.peers, scratch, arguments.repeats

@@ -40,7 +40,7 @@ def _translate(model: TrainedModel, job: Job, mode: str) -> Timed:
 
 
 def translate(job: Job) -> Figures:
-    model = load_model(Path(job["model"]))
+    model = load_model(Path(job["model"])).in_dtype(job.get("dtype"), job["model"])
     model = dataclasses.replace(model, output_limit=OutputLimit(job["length_factor"], 0))
     (first, _), (seconds, outputs) = (_translate(model, job, job["mode"]) for _ in range(2))
     return {

@@ -1,8 +1,12 @@
 """The sections that time a published T5 against its peers, on English-German documentation."""
 
+import itertools
 import json
+import os
+import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import sacrebleu
@@ -47,6 +51,27 @@ def compare(
         outputs = result.pop("outputs")
         result["chrf"] = sacrebleu.corpus_chrf(outputs, references, word_order=2).score
     return figures | {"sentences": len(examples), "ctranslate2_batch_and_threads": best}
+
+
+def start(test_set: Path, scratch: Path, repeats: int) -> Figures:
+    """Ten sentences through the command line. The model is downloaded, but nothing is cached."""
+    name = "google-t5/t5-small"
+    hub.download_config(name)
+    hub.download_weights(name)
+    lines = (json.loads(line)["source"] + "\n" for line in read_lines(test_set))
+    text = "".join(itertools.islice(lines, 10)).encode()
+    cache = {"LCMT_CACHE": f"{scratch}/start", "JAX_COMPILATION_CACHE_DIR": f"{scratch}/start/jax"}
+
+    def seconds() -> float:
+        began, command = (
+            time.perf_counter(),
+            [LCMT, "translate", "--model", name, "--target-lang=de"],
+        )
+        subprocess.run(command, input=text, check=True, stdout=sys.stderr, env=os.environ | cache)
+        return time.perf_counter() - began
+
+    first, *later = (seconds() for _ in range(2 + repeats))
+    return {"first_seconds": first, "seconds": statistics.median(later), "runs": later}
 
 
 def _ctranslate(peers: str, job: Figures, setting: tuple[int, int]) -> Contender:

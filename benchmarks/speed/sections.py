@@ -24,7 +24,7 @@ PLAIN = {
     "train.spelling_share": 0,
 }
 """The model and the optimiser that the peers have."""
-BATCH = 32
+BATCH, LINES = 32, 1024
 FORCED_SENTENCES, GROWTH_SENTENCES, BASE_SENTENCES, BASE_LENGTH = 192, 64, 64, 16
 
 
@@ -84,6 +84,16 @@ class Sections:
         job["sources"] = [s for s in job["sources"] if len(s.split()) <= 12][:GROWTH_SENTENCES]
         return _without_outputs(ours("decoding", "growth", **job).run())
 
+    def long_input(self) -> Figures:
+        """Time and peak memory for some lines, and for ten times as many."""
+        lines = list(dict.fromkeys(read_lines(self.corpus / "train.en")))
+        job = {"model": str(self._model), "mode": "none", "beam": 4, "batch": BATCH}
+        contenders = {
+            str(count): ours("decoding", "translate", **job, length_factor=2, sources=lines[:count])
+            for count in (LINES, 10 * LINES)
+        }
+        return _without_outputs(alternate(contenders, self.repeats))
+
     def start(self) -> Figures:
         """One sentence with a term, in the default mode."""
         line = f"{self._test['sources'][0]}\t{self._test['terms'][0][0]}\n"
@@ -136,15 +146,19 @@ class Sections:
         theirs = job | _files(marian)
         converted = peer(self.peers, "ctranslate_2", "convert", **theirs, converted=f"{model}-ct2")
         for_ctranslate = theirs | {"model": converted.run()["model"]}
+        for_ours = job | {"model": model, "mode": "none", "batch": BATCH}
         contenders = {
-            "ours": ours("decoding", "translate", **job, model=model, mode="none", batch=BATCH),
+            "ours": ours("decoding", "translate", **for_ours),
+            "ours_int8": ours("decoding", "translate", **for_ours, dtype="int8"),
             "marian": peer(self.peers, "marian", "translate", **theirs, batch=BATCH),
         }
         for name, dtype in (("ctranslate2", "float32"), ("ctranslate2_int8", "int8")):
             contenders[name] = peer(
                 self.peers, "ctranslate_2", **for_ctranslate, batch=BATCH // 2, dtype=dtype
             )
-        return alternate(contenders, self.repeats)
+        figures = alternate(contenders, self.repeats)
+        fastest = max(figures["ours"], figures["ours_int8"], key=lambda f: f["sentences_a_second"])
+        return figures | {"ours_fastest": dict(fastest)}
 
     def _job_for_our_model(self) -> Figures:
         settings = {"model": str(self._model), "beam": 6, "batch": BATCH, "repeats": self.repeats}

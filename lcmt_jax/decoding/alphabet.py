@@ -1,5 +1,6 @@
 """Spells every piece in bytes and word breaks, so that the search can match whole words."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -30,13 +31,16 @@ def spell(piece: bytes) -> list[int]:
 
     A lone byte of a multi-byte character counts as a letter, as most such characters are letters.
     """
-    symbols: list[int] = []
-    for character in piece.decode(errors="surrogateescape"):
-        encoded = list(character.encode(errors="surrogateescape"))
-        is_lone_byte = len(encoded) == 1 and not character.isascii()
-        is_own_word = is_punctuation(character) and not is_lone_byte
-        symbols += [BREAK, *encoded, BREAK] if is_own_word else encoded
-    return symbols
+    return [
+        symbol for letter in piece.decode(errors="surrogateescape") for symbol in _spell(letter)
+    ]
+
+
+@functools.cache
+def _spell(character: str) -> list[int]:
+    encoded = list(character.encode(errors="surrogateescape"))
+    is_lone_byte = len(encoded) == 1 and not character.isascii()
+    return [BREAK, *encoded, BREAK] if is_punctuation(character) and not is_lone_byte else encoded
 
 
 def make_alphabet(pieces: Sequence[bytes]) -> Alphabet:

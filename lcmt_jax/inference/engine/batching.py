@@ -73,7 +73,7 @@ def queues_of(needs: Sequence[SearchSize], batch_size: int, devices: int) -> lis
             queues.append(_queue(needs, short, batch_size, level, is_full=True))
             indices = sorted({*indices} - {*short})
         if indices:
-            queues.append(_queue(needs, indices, small if len(indices) > devices else 1, level))
+            queues.append(_queue(needs, indices, small if len(indices) > 2 else 1, level))
     return queues
 
 

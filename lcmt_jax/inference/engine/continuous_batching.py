@@ -109,10 +109,11 @@ class ContinuousBatch:
         return self._waiting[-1]
 
     def _empty_rows(self, like: Rows) -> Rows:
-        empty = jax.tree.map(lambda x: np.zeros((self._turns.size, *x.shape[1:]), x.dtype), like)
+        # In NumPy, as one more program would add to the time that every start takes.
+        shapes = programs.resized.eval_shape(like, like.size, self._spec.end_id)
+        empty = jax.tree.map(lambda x: np.zeros((self._turns.size, *x.shape[1:]), x.dtype), shapes)
         empty.search.done[:] = True
-        empty = jax.device_put(empty, jax.NamedSharding(self._mesh, jax.P(DEVICES)))
-        return programs.resized(empty, like.size, self._spec.end_id)
+        return jax.device_put(empty, jax.NamedSharding(self._mesh, jax.P(DEVICES)), may_alias=False)
 
     def _resize(self, least: int) -> None:
         longest = self._queue.sizes[self._turns[self._turns != FREE].min()]
