@@ -30,7 +30,10 @@ _NUMERIC = regex.compile(
     r"%[^A-Za-z]*(\(\w+\))?[\d.]*[hlzj]*[diuf]|\{\w*:[\d,.]*[dfn]\}"
     r"|(?i:\W+(n|num\w*|total|\w*count)(\)s|\W*))"
 )
-_BEFORE, _AFTER = regex.compile(r"(?r)(\w+|[.!?])\Z"), regex.compile(r"\w+")
+# `clean` removes these, after which the words on both sides touch.
+_INVISIBLE = "[\u00ad\u200b\ufeff]*"
+_BEFORE = regex.compile(rf"(?r)(?P<word>\w+|[.!?]){_INVISIBLE}\Z")
+_AFTER = regex.compile(rf"{_INVISIBLE}(?P<word>\w+)")
 
 
 class Placeholder(NamedTuple):
@@ -263,7 +266,7 @@ def _with_stand_ins(
     for number, (start, end) in enumerate(spans, 1):
         text, done = text + source[done:start], end
         touched = (_BEFORE.search(text), _AFTER.match(source, end))
-        left, right = (side[0] if side else "" for side in touched)
+        left, right = (side["word"] if side else "" for side in touched)
         stand_in = numbers.get((start, end), f"{letter}{number}")
         placeholders.append(slot := Placeholder(source[start:end], stand_in, left, right))
         text += " " * bool(left or slot.is_separator) + slot.stand_in

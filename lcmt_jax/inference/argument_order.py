@@ -36,7 +36,7 @@ def with_arguments_in_order(
 
 
 def _swapped(line: Line, ranked: Sequence[AssembledLine]) -> set[str]:
-    """The positional stand-ins that were written after the next one, if no translation is usable."""
+    """The positional stand-ins that were written after the next, if no translation is usable."""
     if not all(result.placeholder_problems for result in ranked):
         return set()
     swapped = set()

@@ -158,6 +158,6 @@ def _sentences(
 
 def _cut(sentence: str, stand_ins: Set[str]) -> list[str]:
     """Cuts after each of the stand-ins, and after the punctuation that touches it."""
-    found = regex.finditer(r"\b(\w+)\b[^\w\s]* ", sentence) if stand_ins else ()
+    found = regex.finditer(r"(\w+)[^\w\s]*+(?=.)", sentence) if stand_ins else ()
     cuts = [match.end() for match in found if match[1] in stand_ins]
     return [sentence[a:b].strip() for a, b in itertools.pairwise([0, *cuts, len(sentence)])]

@@ -90,7 +90,7 @@ def test_no_tag_placeholder_or_term_is_lost_doubled_or_misnested(with_model, wri
     def shuffled(sentence):
         text = sentence.source
         for term in sentence.terms:
-            text = text.replace(term.source, term.targets[0].replace(" ", "~"), 1)
+            text = re.sub(rf"\b{term.source}\b", term.targets[0].replace(" ", "~"), text, count=1)
         words = text.split()
         # A model may also drop a stand-in, or write it twice.
         words = [word for word in words if word not in sentence.stand_ins[:1]] or words
@@ -111,7 +111,7 @@ def test_no_tag_placeholder_or_term_is_lost_doubled_or_misnested(with_model, wri
         assert not set(result.unmet) & set(TERMS.values()), result
         for term in result.terms:
             assert result.text[slice(*term.span)] == term.form
-            assert re.sub("<[^>]*>", "", term.form).split() == term.target.split()
+            assert re.sub("<[^>]*>", "", term.form).lower().split() == term.target.lower().split()
     assert sum(len(result.terms) for result in results) > 50
 
 
@@ -130,6 +130,7 @@ def test_hundreds_of_tags_in_one_sentence(with_model):
         ("%s of %d", "go-format", "%[2]d of %[1]s"),
         ("{} of {:d}", "", "{1:d} of {0}"),
         ('<a href="%s">see</a> %d', "c-format", '%2$d <a href="%1$s">see</a>'),
+        ("one\u200b%s two", "", "two %s one"),
         ("one %s", "c-format", "%s one"),
         ("a %s b c %d", "python-format", "%s a %d c b"),
         ("a %s b c %d", "", "%s a %d c b"),

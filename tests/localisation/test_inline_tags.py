@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.tags import scores
 from data_pipeline.localisation.tags.lifting import lift_tags
 from data_pipeline.localisation.tags.placement import put_tags_back
 from data_pipeline.morphology.words import split_words
@@ -41,7 +42,7 @@ def tagged(source, text):
         ("a <b>big <i>red</i></b> car", "a big red car"),
         ('<A title="a > b">Help</a> me', "Help me"),
         ("{1>Save<1} {2} [b]now[/b]", "Save {2} now"),
-        ("***Read** the* [new](http://a.b/c_(d)) ~~old~~ _book_", "Read the new old book"),
+        ("***Read** the* [new](http://a.b/c_(d)) ~~old~~ __book__", "Read the new old book"),
         ("[![Logo](a.png)](b.md) and [more][1]", "Logo and more"),
         ("50%<b>off</b>", "50%off"),
         ("<x/>Run <y/>, then stop.<z/> Done. <w/>", "Run <y/>, then stop. Done. "),
@@ -65,6 +66,7 @@ def test_the_model_reads_plain_text(source, plain):
         "2 * 3 * 4, 2**8 or 2**9, a*b*c",
         "*.txt and *.doc in my_file_name or __init__",
         "a[i][j] < b > c, required*",
+        "Write `<b>` and `</b>`",
         "Type `<b>a</b> *b*` or cp <file> there",
         'Keep <sm id="1" translate="no"/>this<em startRef="1"/> here',
     ],
@@ -82,6 +84,7 @@ def test_code_and_prose_have_no_tags(text):
         ("<b>He bought the red car.</b>", "<b>Er hat das rote Auto gekauft.</b>"),
         ("He bought<x/> the <b></b>red car.", "Er hat das <b></b>rote Auto gekauft<x/>."),
         ("<a>Click </a><b>Save</b>", "<a>Klicken Sie auf </a><b>Speichern</b>"),
+        ("<b>Click</b> Save", "<b>Klicken</b> auf Speichern"),
         ("<b>storage</b> space", "<b>Speicher</b>platz"),
         ("<b>Data</b>base", "<b>Daten</b>bank"),
         ("<u>S</u>ave", "<u>S</u>peichern"),
@@ -134,3 +137,9 @@ def test_a_term_is_met_across_a_tag_and_not_inside_one(phrases):
 )
 def test_a_finished_text_is_checked_without_a_model(phrases, source, text, flag, unmet):
     assert check_text(phrases, Request(source, format_flags=(flag,)), text, "en").unmet == unmet
+
+
+def test_the_benchmark_scores_a_lost_tag_as_empty():
+    rows = [{"source": "<b>a</b> b", "reference": "<b>Wort</b> und mehr"}]
+    assert scores(rows, ["<b>Wort</b> und mehr"]) == {"intact": 1, "inside": 100, "chrF++": 100}
+    assert scores(rows, ["Wort</b> und mehr"]) == {"intact": 0, "inside": 0, "chrF++": 100}

@@ -8,25 +8,27 @@ A pair takes the run of units with the highest sum of share less half the highes
 placed from the outside in, each within its parent and apart from its siblings, so they always nest.
 """
 
-import collections
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import regex
 
-from data_pipeline.localisation.markup import ANY_TAG
 from data_pipeline.localisation.tags.markdown import EMPHASIS
-from data_pipeline.localisation.tags.tagged_text import Piece, Role, TaggedText, joints
+from data_pipeline.localisation.tags.tagged_text import Role, TaggedText
 from data_pipeline.localisation.tags.units import Link, Parts, Units, WordAlignment
+from data_pipeline.localisation.tags.writing import with_tags
 from data_pipeline.morphology.words import Span
 
 THRESHOLD = 0.5
 """A unit adds to a run if it has this part of the highest share."""
-COMPOUND_COST = 0.15
+COMPOUND_COST = 0.3
 """What a run loses by starting or ending inside a word."""
+LONGEST_FUNCTION_WORD = 3
 _LEAST_SHARE = 0.1
+# A tag that opens a sentence stays there, whichever word opens the translation.
+_WORD_BEFORE, _WORD_AFTER = regex.compile(r"(?r)\w+"), regex.compile(r"\w(?<=[\w,] ?.)\w*")
 _OPENING_MARKS, _CLOSING_MARKS = r"[\p{Ps}\p{Quotation_Mark}¿¡]", r"[\p{Pe}\p{Quotation_Mark}]"
 
 
@@ -74,7 +76,7 @@ def put_tags_back(
         for child in sorted(element.children, key=_order, reverse=True):
             closing = [(child.last, child.units.stop)] * (child.last != child.first)
             waiting += [*closing, child, (child.first, child.units.start)]
-    return TaggedText(tuple(_pieces(source, units, _with_ends_in_order(source, placed))))
+    return with_tags(source, units, placed)
 
 
 def _order(element: _Element) -> tuple[int, int, int]:
@@ -115,47 +117,65 @@ def _place_pairs(pairs: Sequence[_Element], parent: _Element, source: str, units
     """Each pair first claims one unit, so that none is left empty, and then grows round it."""
     within = parent.units
     weights_U = units.weights_U[within.start : within.stop]
-    costs = COMPOUND_COST * np.array([units.is_inside_word(cut) for cut in [*within, within.stop]])
-    shares_PxU = np.array([units.shares(pair.source, within) for pair in pairs])
-    highest_P = (shares_PxU * np.minimum(weights_U, 1)).max(axis=1, keepdims=True)
-    scores_PxU = (shares_PxU - THRESHOLD * np.maximum(highest_P, 1e-3)) * weights_U
-    sums_PxC = np.pad(scores_PxU.cumsum(axis=1), ((0, 0), (1, 0)))
+    costs_C = COMPOUND_COST * units.inside_word_C[within.start : within.stop + 1]
+
+    def scores(pair: _Element) -> tuple[float, np.ndarray]:
+        shares_U = units.shares(pair.source, within)
+        highest = max(1e-3, (shares_U * np.minimum(weights_U, 1)).max())
+        return highest, (shares_U - THRESHOLD * highest) * weights_U
+
     owners_U, seeds = np.full(len(within), -1), dict[int, int]()
-    for index in np.argsort(-highest_P[:, 0], kind="stable")[: len(within)].tolist():
+    for index in sorted(range(len(pairs)), key=lambda i: -scores(pairs[i])[0])[: len(within)]:
+        sums_C = np.pad((scores_U := scores(pairs[index])[1]).cumsum(), (1, 0))
         # The sum of the best run that holds each unit.
-        starts, ends = sums_PxC[index] + costs, sums_PxC[index] - costs
-        runs_U = np.maximum.accumulate(ends[::-1])[-2::-1] - np.minimum.accumulate(starts)[:-1]
-        merits_U = np.where(owners_U < 0, runs_U + scores_PxU[index], -np.inf)
-        seeds[index] = int(merits_U.argmax())
+        best_ends_U = np.maximum.accumulate((sums_C - costs_C)[::-1])[-2::-1]
+        runs_U = best_ends_U - np.minimum.accumulate(sums_C + costs_C)[:-1]
+        seeds[index] = int(np.where(owners_U < 0, runs_U + scores_U, -np.inf).argmax())
         owners_U[seeds[index]] = index
     for index, seed in seeds.items():
+        sums_C = np.pad(scores(pairs[index])[1].cumsum(), (1, 0))
         [taken] = np.nonzero((owners_U >= 0) & (owners_U != index))
-        low, high = taken[taken < seed].max(initial=-1) + 1, taken[taken > seed].min(initial=len(within))  # fmt: skip
-        start = low + int((sums_PxC[index] + costs)[low : seed + 1].argmin())
-        end = seed + 1 + int((sums_PxC[index] - costs)[seed + 1 : high + 1].argmax())
+        low = taken[taken < seed].max(initial=-1) + 1
+        high = taken[taken > seed].min(initial=len(within))
+        start = low + int((sums_C + costs_C)[low : seed + 1].argmin())
+        end = seed + 1 + int((sums_C - costs_C)[seed + 1 : high + 1].argmax())
         run, room = within[start:end], within[low:high]
+        if source[slice(*pairs[index].source)].isalpha():
+            run = _without_short_words(run, units)
         pairs[index].units = run = _with_punctuation(run, room, pairs[index].source, source, units)
         owners_U[run.start - within.start : run.stop - within.start] = index
     edges = [parent.source[0], *(edge for pair in pairs for edge in pair.source), parent.source[1]]
     if not any(source[a:b].strip() for a, b in zip(edges[::2], edges[1::2], strict=True)):
-        _fill(within, [(pairs[index], shares_PxU[index]) for index in seeds], units)
+        _fill(within, [pairs[index] for index in seeds], units)
+
+
+def _without_short_words(run: range, units: Units) -> range:
+    """One word's translation, without the articles and pronouns that attend to it too."""
+    long = [index for index in run if len(units[index]) > LONGEST_FUNCTION_WORD]
+    start, end = (long[0], long[-1] + 1) if long else (run.start, run.stop)
+    # A short unit that touches its neighbour is part of a word: E-Mail, Fahrrad.
+    while start > run.start and units.spans[start - 1][1] == units.spans[start][0]:
+        start -= 1
+    while end < run.stop and units.spans[end - 1][1] == units.spans[end][0]:
+        end += 1
+    return range(start, end)
 
 
 def _with_punctuation(run: range, room: range, span: Span, source: str, units: Units) -> range:
     """The run with punctuation at an edge only if the source has some there. Attention is vague."""
     text, (start, end) = source[slice(*span)], (run.start, run.stop)
-    if not any(map(units.is_word, run)):
+    if not units.is_word_U[start:end].any():
         return run
     if text[0].isalnum():
-        while not units.is_word(start) and not _is_sign(units[start]):
+        while not units.is_word_U[start] and not _is_sign(units[start]):
             start += 1
     elif start > room.start and _is_like(units[start - 1], text[0], _OPENING_MARKS):
-        start -= units.is_word(start)
+        start -= bool(units.is_word_U[start])
     if text[-1].isalnum():
-        while not units.is_word(end - 1) and not _is_sign(units[end - 1]):
+        while not units.is_word_U[end - 1] and not _is_sign(units[end - 1]):
             end -= 1
     elif end < room.stop and _is_like(units[end], text[-1], _CLOSING_MARKS):
-        end += units.is_word(end - 1) or units[end - 1] != text[-1] == units[end]
+        end += bool(units.is_word_U[end - 1]) or units[end - 1] != text[-1] == units[end]
     return range(start, end)
 
 
@@ -168,17 +188,17 @@ def _is_like(unit: str, mark: str, kind: str) -> bool:
     return unit == mark or bool(regex.fullmatch(f"{kind}{{2}}", unit + mark))
 
 
-def _fill(within: range, pairs: list[tuple[_Element, np.ndarray]], units: Units) -> None:
+def _fill(within: range, pairs: list[_Element], units: Units) -> None:
     """Leaves no unit outside the pairs, for a source that has none, such as a paragraph of runs."""
-    pairs.sort(key=lambda pair: pair[0].units.start)
+    pairs.sort(key=_order)
     cuts = []
-    for (left, left_U), (right, right_U) in itertools.pairwise(pairs):
+    for left, right in itertools.pairwise(pairs):
         between = range(left.units.stop, right.units.start)
-        leads = (left_U - right_U)[between.start - within.start : between.stop - within.start]
-        inside = [units.is_inside_word(cut) for cut in [*between, between.stop]]
-        cuts.append(between.start + int((np.cumsum([0, *leads]) - inside).argmax()))
+        leads_U = units.shares(left.source, between) - units.shares(right.source, between)
+        inside_C = units.inside_word_C[between.start : between.stop + 1]
+        cuts.append(between.start + int((np.pad(leads_U.cumsum(), (1, 0)) - inside_C).argmax()))
     edges = itertools.pairwise([within.start, *cuts, within.stop])
-    for (pair, _), (start, end) in zip(pairs, edges, strict=True):
+    for pair, (start, end) in zip(pairs, edges, strict=True):
         pair.units = range(start, end)
 
 
@@ -191,60 +211,13 @@ def _point(at: int, parent: _Element, pairs: Sequence[_Element], source: str, un
         if at in pair.source:
             return pair.units.start if at == pair.source[0] else pair.units.stop
     leads_U = units.shares((0, at), within) - units.shares((at, len(source)), within)
-    cut = within.start + int(np.cumsum([0, *leads_U]).argmax())
-    before = regex.search(r"(?r)\w+\Z", source, endpos=at)
-    # One that opens a sentence stays there, whichever word opens the translation.
-    after = regex.match(r"(?<=[\w,] ?)\w+", source[max(0, at - 2) : at + 50], pos=min(at, 2))
+    cut = within.start + int(np.pad(leads_U.cumsum(), (1, 0)).argmax())
+    before, after = _WORD_BEFORE.match(source, endpos=at), _WORD_AFTER.match(source, at)
     if word := before or after:
-        span = word.span() if before else (at, at + len(word[0]))
-        shares_U = units.shares(span, within) * [units.is_word(index) for index in within]
+        shares_U = units.shares(word.span(), within) * units.is_word_U[within.start : within.stop]
         if shares_U.max() > _LEAST_SHARE:
             cut = within.start + int(shares_U.argmax()) + bool(before)
-    while units.is_inside_word(cut) and cut < within.stop and not source[at - 1 : at + 1].isalnum():
+    while units.inside_word_C[cut] and cut < within.stop and not source[at - 1 : at + 1].isalnum():
         cut += 1
     around = next((pair.units for pair in pairs if cut in pair.units), range(cut, cut))
     return min(around.start, around.stop, key=lambda edge: abs(edge - cut))
-
-
-def _with_ends_in_order(source: TaggedText, placed: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Opening and closing tags that do not nest in the source keep their order among themselves."""
-    standalone = (i for i in source.tags if source.pieces[i].role is Role.STANDALONE)
-    tags = {index: ANY_TAG.fullmatch(source.pieces[index].text) for index in standalone}
-    closed = {tag["name"] for tag in tags.values() if tag and tag["closes"]}
-    ends = dict.fromkeys(i for i, tag in tags.items() if tag and tag["name"] in closed)
-    in_order = iter(ends)
-    return [(next(in_order) if index in ends else index, cut) for index, cut in placed]
-
-
-def _pieces(source: TaggedText, units: Units, placed: Sequence[tuple[int, int]]) -> Iterator[Piece]:
-    """The text with the tags, which are given as the index of a piece and of the unit after it."""
-    pieces, text, done = source.pieces, units.text, 0
-    joint_of = {index: joint for joint in joints(pieces) for index in joint}
-    by_cut = collections.defaultdict(list)
-    for index, cut in placed:
-        by_cut[cut].append(index)
-    for cut, indices in by_cut.items():
-        start = units.spans[cut - 1][1] if cut else 0
-        end = units.spans[cut][0] if cut < len(units.spans) else len(text)
-        yield from [Piece(text[done:start])] * (done < start)
-        done, joint = end, joint_of[indices[0]]
-        is_whole = indices == [index for index in joint if pieces[index].is_tag]
-        edges = (joint.start == 0, joint.stop == len(pieces))
-        is_alike = edges == (cut == 0, cut == len(units.spans))
-        if is_whole and is_alike and (any(edges) or (start < end and len(joint) > len(indices))):
-            yield from pieces[joint.start : joint.stop]  # With the source's own spacing.
-            continue
-        # The space goes before the first tag that belongs to the words after it.
-        later = (i for i, index in enumerate(indices) if _leans_right(pieces, index))
-        split = next(later, len(indices))
-        yield from (pieces[index] for index in indices[:split])
-        yield from [Piece(text[start:end])] * (start < end)
-        yield from (pieces[index] for index in indices[split:])
-    yield from [Piece(text[done:])] * (done < len(text))
-
-
-def _leans_right(pieces: Sequence[Piece], index: int) -> bool:
-    is_spaced = not index or pieces[index - 1].text.isspace()
-    return pieces[index].role is Role.OPENING or (
-        pieces[index].role is Role.STANDALONE and is_spaced
-    )

@@ -39,6 +39,8 @@ class Units:
 
     Attributes:
         spans: The characters of each unit.
+        is_word_U: Whether each has a letter or a digit.
+        inside_word_C: Whether the cut before each, and the one after the last, divides a word.
         weights_U: How much each counts in choosing a tag's place.
     """
 
@@ -63,12 +65,11 @@ class Units:
         free_C[[edge for span in known for edge in span]] = True
         cuts = {cut for cut in cuts if free_C[cut]} | {edge for span in known for edge in span}
         self.spans = [s for s in itertools.pairwise(sorted(cuts)) if text[slice(*s)].strip()]
-        self.weights_U = np.array(
-            [
-                KNOWN_WEIGHT if span in known else 1 if self.is_word(index) else PUNCTUATION_WEIGHT
-                for index, span in enumerate(self.spans)
-            ]
-        )
+        self.is_word_U = np.array([any(map(str.isalnum, text[a:b])) for a, b in self.spans], bool)
+        inside = (start > 0 and text[start - 1 : start + 1].isalnum() for start, _ in self.spans)
+        self.inside_word_C = np.array([*inside, False])
+        self.weights_U = np.where(self.is_word_U, 1, PUNCTUATION_WEIGHT)
+        self.weights_U[[i for i, span in enumerate(self.spans) if span in known]] = KNOWN_WEIGHT
         # A sparse matrix: each entry is a unit, a position in the source, and a share.
         middles_W = np.array([(word.start + word.end) / 2 for word in alignment.source_words])
         entries = [np.zeros((3, 0))]
@@ -83,14 +84,6 @@ class Units:
 
     def __getitem__(self, index: int) -> str:
         return self.text[slice(*self.spans[index])]
-
-    def is_word(self, index: int) -> bool:
-        return any(map(str.isalnum, self[index]))
-
-    def is_inside_word(self, cut: int) -> bool:
-        """Whether the unit with this index continues the word of the one before it."""
-        at = self.spans[cut][0] if 0 < cut < len(self.spans) else 0
-        return bool(at) and self.text[at - 1 : at + 1].isalnum()
 
     def shares(self, source: Span, within: range) -> np.ndarray:
         """How much of the attention of each unit in `within` is on that span of the source."""
