@@ -137,7 +137,7 @@ def html_tokens(
 class _Parser(HTMLParser):
     """Lists where each token of a text starts. `end` is where the last complete one ends."""
 
-    CDATA_CONTENT_ELEMENTS = ("script", "style", "xmp", "iframe", "noembed", "textarea", "title")  # type: ignore[assignment, misc]
+    CDATA_CONTENT_ELEMENTS = ("script", "style", "xmp", "iframe", "noembed", "textarea", "title")  # type: ignore[misc]
 
     def __init__(self, text: str) -> None:
         super().__init__()
@@ -175,7 +175,7 @@ class _Parser(HTMLParser):
     def handle_decl(self, decl: str) -> None:
         self._add(Kind.BREAK)
 
-    handle_pi = unknown_decl = handle_decl
+    handle_pi = unknown_decl = handle_decl  # type: ignore[assignment]
 
     def parse_pi(self, i: int) -> int:
         """PHP's code may have a `>` before its end."""
