@@ -114,7 +114,7 @@ class UnitChecker:
         containers = containers_of(matched.terms, matched.source, self._source)
         matched = dataclasses.replace(matched, source=source)
         result = check_text(self._phrases, matched, shown, self._pair[0], containers)
-        unmet = result.unmet and without_liberties(result.unmet, source, text)
+        unmet = result.unmet and without_liberties(result.unmet, matched, text)
         unmet += [EMPTY] * bool(request.source.strip() and not text.strip())
         return CheckedText(
             dataclasses.replace(matched, source=request.source),

@@ -131,6 +131,26 @@ def test_what_is_a_fault(checker, source, text, unmet):
     assert checker.check(source, text).unmet == unmet
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("term", "text", "is_met"),
+    [
+        ("Branch", "Zwei Remote-Branches", True),
+        ("Branch", "Siehe create a branch", True),
+        ("Enddatum", "Wegen des Enddatums", True),
+        ("Speicher", "Der Speicherbucket", True),
+        ("Zeile", "Die Fußzeile", True),
+        ("Aktion", "Die Transaktion", False),
+        ("Map", "Das Mapping", False),
+        ("Rolle", "Des Rolles", False),
+    ],
+)
+def test_german_forms_that_the_lexicon_lacks(term, text, is_met):
+    assert Checker("en", "de").check("See create a branch", text, [term]).unmet == [term] * (
+        not is_met
+    )
+
+
 def test_a_broken_or_huge_unit_is_a_fault_and_no_error(checker):
     assert "not well-formed" in checker.check(PLURAL, "{n, plural, one {a}").unmet[0]
     assert "over the limit of 100" in checker.check("dog " * 101, "pes").unmet[0]

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from data_pipeline.morphology.german.lexicon import LINKS, TABLES, lexicon, lower_first, upper_first
+from data_pipeline.morphology.german.lexicon import (
+    LINKS,
+    SHORTEST_PART,
+    TABLES,
+    lexicon,
+    lower_first,
+    upper_first,
+)
 from data_pipeline.morphology.german.nouns import is_loanword, noun_of
 from data_pipeline.morphology.words import Span, Word, capitalized
 
@@ -75,12 +82,13 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
     lexis = lexicon()
     modifiers = {*forms, *(term + link for link in LINKS if link in ("s", "n"))}
     modifiers |= {term[:-1]} & set(lexis.modifier_forms(term) if term.endswith("e") else ())
-    heads = {form.lower() for form in forms}
-    spellings = sorted({form.lower() for form in modifiers}, key=len, reverse=True)
+    listed = {form.lower() for form in forms}
+    heads = listed | _unlisted_forms(term)
+    spellings = sorted({*heads, *(form.lower() for form in modifiers)}, key=len, reverse=True)
     may_contain = re.compile("|".join(map(re.escape, spellings))).search
     for word, following in itertools.zip_longest(words, words[1:]):
         lower = word.text.lower()
-        if not may_contain(lower) or lower in heads or len(lower) != len(word.text):
+        if not may_contain(lower) or lower in listed or len(lower) != len(word.text):
             continue
         has_hyphen = following and following.text in HYPHENS and not following.spaced
         found = {
@@ -91,13 +99,29 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
         for form in spellings:
             for match in re.finditer(re.escape(form), lower):
                 start, end = lower[: match.start()], lower[match.end() :]
-                if (not start or lexis.is_modifier(start)) and (
-                    _may_follow(end, bool(has_hyphen)) if end else form in heads or has_hyphen
-                ):
+                opens = not start or lexis.is_modifier(start) or _is_loan(start, term, word.text)
+                closes = _may_follow(end, bool(has_hyphen)) or _is_loan(end, term, word.text)
+                if opens and (closes if end else form in heads or has_hyphen):
                     found.setdefault(match.start(), match.end())
         # Only an adjective, such as speicherbezogen, is written in lower case.
         if word.text[0].isupper() or not lexis.is_verb(lexis.lemma(lower) or lower):
             yield from ((word.start + start, word.start + end) for start, end in found.items())
+
+
+def _unlisted_forms(term: str) -> set[str]:
+    """Forms that count if a text has them, although the lexicon lacks them: `Branches`."""
+    if is_loanword(term) and not lexicon().is_verb(term.lower() + "n"):
+        return {term.lower() + ("es" if term.endswith(("ch", "sh", "x", "s")) else "s")}
+    return {term.lower() + "s"} if term.endswith("um") else set()
+
+
+def _is_loan(part: str, term: str, word: str) -> bool:
+    """Whether a part of a new compound is an English word, as in `Speicherpool`."""
+    is_long = len(part) >= SHORTEST_PART and len(term) > SHORTEST_PART
+    if not is_long or part in TABLES["suffixes"] + TABLES["prefixes"] + TABLES["particles"]:
+        return False
+    is_new = word.istitle() and not (lexicon().is_noun_form(word) or is_loanword(word))
+    return is_new and is_loanword(part)
 
 
 def _may_follow(end: str, has_hyphen: bool) -> bool:
