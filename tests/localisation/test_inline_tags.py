@@ -44,6 +44,8 @@ def tagged(source, text):
         ("{1>Save<1} {2} [b]now[/b]", "Save {2} now"),
         ("***Read** the* [new](http://a.b/c_(d)) ~~old~~ __book__", "Read the new old book"),
         ("[![Logo](a.png)](b.md) and [more][1]", "Logo and more"),
+        ("<x/>{name} won 👍<y/>", "{name} won 👍"),
+        ("<x/>% of $<y/>", "<x/>% of $<y/>"),
         ("50%<b>off</b>", "50%off"),
         ("<x/>Run <y/>, then stop.<z/> Done. <w/>", "Run <y/>, then stop. Done. "),
         ("Click <i></i> for a <b></b>new one", "Click <i></i> for a new one"),

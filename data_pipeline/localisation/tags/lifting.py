@@ -27,6 +27,8 @@ _LAST_WORD, _FIRST_WORD = regex.compile(rf"(?r){_LETTER}*\Z"), regex.compile(f"{
 _SENTENCE_END = regex.compile(r"(?r)[.!?:…。！？][)\"”’]*\Z")
 _NOTE_MARK = regex.compile(r"\[?\d{1,3}\]?|[*†‡¶®™]{1,3}")
 _BEFORE_NOTE = regex.compile(r"(?r)\p{Ll}{3}[.,;!?)\"”’]*\Z")
+# A tag that touches one of these signs is a value: $<x/>, <x/>%.
+_PREFIX, _SUFFIX = regex.compile(r"(?r)[\p{Sc}#@/=-]\Z"), regex.compile(r"['’-]|[%,.:;](?![\w(])")
 _NOT_A_WORD = regex.compile(r"<!--|\{|<\w*\}|<wbr")
 
 
@@ -141,6 +143,8 @@ def _with_words(pieces: list[Piece]) -> list[Piece]:
             is_outside = (
                 (touches_left and bool(_LAST_WORD.findall(left)[0] or (left and follows_end)))
                 or (touches_right and bool(_FIRST_WORD.findall(right)[0]))
+                or (touches_left and not right and not _PREFIX.search(left))
+                or (touches_right and not left and not _SUFFIX.match(right))
                 or (follows_end and (last or not right or right[0].isupper()))
             )
             tag = ANY_TAG.fullmatch(text)
