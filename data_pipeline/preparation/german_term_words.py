@@ -29,11 +29,27 @@ class GermanTermWords(TermWords):
             form = sentence[whole.word].form
             if is_function_word(form.lower()) or whole.lemma in _AUXILIARIES + _MODALS:
                 continue
+            is_imperative = [word.form for word in sentence[whole.word + 1 :][:1]] == ["Sie"]
+            if (
+                is_imperative
+                and (verb := verb_of(form.lower()))
+                and form.lower() == verb.infinitive
+            ):
+                whole = whole._replace(lemma=verb.infinitive)
             if whole.lemma.islower():
                 parts.append(whole._replace(lemma=_with_particle(sentence, whole)))
             else:
                 parts += [Part(whole.word, *part) for part in _noun_parts(form)]
         return parts
+
+    def as_term(self, sentence: Sentence, part: Part, is_plural: bool) -> Part:
+        """A plural that translates a singular is its own lemma: `Daten` is no form of `Datum`."""
+        form = upper_first(sentence[part.word].form[part.start :])
+        if is_plural or part.lemma.islower() or part.end < len(sentence[part.word].form):
+            return part
+        noun = noun_of(part.lemma)
+        is_own = form in noun.plurals and form not in (noun.oblique, *noun.genitives)
+        return part._replace(lemma=form) if is_own else part
 
     def can_be(self, lemma: str, part_of_speech: str) -> bool:
         if lemma.islower() and part_of_speech != "noun":
@@ -113,6 +129,8 @@ def _with_particle(sentence: Sentence, verb: Part) -> str:
 def _noun(sentence: Sentence, part: Part, lemma: str, is_plural: bool) -> str | None:
     old, new = noun_of(part.lemma), noun_of(lemma)
     form, genders = upper_first(sentence[part.word].form[part.start :]), PLURAL
+    if not (old.singular or is_plural):  # Its number is in doubt, as with Spalte.
+        return None
     if form not in (old.singular, *old.genitives) or (is_plural and form in old.plurals):
         cases = [case for case in CASES if form in old.declined(PLURAL, case)]
     else:

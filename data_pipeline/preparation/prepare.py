@@ -34,7 +34,7 @@ from data_pipeline.terminology.pairs import PairFinder
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 6
+FORMAT = 7
 """Part of the cache keys: raise it when the same input would give other shards."""
 SHARDS_A_LOG_LINE = 100
 _SUMMARY = ("forms.json", "vocabulary.model", "counts.json")

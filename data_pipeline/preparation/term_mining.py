@@ -95,6 +95,7 @@ class TermMiner:
             name = max(chances, key=chances.__getitem__, default="other")
             name = "verb" if name in _VERB_FORMS else name
             if name in KEPT and self._words.can_be(part.lemma, name):
+                part = self._words.as_term(pair.target, part, _is_plural(word))
                 yield _Link(index, part, Sense(word.lemma.lower(), part.lemma, name))
 
     def _glossary_senses(self) -> Iterator[Sense]:
@@ -145,10 +146,8 @@ class TermMiner:
     def _substitutes(
         self, pair: AnnotatedPair, substitutes: Substitutes, chooser: random.Random, link: _Link
     ) -> list[WordType]:
-        source, found = pair.source[link.source], list[WordType]()
-        word = pair.target[link.part.word]
-        added = len(source.form) - len(source.lemma)
-        is_plural = source.form.lower() != source.lemma.lower() and added <= _LONGEST_PLURAL_ENDING
+        word, found = pair.target[link.part.word], list[WordType]()
+        is_plural = _is_plural(pair.source[link.source])
         for _ in range(TRIES):
             lemma = substitutes.draw(link.sense, chooser)
             if lemma not in (link.part.lemma, word.form) and (
@@ -158,6 +157,11 @@ class TermMiner:
             if len(found) == SUBSTITUTES:
                 break
         return found
+
+
+def _is_plural(noun: WordType) -> bool:
+    added = len(noun.form) - len(noun.lemma)
+    return noun.form.lower() != noun.lemma.lower() and added <= _LONGEST_PLURAL_ENDING
 
 
 def _form_a_phrase(first: _Link, last: _Link, target: Sentence) -> bool:

@@ -34,6 +34,10 @@ class TermWords:
             if word.form.isalpha() and len(word.form) >= SHORTEST_TERM and not word.form.isupper()
         ]
 
+    def as_term(self, sentence: Sentence, part: Part, is_plural: bool) -> Part:
+        """The part with the lemma that a glossary would give, knowing its source's number."""
+        return part
+
     def can_be(self, lemma: str, part_of_speech: str) -> bool:
         return True
 

@@ -14,7 +14,6 @@ logger = logging.getLogger(__name__)
 
 ROWS_FOR_A_CORE = 8
 """With fewer rows each, more CPU devices spend more time in the optimiser than they save."""
-ROWS_FOR_A_CORE_IF_FROZEN = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,8 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config, arguments.overrides, stored_record(workdir))
     if kept := [f"{key}={config[key]}" for key in KEYS if config[key] != fresh[key]]:
         logger.info("Keeping the run's stored settings: %s", ", ".join(kept))
-    rows_for_a_core = ROWS_FOR_A_CORE_IF_FROZEN if config.train.frozen else ROWS_FOR_A_CORE
-    set_up_jax(config.batch.rows // (arguments.hosts or 1) // rows_for_a_core)
+    set_up_jax(config.batch.rows // (arguments.hosts or 1) // ROWS_FOR_A_CORE)
     _join_hosts(arguments)
     if arguments.platform:
         from lcmt_jax.devices.platforms import require_platform

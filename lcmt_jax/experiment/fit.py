@@ -83,7 +83,7 @@ def _initial_model(
         settings = tuned_settings(parent.settings, settings)
         for lemma, known in parent.forms.items():
             forms[lemma] = sorted({*known, *forms.get(lemma, ())})
-    constraints = experiment.stream.constraints
+    constraints, seed = experiment.stream.constraints, experiment.stream.seed
     model = TrainedModel(
         settings=settings,
         params={},
@@ -99,8 +99,15 @@ def _initial_model(
         layout=constraints.layout,
         output_limit=parent.output_limit if parent else OutputLimit(),
     )
-    params = initial_params(model.transformer, experiment.stream.seed)
-    return dataclasses.replace(model, params=params | (parent.params if parent else {}))
+    if not parent:
+        return dataclasses.replace(model, params=initial_params(model.transformer, seed))
+
+    @jax.jit  # The weights that are not returned are then never drawn.
+    def added() -> Params:
+        params = initial_params(model.transformer, seed)
+        return {name: params[name] for name in params.keys() - parent.params.keys()}
+
+    return dataclasses.replace(model, params=added() | parent.params)
 
 
 def _validation_row(model: TrainedModel, valid: TermTestSet) -> Row:

@@ -41,7 +41,7 @@ TOY = {
 }
 INFLECTING = [
     *("lemma_suffix", "stem_suffix", "mixed_suffix", "dict_lemma", "dict_lemma_skip"),
-    *("lemma_factors", "lemma_alternatives"),
+    *("lemma_factors", "lemma_inline", "lemma_alternatives"),
 ]
 COPYING = [
     *("surface_suffix", "surface_suffix_unshifted", "surface_prefix", "mixed_suffix"),

@@ -80,6 +80,7 @@ def test_adafactor_moves_each_weight_by_the_same_share(finetune):
     changes = {"optimizer": "adafactor", "learning_rate": 1e-3, "warmup_steps": 1, "steps": 9}
     optimizer = make_optimizer(dataclasses.replace(finetune.train, embedding_size=20, **changes))
     params = {"small": np.full(3, 0.05), "large": np.full(3, 5.0), "segment": np.zeros(3)}
+    params = jax.tree.map(np.float32, params)
     gradients = jax.tree.map(np.ones_like, params)
     updates, _ = jax.jit(lambda: optimizer.update(gradients, optimizer.init(params), params))()
     found = {name: float(update[0]) for name, update in updates.items()}
