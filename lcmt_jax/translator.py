@@ -26,6 +26,7 @@ from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Searcher
 from lcmt_jax.inference.engine.shortlist import shortlist_for
 from lcmt_jax.inference.engine.text_model import TextModel
+from lcmt_jax.inference.engine.warm_up import warm_up
 from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.probes import probe_for
 from lcmt_jax.inference.reuse import translate_with_memory
@@ -137,6 +138,13 @@ class Translator:
             return False
         logger.info("The model passed its self-test: '%s' became '%s'", probe, result.text)
         return True
+
+    def warm_up(self) -> None:
+        """Compiles all that later calls with the default options need, so that none of them waits.
+
+        The search then keeps to a few array shapes, which suit a server better than a large file.
+        """
+        warm_up(self._text_model, self.model.decode)
 
     def with_params(self, params: Params) -> "Translator":
         """A copy of this translator with other weights. The two share their word forms."""

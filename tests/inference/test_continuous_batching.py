@@ -6,10 +6,12 @@ import random
 
 import jax
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from data_pipeline.encoding.layout import lay_out
+from lcmt_jax import Translator
 from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_allocation import Policy
 from lcmt_jax.decoding.beam_search import SearchSpec, beam_search
@@ -26,7 +28,7 @@ WORDS = "He buys a new book and she comes with an old helmet to the doctor".spli
     st.integers(1, 8),
 )
 def test_every_sentence_is_queued_once_in_a_shape_with_room_for_it(needs, batch_size):
-    queues = queues_of(needs, batch_size, 2)
+    queues = queues_of(dict(enumerate(needs)), batch_size, 2)
     assert sorted(index for queue in queues for index in queue.indices) == list(range(len(needs)))
     for queue in queues:
         assert queue.sizes == sorted(queue.sizes, reverse=True)
@@ -80,3 +82,24 @@ def test_refilling_shrinking_and_growing_a_batch_change_no_result(translator, mo
     ]
     np.testing.assert_allclose([best.score for [best] in found], expected.scores[:, 0], atol=1e-4)
     assert {-1, 1} <= set(np.sign(np.diff(sizes)))
+
+
+@pytest.mark.slow
+def test_nothing_compiles_after_the_warm_up_and_the_results_stay(translator, caplog):
+    chance, warm = random.Random(1), Translator(translator.model)
+    warm.warm_up()
+    for count in (1, 2, 5, 150):
+        lengths = [chance.choice([2, 5, 9, 9, 9, 60]) for _ in range(count)]
+        sources = [" ".join(chance.choices(WORDS, k=length)) for length in lengths]
+        terms = [
+            [{"source": s.split()[-1], "target": "hrad"}, "les"][: len(s) % 3] for s in sources
+        ]
+        with jax.log_compiles():
+            found = warm.translate(sources, terms)
+        assert "Compiling" not in caplog.text
+        if count == 5:
+            with jax.log_compiles():
+                expected = translator.translate(sources, terms, batch_size=9)
+            assert [result.text for result in found] == [result.text for result in expected]
+            assert "Compiling" in caplog.text
+            caplog.clear()

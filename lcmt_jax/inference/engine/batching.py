@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 SHORT_INPUT = 16
@@ -60,10 +60,10 @@ def steps_in(size: int) -> int:
     return size * 5 // 4 + 4
 
 
-def queues_of(needs: Sequence[SearchSize], batch_size: int, devices: int) -> list[Queue]:
+def queues_of(needs: Mapping[int, SearchSize], batch_size: int, devices: int) -> list[Queue]:
     small, queues = -(-batch_size // SMALL_BATCH), []
     groups = collections.defaultdict(list)
-    for index, level in enumerate(_merged([need.level for need in needs])):
+    for index, level in zip(needs, _merged([need.level for need in needs.values()]), strict=True):
         groups[level].append(index)
     for level, indices in groups.items():
         short = [index for index in indices if needs[index].length <= LONG_INPUT]
@@ -78,7 +78,12 @@ def queues_of(needs: Sequence[SearchSize], batch_size: int, devices: int) -> lis
 
 
 def _queue(
-    needs: Sequence[SearchSize], indices: list[int], rows: int, level: int, *, is_full: bool = False
+    needs: Mapping[int, SearchSize],
+    indices: list[int],
+    rows: int,
+    level: int,
+    *,
+    is_full: bool = False,
 ) -> Queue:
     def size_of(need: SearchSize) -> int:
         fitting = (size for size in _sizes(is_full) if steps_in(size) >= need.effort)

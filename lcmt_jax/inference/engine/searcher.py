@@ -1,14 +1,13 @@
-"""Runs the compiled search over a model, on all of this host's devices."""
+"""Turns queries into pieces for the search, and its hypotheses into text."""
 
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import numpy as np
 
-from data_pipeline.encoding.layout import TERM_ROLE, EncoderInput, InputTerm, Layout, lay_out
+from data_pipeline.encoding.layout import TERM_ROLE, InputTerm, Layout, lay_out
 from data_pipeline.encoding.vocabulary import Vocabulary
 from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.patterns import Constraints
@@ -17,12 +16,11 @@ from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_allocation import Policy
 from lcmt_jax.decoding.beam_search import EMPTY, FinishedHypotheses, SearchSpec
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
-from lcmt_jax.decoding.tables import Compiled, Compiler, stack
-from lcmt_jax.devices.hosts import DEVICES
-from lcmt_jax.inference.engine.batching import SearchSize, queues_of
-from lcmt_jax.inference.engine.continuous_batching import ContinuousBatch
+from lcmt_jax.decoding.tables import Compiler
+from lcmt_jax.inference.engine.batching import SearchSize
+from lcmt_jax.inference.engine.runner import Encoded, Runner
 from lcmt_jax.inference.engine.shortlist import Shortlist, pieces_to_copy
-from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
+from lcmt_jax.model.interface import EncoderDecoder, Params
 
 Slots = Sequence[Sequence[str]]
 """A lattice: for each slot, the runs of words that may fill it."""
@@ -59,39 +57,6 @@ class Candidate(NamedTuple):
     is_cut: bool = False
 
 
-class _Encoded(NamedTuple):
-    """A query in pieces, with its term tables or the `edges` of its lattice if it has either.
-
-    With `extras`, it is searched over the shortlist and those pieces.
-    """
-
-    input: EncoderInput
-    tables: Compiled | None
-    size: SearchSize
-    edges: Sequence[tuple[int, int, int]] = ()
-    extras: list[int] | None = None
-
-
-def _arrays(
-    encoded: Sequence[_Encoded], level: int, indices: Sequence[int | None], size: int
-) -> tuple[Batch, Any]:
-    """The batch and the tables of these sentences. A row of padding repeats the first of them."""
-    first = next(index for index in indices if index is not None)
-    items = [encoded[first if index is None else index] for index in indices]
-    names = ("source", "source_positions", "source_roles", "source_examples")
-    arrays = np.zeros((len(names), len(items), size), np.int32)
-    for row, item in enumerate(items):
-        arrays[:, row, : item.size.length] = [*item.input, [1] * item.size.length]
-    limits = np.array([item.size.steps for item in items], np.int32)
-    batch = {**dict(zip(names, arrays, strict=True)), "limits": limits}
-    if items[0].extras:
-        batch["extras"] = np.array([item.extras for item in items], np.int32)
-    if items[0].edges:
-        return batch, lattice.stack([item.edges for item in items], len(items), level)
-    compiled = [item.tables for item in items if item.tables]
-    return batch, stack(compiled, len(items), level) if compiled else None
-
-
 class Searcher:
     """A model with its weights, which searches any number of sentences in batches of few shapes."""
 
@@ -112,13 +77,12 @@ class Searcher:
             alphabet,
             vocabulary.as_written,
         )
-        self._weights = (shortlist.with_output_layer(params) if shortlist else params, alphabet)
-        self._device_weights: dict[int, Any] = {}
+        self.runner = Runner(model, params, alphabet, shortlist)
 
     @property
     def params(self) -> Params:
         """The weights, on all of this host's devices."""
-        return self._mesh_and_weights(jax.local_devices())[1][0]
+        return self.runner.weights[0]
 
     def search(
         self,
@@ -150,11 +114,10 @@ class Searcher:
         for query, slot_pieces in zip(queries, pieces, strict=True):
             laid_out = lay_out(self.vocabulary, query.source, query.input_terms, self.layout)
             steps = sum(max(map(len, slot)) for slot in slot_pieces) + 1
-            edges, extras = lattice.edges_of(slot_pieces), None
+            edges = lattice.edges_of(slot_pieces)
             size = SearchSize(lattice.level_of(edges), steps, steps, len(laid_out.pieces))
-            if self.shortlist and (extras := self.shortlist.extras(p for *_, p in edges)):
-                edges = [(a, b, self.shortlist.column(piece, extras)) for a, b, piece in edges]
-            encoded.append(_Encoded(laid_out, None, size, edges, extras))
+            extras = self.shortlist and self.shortlist.extras(piece for *_, piece in edges)
+            encoded.append(Encoded(laid_out, None, size, edges, extras))
         # All paths have the same content, so their scores need no length normalisation.
         settings = dataclasses.replace(settings, length_penalty=0.0)
         results, chosen = self._run(encoded, settings), []
@@ -166,58 +129,25 @@ class Searcher:
 
     def _run(
         self,
-        encoded: Sequence[_Encoded],
+        encoded: Sequence[Encoded],
         settings: DecodeSettings,
         wanted: int = 1,
         spare: int = 0,
         term_reward: float | None = None,
     ) -> list[FinishedHypotheses]:
-        """Searches the sentences that use the shortlist apart from the others."""
-        results = {}
-        for is_listed in (False, True):
-            group = {i: item for i, item in enumerate(encoded) if bool(item.extras) == is_listed}
-            start_id, end_id = self.vocabulary.start_id, self.vocabulary.end_id
-            if self.shortlist and is_listed:
-                start_id, end_id = self.shortlist.column(start_id), self.shortlist.column(end_id)
-            spec = SearchSpec(
-                beam=settings.beam,
-                n_best=wanted + spare,
-                steps=0,  # The batch sets its own.
-                length_penalty=settings.length_penalty,
-                start_id=start_id,
-                end_id=end_id,
-                policy=Policy(settings.repeat_penalty, term_reward),
-                wait_for=wanted,
-            )
-            found = self._run_batches([*group.values()], spec, settings.batch_size)
-            for (index, item), hypotheses in zip(group.items(), found, strict=True):
-                if self.shortlist and item.extras:
-                    pieces = self.shortlist.pieces(hypotheses.pieces, item.extras)
-                    hypotheses = hypotheses._replace(pieces=pieces)
-                results[index] = hypotheses
-        return [results[index] for index in range(len(encoded))]
+        spec = SearchSpec(
+            beam=settings.beam,
+            n_best=wanted + spare,
+            steps=0,  # The batch sets its own.
+            length_penalty=settings.length_penalty,
+            start_id=self.vocabulary.start_id,
+            end_id=self.vocabulary.end_id,
+            policy=Policy(settings.repeat_penalty, term_reward),
+            wait_for=wanted,
+        )
+        return self.runner.run(encoded, spec, settings.batch_size)
 
-    def _run_batches(
-        self, encoded: Sequence[_Encoded], spec: SearchSpec, batch_size: int
-    ) -> list[FinishedHypotheses]:
-        devices = jax.local_devices()[: 1 if len(encoded) == 1 else None]
-        results: dict[int, FinishedHypotheses] = {}
-        for queue in queues_of([item.size for item in encoded], batch_size, len(devices)):
-            mesh, weights = self._mesh_and_weights(devices)
-            arrays = functools.partial(_arrays, encoded, queue.level)
-            results.update(
-                ContinuousBatch(self.model, spec, mesh, weights, queue, arrays).results()
-            )
-        return [results[index] for index in range(len(encoded))]
-
-    def _mesh_and_weights(self, devices: Sequence[Any]) -> tuple[jax.sharding.Mesh, Any]:
-        mesh = jax.sharding.Mesh(devices, (DEVICES,))
-        if mesh.size not in self._device_weights:
-            replicated = jax.NamedSharding(mesh, jax.P())
-            self._device_weights[mesh.size] = jax.device_put(self._weights, replicated)
-        return mesh, self._device_weights[mesh.size]
-
-    def _encode(self, query: Query) -> _Encoded:
+    def _encode(self, query: Query) -> Encoded:
         try:
             tables = self._compiler.compile(query.constraints) if any(query.constraints) else None
         except InputError as error:
@@ -231,9 +161,9 @@ class Searcher:
         effort = len(self.vocabulary.encode_phrase(query.draft)) or expected_steps
         size = SearchSize(tables.level if tables else -1, effort, steps, length)
         if not self.shortlist or tables:
-            return _Encoded(laid_out, tables, size)
+            return Encoded(laid_out, tables, size)
         copied = pieces_to_copy(self.vocabulary, [query.source, *query.words])
-        return _Encoded(laid_out, None, size, extras=self.shortlist.extras(copied))
+        return Encoded(laid_out, None, size, extras=self.shortlist.extras(copied))
 
     def _distinct(self, hypotheses: FinishedHypotheses) -> list[Candidate]:
         best: dict[str, Candidate] = {}
