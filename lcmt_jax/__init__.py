@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from lcmt_jax.checker import Checker
     from lcmt_jax.inference.jobs import TranslatedDocument
     from lcmt_jax.inference.options import TranslationOptions
-    from lcmt_jax.inference.translation import Translation
+    from lcmt_jax.inference.translation import RepairedTranslation, Translation
     from lcmt_jax.translator import Translator
 
 # Lets released programs import what has since moved. It loads neither JAX nor any other code.
@@ -22,6 +22,7 @@ __all__ = [
     "Glossary",
     "InputError",
     "Memory",
+    "RepairedTranslation",
     "Request",
     "Term",
     "TranslatedDocument",
@@ -35,6 +36,7 @@ _MODULES = {
     "Glossary": "data_pipeline.terminology.glossary.loading",
     "InputError": "data_pipeline.support.errors",
     "Memory": "data_pipeline.localisation.memory",
+    "RepairedTranslation": "lcmt_jax.inference.translation",
     "Request": "data_pipeline.terminology.terms",
     "Term": "data_pipeline.terminology.terms",
     "TranslatedDocument": "lcmt_jax.inference.jobs",

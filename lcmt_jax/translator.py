@@ -21,7 +21,7 @@ from data_pipeline.terminology.glossary.matching import Matcher
 from data_pipeline.terminology.phrases import Phrases
 from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
-from lcmt_jax.inference import jobs, pipeline
+from lcmt_jax.inference import jobs, pipeline, post_editing
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.engine.searcher import Searcher
 from lcmt_jax.inference.engine.shortlist import shortlist_for
@@ -31,7 +31,7 @@ from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.probes import probe_for
 from lcmt_jax.inference.reuse import translate_with_memory
 from lcmt_jax.inference.segmentation import validate
-from lcmt_jax.inference.translation import Translation
+from lcmt_jax.inference.translation import RepairedTranslation, Translation
 from lcmt_jax.inference.unit_check import UnitChecker
 from lcmt_jax.model.interface import Params
 from lcmt_jax.model.settings import INFERENCE_DTYPES
@@ -52,6 +52,23 @@ def _text_model_of(model: TrainedModel) -> TextModel:
         shortlist,
     )
     return TextModel(searcher, model.target_lemmatizer)
+
+
+def _requests(
+    sentences: Sequence[str],
+    terms: Sequence[Sequence[object]] | None,
+    avoid: Sequence[Sequence[str]] | None,
+) -> list[Request]:
+    if isinstance(sentences, str):
+        raise InputError("sentences is one string; give a list of sentences")
+    columns = {"source": sentences, "terms": terms, "avoid": avoid}
+    given = {name: column for name, column in columns.items() if column is not None}
+    if any(len(column) != len(sentences) for column in given.values()):
+        raise InputError(
+            f"terms and avoid need one list for each of the {len(sentences)} sentences"
+        )
+    rows = ({name: given[name][index] for name in given} for index in range(len(sentences)))
+    return [parse_request(row, f"sentence {number}") for number, row in enumerate(rows, 1)]
 
 
 class Translator:
@@ -173,17 +190,7 @@ class Translator:
             **changes: Fields of `TranslationOptions` that override `options`, as in
                 `mode="forced"`.
         """
-        if isinstance(sentences, str):
-            raise InputError("sentences is one string; give a list of sentences")
-        columns = {"source": sentences, "terms": terms, "avoid": avoid}
-        given = {name: column for name, column in columns.items() if column is not None}
-        if any(len(column) != len(sentences) for column in given.values()):
-            raise InputError(
-                f"terms and avoid need one list for each of the {len(sentences)} sentences"
-            )
-        rows = ({name: given[name][index] for name in given} for index in range(len(sentences)))
-        requests = [parse_request(row, f"sentence {number}") for number, row in enumerate(rows, 1)]
-        return list(self.stream(requests, options=options, **changes))
+        return list(self.stream(_requests(sentences, terms, avoid), options=options, **changes))
 
     def stream(
         self,
@@ -244,6 +251,31 @@ class Translator:
             write_atomically(Path(output), result.content)
         return result
 
+    def repair(
+        self,
+        sentences: Sequence[str],
+        translations: Sequence[str],
+        terms: Sequence[Sequence[object]] | None = None,
+        *,
+        avoid: Sequence[Sequence[str]] | None = None,
+        options: TranslationOptions | None = None,
+        **changes: Any,
+    ) -> list[RepairedTranslation]:
+        """Puts the terms that existing translations lack into them, and changes little else.
+
+        `translations` has one text for each sentence. The other arguments are as in `translate`.
+
+        Example:
+            [result] = translator.repair(
+                ["Call the <b>customer</b>."], ["Ruf den <b>Kunden</b> an."], glossary="terms.tbx"
+            )
+            result.text     # "Ruf den <b>Debitor</b> an."
+            result.changed  # True
+        """
+        requests = _requests(sentences, terms, avoid)
+        context, checker = self._for_repair(options, changes)
+        return post_editing.repair_texts(context, checker, requests, translations)
+
     def check(self, requests: Iterable[Request], mode: str, term_form: str | None = None) -> None:
         """Validates the requests without translating them. A bad one raises `InputError`."""
         context = self._context(TranslationOptions(mode=mode, term_form=term_form))
@@ -253,6 +285,14 @@ class Translator:
 
     def _context(self, options: TranslationOptions) -> Context:
         return Context.of(self.model, self._text_model, self._phrases, options)
+
+    def _for_repair(
+        self, options: TranslationOptions | None, changes: dict[str, Any]
+    ) -> tuple[Context, UnitChecker]:
+        options = dataclasses.replace(options or TranslationOptions(), **changes)
+        if options.mode != "hybrid" or options.verbatim or options.n_best > 1 or options.memory:
+            raise InputError("a repair only edits; leave out mode, n_best, verbatim and memory")
+        return self._context(options), self._checker(self._matcher_for(options))
 
     def _checker(self, matcher: Matcher | None) -> UnitChecker:
         return UnitChecker(self.model.source_lemmatizer, self._phrases, matcher)

@@ -34,7 +34,7 @@ class Draft(NamedTuple):
 
 def draft(context: Context, requests: Sequence[Request]) -> list[Draft]:
     copies = [_terms_to_copy(context, request) for request in requests]
-    requests = [_with_preferred_targets(context, request) for request in requests]
+    requests = [with_preferred_targets(context, request) for request in requests]
     search = _constrained_drafts if context.mode.constrains_draft else _unconstrained_drafts
     return search(context, requests, copies)
 
@@ -97,7 +97,7 @@ def _terms_to_copy(context: Context, request: Request) -> tuple[Term, ...]:
     return tuple(Term((text,), source=text, inflect=False, reference_form=text) for text in texts)
 
 
-def _with_preferred_targets(context: Context, request: Request) -> Request:
+def with_preferred_targets(context: Context, request: Request) -> Request:
     """Limits each term to its preferred targets, unless all of those are banned."""
     terms = []
     for term in request.terms:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from data_pipeline.localisation.plain_view import word_diff
 from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.anchors import Containers, locate_nested
 from data_pipeline.terminology.patterns import Constraints, Span, find
@@ -108,3 +109,28 @@ class Translation:
             "[" * opens.count(index) + letter + "]" * closes.count(index + 1)
             for index, letter in enumerate(self.text)
         )
+
+
+@dataclass(frozen=True)
+class RepairedTranslation(Translation):
+    """An existing translation after `Translator.repair`. `unmet` is what is still wrong with it.
+
+    Attributes:
+        original: The translation as it was given. If it is the same as `text`, nothing was changed.
+        reason: Why a term is still missing, if one is.
+    """
+
+    original: str = ""
+    reason: str = ""
+
+    @property
+    def changed(self) -> bool:
+        return self.text != self.original
+
+    def word_diff(self) -> str:
+        """The text with its changes marked: `Alle [-Kunden-]{+Debitoren+} sind aufgeführt.`"""
+        return word_diff(self.original, self.text)
+
+    def as_json(self, *, n_best: bool = False) -> dict[str, Any]:
+        changed = {"original": self.original, "needs_review": True} if self.changed else {}
+        return super().as_json() | changed | ({"reason": self.reason} if self.reason else {})

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_pipeline.morphology.words import with_capital
-from data_pipeline.terminology.anchors import anchor_terms
+from data_pipeline.terminology.anchors import Anchor, anchor_terms
 from data_pipeline.terminology.patterns import Constraints, locate, without_guesses
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference.context import Context
@@ -57,13 +57,15 @@ class RepairState:
 
     @functools.cached_property
     def editor(self) -> Editor:
-        return self.editor_for(self.request)
+        required, anchors = self.constraints.required, self._anchors(self.request)
+        return Editor(self.request, required, anchors, self._context.phrases)
 
     def editor_for(self, request: Request) -> Editor:
         """`request` has this sentence's terms, of which some may have gained a source."""
-        lemmatizer = self._context.model.source_lemmatizer
-        anchors = anchor_terms(request.terms, request.source, lemmatizer)
-        return Editor(request, self.constraints.required, anchors, self._context.phrases)
+        return dataclasses.replace(self.editor, request=request, anchors=self._anchors(request))
+
+    def _anchors(self, request: Request) -> list[Anchor]:
+        return anchor_terms(request.terms, request.source, self._context.model.source_lemmatizer)
 
     def missing(self) -> list[int]:
         """The indices of the anchored terms that the best candidate lacks."""
@@ -127,6 +129,16 @@ class Repair:
         self._edit(self._enforce(sentences, with_anchored=False))
         self._enforce(sentences, with_anchored=True)
 
+    def post_edit(self, sentences: Sequence[RepairState]) -> None:
+        """Like `run`, but it only edits each sentence's `best`, and never translates it anew."""
+        self._find_sources(sentences)
+        sentences = [sentence for sentence in sentences if sentence.missing()]
+        for sentence in () if self.reads_terms else sentences:
+            for source in self._rewritings(sentence)[:1]:
+                sentence.query = sentence.query._replace(source=source)
+        for scored in self._edited(self._rescore([(s, s.best) for s in sentences])):
+            scored.sentence.best = scored.candidate
+
     def constrained_query(self, query: Query, constraints: Constraints, draft: str) -> Query:
         """The query with the constraints to enforce.
 
@@ -189,17 +201,11 @@ class Repair:
 
     def _rewrite(self, sentences: Sequence[RepairState]) -> None:
         """Translates each source again, with its missed terms in place of their source words."""
-        jobs = []
-        for sentence in sentences:
-            editor = sentence.editor
-            missing = [editor.required[index] for index in sentence.missing()]
-            # If a term is wanted twice, we can't tell which one the draft has, so write in both.
-            listed = zip(editor.request.terms, editor.anchors, editor.required, strict=True)
-            terms = [(term, anchor) for term, anchor, required in listed if required in missing]
-            sources = rewritings(
-                editor.request.source, terms, self.phrases.grammar, self.source_lemmatizer
-            )
-            jobs += [(sentence, sentence.query._replace(source=source)) for source in sources]
+        jobs = [
+            (sentence, sentence.query._replace(source=source))
+            for sentence in sentences
+            for source in self._rewritings(sentence)
+        ]
         queries, spare = [query for _, query in jobs], self.settings.beam - 1
         found = self.text_model.search(queries, self.settings, 1, spare=spare)
         for (sentence, query), candidates in zip(jobs, found, strict=True):
@@ -210,6 +216,14 @@ class Repair:
             is_original = sentence.query.source == sentence.editor.request.source
             if (has_copied or self.text_model.aligns_by_word) and is_original:
                 sentence.query = query
+
+    def _rewritings(self, sentence: RepairState) -> list[str]:
+        editor, grammar = sentence.editor, self.phrases.grammar
+        missing = [editor.required[index] for index in sentence.missing()]
+        # If a term is wanted twice, we can't tell which one the draft has, so write in both.
+        listed = zip(editor.request.terms, editor.anchors, editor.required, strict=True)
+        terms = [(term, anchor) for term, anchor, required in listed if required in missing]
+        return rewritings(editor.request.source, terms, grammar, self.source_lemmatizer)
 
     def _edit(self, sentences: Sequence[RepairState]) -> None:
         """Edits the best candidate and the likeliest of its rivals, and keeps the better result."""

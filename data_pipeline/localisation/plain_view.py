@@ -1,0 +1,165 @@
+"""Shows a model a translation as plain text, and carries changes back to the real one.
+
+text      Im <b>Raum</b> sind %d Tabellen.
+plain     Im Raum sind X1 Tabellen.
+changed   In der Zone sind X1 Tabellen.
+result    In der <b>Zone</b> sind %d Tabellen.
+"""
+
+import difflib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+
+import regex
+
+from data_pipeline.localisation.file_formats.units import Edit
+from data_pipeline.morphology.words import Span, clean, overlaps
+
+_TOKEN = regex.compile(r"\w+|\S")
+_LETTER = regex.compile(r"\X")
+
+
+@dataclass(frozen=True)
+class PlainView:
+    """A text without its markup, in which each character knows where it came from.
+
+    Attributes:
+        text: The real text.
+        plain: What a model reads. It has been through `clean`.
+        spans: For each character of `plain`, its span in `text`. That of an added space is empty.
+        hidden: The spans of `text` that must survive any change, such as those of tags.
+        masked: The spans of `text` that `plain` has stand-ins for. They cannot be changed.
+    """
+
+    text: str
+    plain: str
+    spans: Sequence[Span]
+    hidden: Sequence[Span] = ()
+    masked: Sequence[Span] = ()
+
+    @classmethod
+    def of(cls, text: str, hidden: Mapping[Span, str], masked: Mapping[Span, str]) -> "PlainView":
+        """`hidden` has what is read in place of each span, a space or nothing; `masked`, a word."""
+        shown, done = list[tuple[str, Span]](), 0
+
+        def add(letters: str, span: Span) -> None:
+            if letters != " " or (shown and shown[-1][0] != " "):
+                shown.extend((letter, span) for letter in letters)
+
+        for start, end in [*sorted({*hidden, *masked}), (len(text), len(text))]:
+            for letter in _LETTER.finditer(text, done, start):
+                add(" " if letter[0].isspace() else clean(letter[0]), letter.span())
+            if word := masked.get((start, end)):
+                add(" " * bool(shown and shown[-1][0].isalnum()), (start, start))
+                add(word, (start, end))
+                add(" " * text[end : end + 1].isalnum(), (end, end))
+            else:
+                add(hidden.get((start, end), ""), (end, end))
+            done = max(done, end)
+        plain = "".join(letter for letter, _ in shown).rstrip(" ")
+        return cls(text, plain, [span for _, span in shown], sorted(hidden), sorted(masked))
+
+    def edits(self, changed: str) -> list[Edit] | None:
+        """The edits that make the text read as `changed`, or None if a stand-in would change."""
+        edits = []
+        for (start, end), new in _differences(self.plain, changed):
+            for span, part in self._divided((start, end), new):
+                if overlaps(self._real(span), self.masked):
+                    return None
+                edits.append(self._edit(span, part))
+        return edits
+
+    def _real(self, span: Span) -> Span:
+        start, end = span
+        if start < end:
+            return self.spans[start][0], self.spans[end - 1][1]
+        at = self.spans[start - 1][1] if start else self.spans[0][0]
+        return at, at
+
+    def _gap(self, index: int) -> Span:
+        """The real text from the character before `index` to the one after it."""
+        return self.spans[index - 1][1], self.spans[index + 1][0]
+
+    def _divided(self, span: Span, new: str) -> Iterator[tuple[Span, str]]:
+        """Divides a change at a space that is special: one beside a tag, or a line break."""
+        start, end = span
+        special = (i for i in range(start + 1, end - 1) if self.plain[i] == " ")
+        at = next((i for i in special if self.text[slice(*self._gap(i))] != " "), None)
+        cuts = [match.start() for match in regex.finditer(r"(?<=\S) (?=\S)", new)]
+        if at is None or not cuts:
+            yield span, new
+            return
+        left, right = self.plain[start:at], self.plain[at + 1 : end]
+        cut = max(cuts, key=lambda c: _likeness(left, new[:c]) + _likeness(right, new[c + 1 :]))
+        yield (start, at), new[:cut]
+        yield from self._divided((at + 1, end), new[cut + 1 :])
+
+    def _edit(self, span: Span, new: str) -> Edit:
+        """Leaves out what the old and the new words start and end with, and keeps what is hidden."""
+        (start, end), old = span, self.plain[slice(*span)]
+        if overlaps(self._real(span), self.hidden):
+            # The ending goes first: <b>Kunden</b>liste becomes <b>Debitoren</b>liste.
+            same = len(commonprefix([old[::-1], new[::-1]]))
+            same = min(same, len(old) - 1, len(new))
+            old, new, end = old[: len(old) - same], new[: len(new) - same], end - same
+            same = min(len(commonprefix([old, new])), len(old) - 1)
+            new, start = new[same:], start + same
+        first, last = self._real((start, end))
+        kept = [(a, b) for a, b in self.hidden if first <= a < b <= last]
+        opening = [self.text[a:b] for a, b in kept if not _closes(self.text[a:b])]
+        if len(opening) < len(kept) and opening:  # Their order has to be kept.
+            return Edit(first, last, new + "".join(self.text[a:b] for a, b in kept))
+        closing = "" if opening else "".join(self.text[a:b] for a, b in kept)
+        return Edit(first, last, "".join(opening) + new + closing)
+
+
+def edited(text: str, edits: Sequence[Edit]) -> str:
+    """The text after the edits. Of two that overlap, only the first is made."""
+    parts, done = [], 0
+    for start, end, new in sorted(dict.fromkeys(edits), key=lambda edit: edit[:2]):
+        if start >= done:
+            parts += [text[done:start], new]
+            done = end
+    return "".join([*parts, text[done:]])
+
+
+def word_diff(old: str, new: str) -> str:
+    """The changes as `git diff --word-diff` shows them: `Alle [-Kunden-]{+Debitoren+}`."""
+    edits = []
+    for (start, end), added in _differences(old, new):
+        marked = f"[-{old[start:end]}-]" * (start < end) + f"{{+{added}+}}" * bool(added)
+        edits.append(Edit(start, end, marked))
+    return edited(old, edits)
+
+
+def _differences(old: str, new: str) -> Iterator[tuple[Span, str]]:
+    """Each run of whole words in `old` that differs, and what `new` has in its place."""
+    sides = [list(_TOKEN.finditer(text)) for text in (old, new)]
+    words = [[token[0] for token in side] for side in sides]
+    blocks = difflib.SequenceMatcher(None, *words, autojunk=False).get_matching_blocks()
+    same = [
+        (sides[0][a + i].span(), sides[1][b + i].span()) for a, b, n in blocks for i in range(n)
+    ]
+    edges = [((0, 0), (0, 0)), *same, ((len(old),) * 2, (len(new),) * 2)]
+    for (before, new_before), (after, new_after) in itertools.pairwise(edges):
+        start, end, text = before[1], after[0], new[new_before[1] : new_after[0]]
+        if old[start:end] == text:
+            continue
+        while start < end and text[-1:] == old[end - 1] and text[-1].isspace():
+            end, text = end - 1, text[:-1]
+        while start < end and text[:1] == old[start] and text[0].isspace():
+            start, text = start + 1, text[1:]
+        yield (start, end), text
+
+
+def _likeness(old: str, new: str) -> float:
+    """Whether `new` may be what `old` became. Where no letters agree, length and case decide."""
+    shapes = [regex.sub(r"\p{Lu}", "A", regex.sub(r"\p{Ll}", "a", text)) for text in (old, new)]
+    pairs = ((old.lower(), new.lower()), (shapes[0], shapes[1]))
+    return sum(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
+
+
+def _closes(tag: str) -> bool:
+    return tag[1:2] == "/"

@@ -1,0 +1,148 @@
+"""Puts missing terms into translations that exist already, with the repair step of `hybrid`.
+
+The model reads a plain view of the translation, and only the words that it changes are written
+back. The result is checked again, and kept only if it has fewer faults and no new one.
+"""
+
+import collections
+import dataclasses
+import functools
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from data_pipeline.localisation.plain_view import edited
+from data_pipeline.localisation.view_pairs import ViewPair, view_pairs
+from data_pipeline.morphology.words import Span
+from data_pipeline.support.errors import InputError
+from data_pipeline.terminology.anchors import anchor_terms, without_nested
+from data_pipeline.terminology.sentence_pairs import sentence_pairs
+from data_pipeline.terminology.splitting import share_terms
+from data_pipeline.terminology.terms import Request
+from lcmt_jax.inference.context import Context
+from lcmt_jax.inference.drafting import Draft, with_preferred_targets
+from lcmt_jax.inference.engine.searcher import Candidate, Query
+from lcmt_jax.inference.repair.post_editor import PostEditor
+from lcmt_jax.inference.repair.steps import Repair, RepairState
+from lcmt_jax.inference.translation import RepairedTranslation, Translation
+from lcmt_jax.inference.unit_check import CheckedText, UnitChecker
+
+NO_PLACE = "found no words that translate it"
+TOO_LONG = "its sentence is too long for the model"
+WOULD_BREAK = "the change would break something else"
+
+
+class ExistingText(NamedTuple):
+    """A translation to repair.
+
+    Attributes:
+        checked: Its source, its terms, and what it lacks.
+        check: Gives a changed text the same check.
+        marks: Spans of the text that are markup although they are no tags.
+    """
+
+    checked: CheckedText
+    check: Callable[[str], Translation]
+    marks: Collection[Span] = ()
+
+
+class _Part(NamedTuple):
+    """A text, or a branch of an ICU message, with each sentence as it is or under repair."""
+
+    views: ViewPair
+    sentences: list[str | RepairState]
+    is_too_long: bool
+
+    @property
+    def text(self) -> str:
+        return " ".join(s if isinstance(s, str) else s.best.text for s in self.sentences)
+
+
+def repair_texts(
+    context: Context, checker: UnitChecker, requests: Sequence[Request], texts: Sequence[str]
+) -> list[RepairedTranslation]:
+    """Checks and repairs a translation of each request."""
+    is_list = not isinstance(texts, str) and all(isinstance(text, str) for text in texts)
+    if not is_list or len(texts) != len(requests):
+        raise InputError(f"give a list of {len(requests)} translations, a text for each sentence")
+
+    def existing(request: Request, text: str) -> ExistingText:
+        check = functools.partial(checker.check, request)
+        return ExistingText(check(text), lambda changed: check(changed).result)
+
+    return post_edit(context, list(map(existing, requests, texts)))
+
+
+def post_edit(context: Context, texts: Sequence[ExistingText]) -> list[RepairedTranslation]:
+    """Each text with its missing terms put in. One that lacks no term never reaches the model."""
+    parts = [list(_parts(context, text)) for text in texts]
+    sentences = (sentence for own in parts for part in own for sentence in part.sentences)
+    Repair(context).post_edit([s for s in sentences if isinstance(s, RepairState)])
+    return list(map(_result, texts, parts))
+
+
+def _missing(checked: CheckedText) -> set[str]:
+    return {term.label for term in checked.request.terms} & set(checked.result.unmet)
+
+
+def _parts(context: Context, existing: ExistingText) -> Iterator[_Part]:
+    (request, result), model = existing.checked, context.model
+    if not (missing := _missing(existing.checked)):
+        return
+    lemmatizer = model.source_lemmatizer
+    pair = (lemmatizer.language, model.target_lemmatizer.language)
+    for views in view_pairs(request, result.text, pair, existing.marks):
+        source, text = views.source.plain, views.target.plain
+        if not (source and text):
+            continue
+        anchors = anchor_terms(request.terms, source, lemmatizer)
+        terms = without_nested(request, [anchor.container for anchor in anchors]).terms
+        pairs = sentence_pairs(source, text, pair)
+        sources, drafts = ([side[index] for side in pairs] for index in (0, 1))
+        shares = share_terms(terms, source, sources, drafts.copy, lemmatizer)
+        sentences, is_too_long = list[str | RepairState](), False
+        for own, draft, share in zip(sources, drafts, shares, strict=True):
+            part = Request(own, tuple(share), request.avoid, request.place, views.stand_ins)
+            is_wanted = any(term.label in missing for term in share)
+            fits = _fits(context, own, draft) if is_wanted else True
+            sentences.append(_state(context, part, draft, missing) if is_wanted and fits else draft)
+            is_too_long |= not fits
+        yield _Part(views, sentences, is_too_long)
+
+
+def _fits(context: Context, source: str, text: str) -> bool:
+    model = context.model
+    lengths = [len(model.vocabulary.encode(side)) for side in (source, text)]
+    return lengths[0] <= model.max_length and lengths[1] <= 2 * model.max_length
+
+
+def _state(context: Context, request: Request, text: str, missing: set[str]) -> RepairState:
+    # Any target passes, but the preferred one is written.
+    written = with_preferred_targets(context, request)
+    terms = context.formatter.of(written)
+    query = Query(request.source, request.place, terms, words=written.targets)
+    draft = [Candidate(text, 0.0)]
+    state = RepairState(context, Draft(request, query, draft, draft))
+    labels = {
+        new.label
+        for old, new in zip(request.terms, written.terms, strict=True)
+        if old.label in missing
+    }
+    editor = state.editor
+    state.editor = PostEditor(written, editor.required, editor.anchors, editor.phrases, labels)
+    return state
+
+
+def _result(existing: ExistingText, parts: Sequence[_Part]) -> RepairedTranslation:
+    old = result = existing.checked.result
+    reason = TOO_LONG if any(part.is_too_long for part in parts) else NO_PLACE
+    edits = [part.views.target.edits(part.text) for part in parts]
+    if (text := edited(old.text, [edit for own in edits for edit in own or ()])) != old.text:
+        new = existing.check(text)
+        if collections.Counter(new.unmet) < collections.Counter(old.unmet):
+            result = new
+        else:
+            reason = WOULD_BREAK
+    reason = WOULD_BREAK if None in edits else reason
+    is_left = _missing(existing.checked._replace(result=result))
+    fields = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    return RepairedTranslation(**fields, original=old.text, reason=reason * bool(is_left))
