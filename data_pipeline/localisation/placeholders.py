@@ -25,7 +25,6 @@ from data_pipeline.morphology.words import Span, overlaps
 MAX_PLACEHOLDERS = 50
 """The most in one part of a line that the model is given, or in one training pair."""
 _JOINTS = ("", ":", "/", ".", "-", "_")
-_STAND_IN = regex.compile(r"\b(\p{Lu}?\d+)\b")
 _NUMERIC = regex.compile(
     r"%[^A-Za-z]*(\(\w+\))?[\d.]*[hlzj]*[diuf]|\{\w*:[\d,.]*[dfn]\}"
     r"|(?i:\W+(n|num\w*|total|\w*count)(\)s|\W*))"
@@ -157,13 +156,11 @@ class Masked:
         waiting = collections.defaultdict(list)
         for slot in self.placeholders:
             waiting[slot.stand_in].append(slot)
-        # Every second part may be a stand-in. One that is repeated is dropped.
-        parts = _STAND_IN.split(output)
+        # Every second part is a stand-in. One that is repeated is dropped.
+        parts = regex.split(rf"\b({'|'.join(waiting)})\b", output)
         text = seen_output = parts[0]
         for word, following in zip(parts[1::2], parts[2::2], strict=True):
-            if word not in waiting:
-                text += word + following
-            elif waiting[word]:
+            if waiting[word]:
                 slot = waiting[word].pop(0)
                 if _NUMERIC.fullmatch(slot.text) and f"{slot.text}-" not in self.source:
                     # The model took the stand-in for a name, and wrote `X1-Dateien`.

@@ -6,13 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from app_files import kind_of, opened, translated, with_counts
+from app_files import kind_of, opened, stream, translated, with_counts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from data_pipeline.localisation.file_formats import registry
 from data_pipeline.localisation.file_formats.key_value import tree
 from data_pipeline.support.errors import InputError
+from lcmt_jax.inference.documents import translate_units
 
 XLIFF = 'xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2"'
 ANDROID = rf"""<?xml version="1.0" encoding="utf-8"?>
@@ -150,6 +151,19 @@ def test_a_translation_stays_text_in_android(source, translation, written):
 )
 def test_properties_follow_the_files_own_apostrophes_and_encoding(source, written):
     assert translated("a.properties", source, lambda r: f"l'ž {with_counts(r)}") == written
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        ("{0,choice,0#a|1#b} " * 5, "has over 4 choices"),
+        ("{0,choice,0#a|1#b|2#c|3#d|4#e} " * 4, "has over 256 branches"),
+    ],
+)
+def test_a_property_with_too_many_choices_is_reported(value, reason):
+    first, second = translate_units(opened("a.properties", f"a={value}\nb=Go"), stream(with_counts))
+    assert first.problems == [f"a.properties:1: left untranslated: {reason}; split it"]
+    assert (first.edits, second.targets) == ([], 1)
 
 
 def test_latin_1_properties_stay_latin_1():

@@ -82,6 +82,7 @@ def test_the_model_never_sees_a_placeholder(placeholder):
         ("%d%% done", "X1 hotovo", "%d%% hotovo"),
         ("Page %1", "Strana %d X1", ["%d"]),
         ("%dpx", "X1 px", "%dpx"),
+        ("%sX1", "Y1 X1", "%sX1"),
         ("{a} of {b}", "X2 z X1 X1 X7", "{b} z {a}"),
         ("%1$s of %2$d", "X2 z X1", "%2$d z %1$s"),
         ("%dpx", "X1 bodů", "%d bodů"),
@@ -273,7 +274,7 @@ def test_strict_fails_until_the_copies_are_replaced(lcmt, model_folder, write):
     path, glossary = write("a.xlf", f"<xliff><file>{unit}</file></xliff>"), "helmet,přilba"
     flags = ("--model", model_folder, "--batch-size=5", "--glossary", write("g.csv", glossary))
     status, _, err = lcmt("translate", *flags, path, "--strict")
-    assert (status, "give --replace-copies" in err) == (1, True)
+    assert (status, "copies the source, --replace-copies" in err) == (1, True)
     status, out, _ = lcmt("translate", *flags, path, "--strict", "--replace-copies")
     assert (status, ">Přichází s přilbou.</target>" in out) == (0, True)
 

@@ -61,16 +61,16 @@ class _Choice(NamedTuple):
     options: list[tuple[str, "_Choice | _Text"]]
 
 
-def read_pattern(value: str, apostrophes: Apostrophes) -> Message | None:
-    """None if the value has too many choices to be translated as whole sentences."""
+def read_pattern(value: str, apostrophes: Apostrophes) -> Message:
+    """The message has a `problem` if its choices would make too many whole sentences."""
     if len(re.findall(r",\s*choice\s*,", value)) > MAX_CHOICES:
-        return None
+        return Message([value], "".join, problem=f"has over {MAX_CHOICES} choices; split it")
     choices = list(_CHOICE.finditer(value))
     usual = apostrophes.with_arguments if _ARGUMENT.search(value) else apostrophes.without
     if BRANCHING_MESSAGE.search(value) or not (usual or choices or "''" in value):
         return Message([value], "".join)
     if math.prod(match["body"].count("|") + 1 for match in choices) > MAX_BRANCHES:
-        return None
+        return Message([value], "".join, problem=f"has over {MAX_BRANCHES} branches; split it")
     tree = _parsed(value, {})
     texts = list(_texts(tree))
     return Message(

@@ -87,9 +87,8 @@ class PropertiesFile(KeyValueFile):
         return text if self._is_unicode else with_unicode_escapes(text)
 
 
-def _message(value: str, apostrophes: Apostrophes) -> Message | None:
-    if not (pattern := read_pattern(value, apostrophes)):
-        return None
+def _message(value: str, apostrophes: Apostrophes) -> Message:
+    pattern = read_pattern(value, apostrophes)
     write = functools.partial(_write, pattern, value)
     return pattern._replace(write=write, format_flags=java_flags(value))
 

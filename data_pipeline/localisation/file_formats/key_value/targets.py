@@ -81,7 +81,9 @@ def open_key_values(
         place = places[keys][-1] if old else places[keys].pop(0)
         unit = DocumentUnit(node.name, message.format_flags, is_plural=len(message.sources) > 1)
         fill, counts = functools.partial(edits, node, place), origin.counts or message.counts
-        target = EmptyTarget(message.sources, where, fill, message.tags, unit, counts=counts)
+        target = EmptyTarget(
+            message.sources, where, fill, message.tags, unit, counts=counts, check=message.check
+        )
         texts = old.texts if old else []
         is_copy = texts == node.texts
         if not old or old.is_empty or (replace_copies and is_copy):

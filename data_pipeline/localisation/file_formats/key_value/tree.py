@@ -26,6 +26,7 @@ class Message(NamedTuple):
         format_flags: As in `Request`.
         tags: As in `EmptyTarget`.
         counts: As in `EmptyTarget`.
+        problem: Why no translation of it can be written.
     """
 
     sources: Sequence[str]
@@ -33,6 +34,10 @@ class Message(NamedTuple):
     format_flags: tuple[str, ...] = ()
     tags: Mapping[str, str] = MappingProxyType({})
     counts: Sequence[Counts] = ()
+    problem: str = ""
+
+    def check(self, translations: Sequence[str]) -> str:
+        return self.problem
 
 
 @dataclass(eq=False)
