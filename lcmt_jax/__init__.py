@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from data_pipeline.terminology.glossary.loading import Glossary
     from data_pipeline.terminology.terms import Request, Term
     from lcmt_jax.checker import Checker
+    from lcmt_jax.inference.document_repair import RepairedDocument
     from lcmt_jax.inference.jobs import TranslatedDocument
     from lcmt_jax.inference.options import TranslationOptions
     from lcmt_jax.inference.translation import RepairedTranslation, Translation
@@ -22,6 +23,7 @@ __all__ = [
     "Glossary",
     "InputError",
     "Memory",
+    "RepairedDocument",
     "RepairedTranslation",
     "Request",
     "Term",
@@ -36,6 +38,7 @@ _MODULES = {
     "Glossary": "data_pipeline.terminology.glossary.loading",
     "InputError": "data_pipeline.support.errors",
     "Memory": "data_pipeline.localisation.memory",
+    "RepairedDocument": "lcmt_jax.inference.document_repair",
     "RepairedTranslation": "lcmt_jax.inference.translation",
     "Request": "data_pipeline.terminology.terms",
     "Term": "data_pipeline.terminology.terms",

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from data_pipeline.localisation.file_formats.document_files import DocumentFile
+from data_pipeline.localisation.file_formats.translated_files import open_translated
 from data_pipeline.localisation.memory import Memory
 from data_pipeline.morphology.hunspell import Hunspell
 from data_pipeline.morphology.inflector import Inflector
@@ -23,6 +24,7 @@ from data_pipeline.terminology.requests import parse_request
 from data_pipeline.terminology.terms import Request
 from lcmt_jax.inference import jobs, pipeline, post_editing
 from lcmt_jax.inference.context import Context
+from lcmt_jax.inference.document_repair import RepairedDocument, repair_document
 from lcmt_jax.inference.engine.searcher import Searcher
 from lcmt_jax.inference.engine.shortlist import shortlist_for
 from lcmt_jax.inference.engine.text_model import TextModel
@@ -275,6 +277,35 @@ class Translator:
         requests = _requests(sentences, terms, avoid)
         context, checker = self._for_repair(options, changes)
         return post_editing.repair_texts(context, checker, requests, translations)
+
+    def repair_document(
+        self,
+        path: str | Path | None,
+        output: str | Path | None = None,
+        *,
+        source: str | Path | None = None,
+        file_format: str | None = None,
+        progress: jobs.Progress | None = None,
+        options: TranslationOptions | None = None,
+        **changes: Any,
+    ) -> RepairedDocument:
+        """Repairs each unit of a file that lacks a term, and marks it for review.
+
+        Args:
+            path: XLIFF, PO, TMX, JSON lines or a key-value file. None is standard input.
+            output: Where to write the result, once it is complete. By default nothing is written.
+            source: For a key-value format, the file of the source language.
+            file_format: By default, the file's ending tells.
+            progress: Is called with the number of units that are done, and of all.
+            options: The glossary and the beam.
+            **changes: Fields of `TranslationOptions` that override `options`.
+        """
+        path, source = (Path(name) if name else None for name in (path, source))
+        document = open_translated(path, self.languages, source, file_format)
+        result = repair_document(*self._for_repair(options, changes), document, progress)
+        if output:
+            write_atomically(Path(output), result.content)
+        return result
 
     def check(self, requests: Iterable[Request], mode: str, term_form: str | None = None) -> None:
         """Validates the requests without translating them. A bad one raises `InputError`."""

@@ -7,17 +7,16 @@ result    In der <b>Zone</b> sind %d Tabellen.
 """
 
 import difflib
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
 
 import regex
 
+from data_pipeline.localisation.differences import differences
 from data_pipeline.localisation.file_formats.units import Edit
 from data_pipeline.morphology.words import Span, clean, overlaps
 
-_TOKEN = regex.compile(r"\w+|\S")
 _LETTER = regex.compile(r"\X")
 
 
@@ -64,7 +63,7 @@ class PlainView:
     def edits(self, changed: str) -> list[Edit] | None:
         """The edits that make the text read as `changed`, or None if a stand-in would change."""
         edits = []
-        for (start, end), new in _differences(self.plain, changed):
+        for start, end, new in differences(self.plain, changed):
             for span, part in self._divided((start, end), new):
                 if overlaps(self._real(span), self.masked):
                     return None
@@ -97,7 +96,7 @@ class PlainView:
         yield from self._divided((at + 1, end), new[cut + 1 :])
 
     def _edit(self, span: Span, new: str) -> Edit:
-        """Leaves out what the old and the new words start and end with, and keeps what is hidden."""
+        """The edit of the real text. What is hidden in the span stays beside the same letters."""
         (start, end), old = span, self.plain[slice(*span)]
         if overlaps(self._real(span), self.hidden):
             # The ending goes first: <b>Kunden</b>liste becomes <b>Debitoren</b>liste.
@@ -113,45 +112,6 @@ class PlainView:
             return Edit(first, last, new + "".join(self.text[a:b] for a, b in kept))
         closing = "" if opening else "".join(self.text[a:b] for a, b in kept)
         return Edit(first, last, "".join(opening) + new + closing)
-
-
-def edited(text: str, edits: Sequence[Edit]) -> str:
-    """The text after the edits. Of two that overlap, only the first is made."""
-    parts, done = [], 0
-    for start, end, new in sorted(dict.fromkeys(edits), key=lambda edit: edit[:2]):
-        if start >= done:
-            parts += [text[done:start], new]
-            done = end
-    return "".join([*parts, text[done:]])
-
-
-def word_diff(old: str, new: str) -> str:
-    """The changes as `git diff --word-diff` shows them: `Alle [-Kunden-]{+Debitoren+}`."""
-    edits = []
-    for (start, end), added in _differences(old, new):
-        marked = f"[-{old[start:end]}-]" * (start < end) + f"{{+{added}+}}" * bool(added)
-        edits.append(Edit(start, end, marked))
-    return edited(old, edits)
-
-
-def _differences(old: str, new: str) -> Iterator[tuple[Span, str]]:
-    """Each run of whole words in `old` that differs, and what `new` has in its place."""
-    sides = [list(_TOKEN.finditer(text)) for text in (old, new)]
-    words = [[token[0] for token in side] for side in sides]
-    blocks = difflib.SequenceMatcher(None, *words, autojunk=False).get_matching_blocks()
-    same = [
-        (sides[0][a + i].span(), sides[1][b + i].span()) for a, b, n in blocks for i in range(n)
-    ]
-    edges = [((0, 0), (0, 0)), *same, ((len(old),) * 2, (len(new),) * 2)]
-    for (before, new_before), (after, new_after) in itertools.pairwise(edges):
-        start, end, text = before[1], after[0], new[new_before[1] : new_after[0]]
-        if old[start:end] == text:
-            continue
-        while start < end and text[-1:] == old[end - 1] and text[-1].isspace():
-            end, text = end - 1, text[:-1]
-        while start < end and text[:1] == old[start] and text[0].isspace():
-            start, text = start + 1, text[1:]
-        yield (start, end), text
 
 
 def _likeness(old: str, new: str) -> float:

@@ -9,7 +9,7 @@ TOLERANCE = 0.2
 
 
 def sentence_pairs(source: str, text: str, pair: tuple[str, str]) -> list[tuple[str, str]]:
-    """Both texts must have been through `clean`. Each side's parts, joined by spaces, are the whole.
+    """Both texts must have been through `clean`. A side's parts, joined by spaces, are the whole.
 
     A translator may join or divide sentences, so both sides are cut only where they have a sentence
     end at about the same share of their length.

@@ -22,6 +22,7 @@ from lcmt_jax.commands import (
     import_model,
     pairs,
     prepare,
+    repair,
     report,
     terms,
     test_set,
@@ -35,6 +36,7 @@ COMMANDS = {
     "prepare": prepare,
     "translate": translate,
     "check": check,
+    "repair": repair,
     "evaluate": evaluate,
     "terms": terms,
     "import": import_model,
@@ -124,7 +126,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     def run() -> int:
         arguments = parse_arguments(argv)
         command = COMMANDS[arguments.command]
-        check_outputs(arguments, in_place=command is translate and translate.keeps_kind(arguments))
+        in_place = command in (translate, repair) and command.keeps_kind(arguments)
+        check_outputs(arguments, in_place=in_place)
         return command.run(arguments)
 
     try:

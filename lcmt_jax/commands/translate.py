@@ -36,12 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_path(
         parser, "input", "INPUT", nargs="?", help="a file or a folder (default: standard input)"
     )
-    parser.add_argument(
-        "--model",
-        metavar="DIR_OR_HUB_NAME",
-        help="a model folder, or a Marian or T5 model (default: chosen by the languages)",
-    )
-    options.add_pair_arguments(parser)
+    add_model_arguments(parser)
     options.add_input_arguments(parser, glossary_required=False)
     options.add_path(
         parser,
@@ -72,6 +67,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write JSONL with a row for each line or unit that has problems or skipped matches",
     )
     parser.add_argument(
+        "--n-best", type=int, default=1, metavar="N", help="list N translations in JSON output"
+    )
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """The flags that `repair` has too."""
+    parser.add_argument(
+        "--model",
+        metavar="DIR_OR_HUB_NAME",
+        help="a model folder, or a Marian or T5 model (default: chosen by the languages)",
+    )
+    options.add_pair_arguments(parser)
+    parser.add_argument(
         "--strict", action="store_true", help=f"exit with status {TERMS_UNMET} if anything is unmet"
     )
     parser.add_argument(
@@ -82,9 +90,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--beam", type=int, metavar="N", help="default: the model's")
     parser.add_argument(
         "--batch-size", type=int, metavar="N", help="on each device (default: the model's)"
-    )
-    parser.add_argument(
-        "--n-best", type=int, default=1, metavar="N", help="list N translations in JSON output"
     )
     options.add_path(
         parser, "--hunspell", "FILE.dic", help="a dictionary for more target word forms"
@@ -122,7 +127,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     fields = dataclasses.fields(TranslationOptions)
     chosen = TranslationOptions(**{field.name: vars(arguments)[field.name] for field in fields})
-    translator = _load(arguments)
+    translator = load_translator(arguments)
     from data_pipeline.localisation.memory import Memory
     from data_pipeline.terminology.glossary.loading import Glossary
 
@@ -136,7 +141,7 @@ def run(arguments: argparse.Namespace) -> int:
     return TERMS_UNMET if arguments.strict and counts.flagged else 0
 
 
-def _load(arguments: argparse.Namespace) -> "Translator":
+def load_translator(arguments: argparse.Namespace) -> "Translator":
     with without_cycle_collection():
         set_up_jax()
         from lcmt_jax.translator import Translator

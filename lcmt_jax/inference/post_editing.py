@@ -7,14 +7,16 @@ back. The result is checked again, and kept only if it has fewer faults and no n
 import collections
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
-from data_pipeline.localisation.plain_view import edited
+from data_pipeline.localisation.access_keys import AccessKey, without_mark
+from data_pipeline.localisation.differences import edited
 from data_pipeline.localisation.view_pairs import ViewPair, view_pairs
 from data_pipeline.morphology.words import Span
 from data_pipeline.support.errors import InputError
-from data_pipeline.terminology.anchors import anchor_terms, without_nested
+from data_pipeline.terminology.anchors import anchor_terms
 from data_pipeline.terminology.sentence_pairs import sentence_pairs
 from data_pipeline.terminology.splitting import share_terms
 from data_pipeline.terminology.terms import Request
@@ -26,7 +28,7 @@ from lcmt_jax.inference.repair.steps import Repair, RepairState
 from lcmt_jax.inference.translation import RepairedTranslation, Translation
 from lcmt_jax.inference.unit_check import CheckedText, UnitChecker
 
-NO_PLACE = "found no words that translate it"
+NO_PLACE = "no words were found that translate it"
 TOO_LONG = "its sentence is too long for the model"
 WOULD_BREAK = "the change would break something else"
 
@@ -37,12 +39,33 @@ class ExistingText(NamedTuple):
     Attributes:
         checked: Its source, its terms, and what it lacks.
         check: Gives a changed text the same check.
-        marks: Spans of the text that are markup although they are no tags.
+        key: The access key of its source, if that has one.
     """
 
     checked: CheckedText
-    check: Callable[[str], Translation]
-    marks: Collection[Span] = ()
+    check: Callable[[str], CheckedText]
+    key: AccessKey | None = None
+
+    def after(self, result: Translation, reason: str) -> RepairedTranslation:
+        """The result as a repair of this text. `reason` is kept if a term is still missing."""
+        fields = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+        reason *= bool(_missing(self.checked._replace(result=result)))
+        return RepairedTranslation(**fields, original=self.checked.result.text, reason=reason)
+
+    def marks(self, text: str) -> list[Span]:
+        """The span of the access key's mark, if the text has it."""
+        bare = without_mark(text, self.key) if self.key else text
+        at = len(commonprefix([text, bare]))
+        return [(at, at + 1)] * (bare != text)
+
+    def with_own_key(self, text: str) -> str:
+        """A changed text, with the mark on the letter that the translator chose if it has that."""
+        old = self.checked.result.text
+        for (_, was), (start, end) in zip(self.marks(old), self.marks(text), strict=False):
+            if text[end].lower() != old[was].lower():
+                key, bare = AccessKey(text[start], old[was]), text[:start] + text[end:]
+                return key.put_into(bare) if key.letter.lower() in bare.lower() else text
+        return text
 
 
 class _Part(NamedTuple):
@@ -67,7 +90,7 @@ def repair_texts(
 
     def existing(request: Request, text: str) -> ExistingText:
         check = functools.partial(checker.check, request)
-        return ExistingText(check(text), lambda changed: check(changed).result)
+        return ExistingText(check(text), check)
 
     return post_edit(context, list(map(existing, requests, texts)))
 
@@ -90,12 +113,17 @@ def _parts(context: Context, existing: ExistingText) -> Iterator[_Part]:
         return
     lemmatizer = model.source_lemmatizer
     pair = (lemmatizer.language, model.target_lemmatizer.language)
-    for views in view_pairs(request, result.text, pair, existing.marks):
+    for views in view_pairs(request, result.text, pair, existing.marks(result.text)):
         source, text = views.source.plain, views.target.plain
         if not (source and text):
             continue
         anchors = anchor_terms(request.terms, source, lemmatizer)
-        terms = without_nested(request, [anchor.container for anchor in anchors]).terms
+        terms = [
+            term
+            for term, anchor in zip(request.terms, anchors, strict=True)
+            if anchor.container is None
+            and not (views.is_branch and term.source and (anchor.is_shared or not anchor.span))
+        ]
         pairs = sentence_pairs(source, text, pair)
         sources, drafts = ([side[index] for side in pairs] for index in (0, 1))
         shares = share_terms(terms, source, sources, drafts.copy, lemmatizer)
@@ -137,12 +165,9 @@ def _result(existing: ExistingText, parts: Sequence[_Part]) -> RepairedTranslati
     reason = TOO_LONG if any(part.is_too_long for part in parts) else NO_PLACE
     edits = [part.views.target.edits(part.text) for part in parts]
     if (text := edited(old.text, [edit for own in edits for edit in own or ()])) != old.text:
-        new = existing.check(text)
+        new = existing.check(existing.with_own_key(text)).result
         if collections.Counter(new.unmet) < collections.Counter(old.unmet):
             result = new
         else:
             reason = WOULD_BREAK
-    reason = WOULD_BREAK if None in edits else reason
-    is_left = _missing(existing.checked._replace(result=result))
-    fields = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
-    return RepairedTranslation(**fields, original=old.text, reason=reason * bool(is_left))
+    return existing.after(result, WOULD_BREAK if None in edits else reason)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from data_pipeline.localisation.plain_view import word_diff
+from data_pipeline.localisation.differences import word_diff
 from data_pipeline.morphology.words import split_words
 from data_pipeline.terminology.anchors import Containers, locate_nested
 from data_pipeline.terminology.patterns import Constraints, Span, find

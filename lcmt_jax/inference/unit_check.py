@@ -13,6 +13,7 @@ from data_pipeline.localisation.access_keys import take_access_key, without_mark
 from data_pipeline.localisation.degeneration import EMPTY
 from data_pipeline.localisation.file_formats.units import Document, EmptyTarget
 from data_pipeline.localisation.icu import Branch, MessageError, expand
+from data_pipeline.localisation.icu_spans import Selectors, nearest_selectors
 from data_pipeline.localisation.liberties import implied_flags, without_liberties
 from data_pipeline.localisation.markup import (
     BRANCHING_MESSAGE,
@@ -141,7 +142,7 @@ class UnitChecker:
         counts = [_plainly(code) for branch in sources.values() for code, _ in branch.counts]
         checked = []
         for path, branch in _by_selectors(expand(text, (self._pair[1],) * 2)):
-            nearest = path if path in sources else max(sources, key=lambda p: _likeness(p, path))
+            nearest = nearest_selectors(sources, path)
             source = _plainly(sources[nearest].text)
             # A branch that only the translation has, such as `=0`, need not show the count.
             own = tuple((_plainly(c), n * (nearest == path)) for c, n in sources[nearest].counts)
@@ -163,11 +164,7 @@ class UnitChecker:
         )
 
 
-_Selectors = frozenset[tuple[str, str]]
-"""The choices that lead to a branch, such as `("count", "one")`."""
-
-
-def _by_selectors(parts: Sequence[str | Branch]) -> Iterator[tuple[_Selectors, Branch]]:
+def _by_selectors(parts: Sequence[str | Branch]) -> Iterator[tuple[Selectors, Branch]]:
     names: list[str] = []
     for part in parts:
         if isinstance(part, Branch):
@@ -176,10 +173,6 @@ def _by_selectors(parts: Sequence[str | Branch]) -> Iterator[tuple[_Selectors, B
             names.pop()
         else:
             names.append(part.strip(" {").partition(",")[0])
-
-
-def _likeness(candidate: _Selectors, wanted: _Selectors) -> tuple[int, int]:
-    return len(candidate & wanted), sum(choice == "other" for _, choice in candidate)
 
 
 def _plainly(text: str) -> str:

@@ -17,6 +17,8 @@ class ExistingOutput(NamedTuple):
 
     data: bytes
     path: Path
+    adds_keys: bool = True
+    """Whether the keys that it lacks are copied into it, as empty targets."""
 
 
 class FileFormat(NamedTuple):

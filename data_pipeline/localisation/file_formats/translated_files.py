@@ -63,7 +63,7 @@ def open_translated(
         raise InputError(f"{shown}: has only one language; give its source file too")
     if translated_format_of(source, file_format) != name:
         raise InputError(f"{source}: is not in the format of {shown}; give that file's source")
-    existing = ExistingOutput(registry.read_whole(path), shown)
+    existing = ExistingOutput(registry.read_whole(path), shown, adds_keys=False)
     return kind.open_document(registry.read_whole(source), source, pair, existing=existing)
 
 
@@ -90,4 +90,6 @@ def _open_json_lines(path: Path | None, pair: tuple[str, str]) -> Document:
 
 
 def _row_edits(fields: Mapping[str, Any], start: int, end: int, texts: Sequence[str]) -> list[Edit]:
-    return [Edit(start, end, json_line({**fields, "translation": texts[0], "needs_review": True}))]
+    mark = "" if "needs_review" in fields else ', "needs_review": true'
+    line = json_line({**fields, "translation": texts[0]} | ({} if mark else {"needs_review": True}))
+    return [Edit(start, end - 1, line[:-1]), Edit(end - 1, end - 1, mark)]

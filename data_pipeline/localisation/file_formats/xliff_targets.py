@@ -204,6 +204,9 @@ class _File:
             attributes |= state
         opening = with_attributes(opening, attributes)
         edits = [Edit(start, end, f"{before}{opening}{content}</{name}>")]
+        if segment.target is not None and span.inner < span.end:
+            # The state is apart from the text, so that a repair can narrow that to single words.
+            edits = [Edit(start, span.inner, opening), Edit(span.inner, end, f"{content}</{name}>")]
         if is_mark:  # The sentences share one state, so it is the same for a reused one.
             edits.append(xml.retagged(segment.element.find("{*}target"), REVIEW_1))
         if segment.is_version_2:

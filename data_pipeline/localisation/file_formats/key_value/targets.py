@@ -53,7 +53,8 @@ def open_key_values(
         output = kind.read(existing.data, existing.path, pair[1])
         output.check_language(pair[1])
         earlier = dict(output.root.walk())
-        output = _with_missing_keys(output, template)
+        _require_same_kind(output, template)
+        output = _with_missing_keys(output, template) if existing.adds_keys else output
     places: dict[_Path, list[Node]] = {}
     for keys, node in output.root.walk():
         places.setdefault(keys, []).append(node)
@@ -73,6 +74,8 @@ def open_key_values(
             continue
         origin = origins.get(keys) or _Origin(template.line(node.start))
         where, old = f"{path}:{origin.line}", earlier.get(keys)
+        if not old and existing and not existing.adds_keys:
+            continue
         if keys not in places or (old and old.children is not None):  # Its shape has changed.
             skipped.append((where, (node.name, Unit(message.sources[0], ""))))
             continue
@@ -94,6 +97,8 @@ def open_key_values(
             filled.append(FilledTarget(kept, texts, is_approved=not (is_copy or origin.counts)))
         else:
             others += 1
+    if existing and not existing.adds_keys and output is template:
+        raise InputError(f"{existing.path}: is empty; give a file of translations")
     return Document(
         output.text,
         output.encoding,
@@ -144,11 +149,14 @@ def _forms(group: PluralGroup, pair: tuple[str, str]) -> Iterator[tuple[str, tup
             yield key, (group.forms[given], counts_in(texts[given], count, number))
 
 
-def _with_missing_keys(output: File, template: File) -> File:
+def _require_same_kind(output: File, template: File) -> None:
     if output.root.kind != template.root.kind:
         raise InputError(
             f"{output.path}:1: is not a translation of {template.path}; give another --output"
         )
+
+
+def _with_missing_keys(output: File, template: File) -> File:
     edits = list(_insertions(output, output.root, template, template.root))
     added = "".join(edit.text for edit in edits)
     return output.edited([*edits, *output.declarations(added, template)])
