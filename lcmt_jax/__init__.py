@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from data_pipeline.localisation.fragments import Fragment, Splitting
     from data_pipeline.localisation.memory import Memory
     from data_pipeline.support.errors import InputError
     from data_pipeline.terminology.glossary.loading import Glossary
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from lcmt_jax.inference.document_repair import RepairedDocument
     from lcmt_jax.inference.jobs import TranslatedDocument
     from lcmt_jax.inference.options import TranslationOptions
+    from lcmt_jax.inference.term_matches import TermMatch
     from lcmt_jax.inference.translation import RepairedTranslation, Translation
     from lcmt_jax.translator import Translator
 
@@ -20,13 +22,16 @@ importlib.import_module("lcmt_jax.compat")
 
 __all__ = [
     "Checker",
+    "Fragment",
     "Glossary",
     "InputError",
     "Memory",
     "RepairedDocument",
     "RepairedTranslation",
     "Request",
+    "Splitting",
     "Term",
+    "TermMatch",
     "TranslatedDocument",
     "Translation",
     "TranslationOptions",
@@ -35,13 +40,16 @@ __all__ = [
 
 _MODULES = {
     "Checker": "lcmt_jax.checker",
+    "Fragment": "data_pipeline.localisation.fragments",
     "Glossary": "data_pipeline.terminology.glossary.loading",
     "InputError": "data_pipeline.support.errors",
     "Memory": "data_pipeline.localisation.memory",
     "RepairedDocument": "lcmt_jax.inference.document_repair",
     "RepairedTranslation": "lcmt_jax.inference.translation",
     "Request": "data_pipeline.terminology.terms",
+    "Splitting": "data_pipeline.localisation.fragments",
     "Term": "data_pipeline.terminology.terms",
+    "TermMatch": "lcmt_jax.inference.term_matches",
     "TranslatedDocument": "lcmt_jax.inference.jobs",
     "Translation": "lcmt_jax.inference.translation",
     "TranslationOptions": "lcmt_jax.inference.options",

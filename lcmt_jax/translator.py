@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from data_pipeline.localisation.file_formats import registry
 from data_pipeline.localisation.file_formats.document_files import DocumentFile
 from data_pipeline.localisation.file_formats.translated_files import open_translated
 from data_pipeline.localisation.memory import Memory
@@ -33,6 +34,8 @@ from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.probes import probe_for
 from lcmt_jax.inference.reuse import translate_with_memory
 from lcmt_jax.inference.segmentation import validate
+from lcmt_jax.inference.shared_batch import translate_together
+from lcmt_jax.inference.term_matches import TermMatch, term_matches
 from lcmt_jax.inference.translation import RepairedTranslation, Translation
 from lcmt_jax.inference.unit_check import UnitChecker
 from lcmt_jax.model.interface import Params
@@ -41,6 +44,8 @@ from lcmt_jax.storage.model_folder import TrainedModel
 from lcmt_jax.storage.pretrained import default_model, open_model
 
 logger = logging.getLogger(__name__)
+
+_GLOSSARIES_KEPT = 16
 
 
 def _text_model_of(model: TrainedModel) -> TextModel:
@@ -105,7 +110,7 @@ class Translator:
         self._text_model = _text_model_of(model)
         dictionary = Hunspell(Path(hunspell)) if hunspell else None
         self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms, dictionary))
-        self._matcher = functools.lru_cache(4)(self._make_matcher)
+        self._matcher = functools.lru_cache(_GLOSSARIES_KEPT)(self._make_matcher)
 
     @classmethod
     def load(
@@ -210,6 +215,39 @@ class Translator:
         else:
             yield from translate(requests)
 
+    def translate_together(
+        self, requests: Sequence[Request], glossaries: Sequence[Glossary | None]
+    ) -> list[Translation]:
+        """Translates requests in shared batches, each with its own glossary.
+
+        One that is refused comes back `untranslated`, with the reason in `unmet`.
+        """
+        matchers = {glossary: self._matcher(glossary) for glossary in {*glossaries} if glossary}
+        own = [matchers[glossary] if glossary else None for glossary in glossaries]
+        return translate_together(self._context(TranslationOptions()), requests, own)
+
+    def index(self, glossary: Glossary) -> None:
+        """Indexes a glossary now, and not in the first call that uses it."""
+        self._matcher(glossary)
+
+    def match_terms(self, translation: Translation, glossary: Glossary) -> list[TermMatch]:
+        """The glossary's terms in a translation's source, each with its entry and its form."""
+        matcher, lemmatizer = self._matcher(glossary), self.model.source_lemmatizer
+        return term_matches(translation, matcher, lemmatizer, self.languages)
+
+    def check_translation(
+        self, source: str, translation: str, glossary: Glossary | None = None
+    ) -> Translation:
+        """Like `Checker.check`, with the word forms that this translator has loaded."""
+        matcher = self._matcher(glossary) if glossary else None
+        return self._checker(matcher).check(Request(source), translation).result
+
+    @staticmethod
+    def document_formats() -> dict[str, str]:
+        """The `file_format` of each ending that `translate_document` takes, such as `.docx`."""
+        names = registry.document_formats()
+        return {ending: name for name in names for ending in registry.FILE_FORMATS[name].endings}
+
     def translate_document(
         self,
         source: str | Path | bytes | DocumentFile,
@@ -221,6 +259,7 @@ class Translator:
         update: bool = False,
         replace_copies: bool = False,
         progress: jobs.Progress | None = None,
+        translate: jobs.Translate | None = None,
         options: TranslationOptions | None = None,
         **changes: Any,
     ) -> jobs.TranslatedDocument:
@@ -235,6 +274,7 @@ class Translator:
             update: Whether to translate again the units whose source has changed.
             replace_copies: Whether an unconfirmed copy of the source counts as an empty target.
             progress: Is called with the number of empty targets that are done, and of all.
+            translate: Translates the requests in place of `stream`, such as by queueing them.
             options: The glossary, memory, mode and so on.
             **changes: Fields of `TranslationOptions` that override `options`.
         """
@@ -246,8 +286,13 @@ class Translator:
         document = source.open(self.languages, update=update, replace_copies=replace_copies)
         memory = self._memory_for(options).with_approved(document)
         options = dataclasses.replace(options, glossary=self._glossary_for(options), memory=memory)
-        translate = functools.partial(self.stream, options=options)
         checker = self._checker(self._matcher_for(options))
+        if not translate:
+            translate = functools.partial(self.stream, options=options)
+        elif memory:
+            translate = functools.partial(
+                translate_with_memory, translate=translate, memory=memory, checker=checker
+            )
         result = jobs.translate_document(document, translate, memory, checker, progress)
         if output:
             write_atomically(Path(output), result.content)

@@ -119,6 +119,11 @@ def tags_in(text: str) -> list[regex.Match[str]]:
     return [match for match in _TAG_OR_CODE.finditer(text) if match["name"]]
 
 
+def keeps_content(opening_tag: str) -> bool:
+    """Whether the element is code, or is marked as not to be translated."""
+    return bool(_KEEPS_CONTENT.match(opening_tag))
+
+
 def kept_elements(text: str) -> list[Span]:
     """The elements that are copied whole: code, those marked `translate="no"`, and empty ones."""
     tags = tags_in(text)
@@ -126,7 +131,7 @@ def kept_elements(text: str) -> list[Span]:
         [
             (tags[first].start(), tags[last].end())
             for first, last in nested_pairs(list(map(Delimiter.of, tags))).items()
-            if tags[first].end() == tags[last].start() or _KEEPS_CONTENT.match(tags[first][0])
+            if tags[first].end() == tags[last].start() or keeps_content(tags[first][0])
         ]
     )
 

@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from data_pipeline.morphology.words import clean
 from data_pipeline.support.errors import InputError
+
+if TYPE_CHECKING:
+    from data_pipeline.terminology.glossary.entries import Entry
 
 MAX_TERMS = 100
 """The most terms in one line of input. Bans have the same limit."""
@@ -44,6 +47,8 @@ class Term:
     preferred: tuple[str, ...] = field(default=(), repr=False)
     context: tuple[str, str] | None = field(default=None, repr=False, compare=False)
     """The text before `source` and from it on, if only that occurrence of it is meant."""
+    entry: "Entry | None" = field(default=None, repr=False, compare=False)
+    """The glossary's entry, if the term came from one."""
 
     def __post_init__(self) -> None:
         given = (self.targets,) if isinstance(self.targets, str) else self.targets

@@ -107,7 +107,5 @@ def _outliving_mistakes(requests: Iterable[Request], translate: Translate) -> It
         except InputError as error:
             if not (unanswered and str(error).startswith(f"{unanswered[0].place}: ")):
                 raise  # It is about the options, and not about a unit.
-            bad = unanswered.popleft()
-            reason = str(error).removeprefix(f"{bad.place}: ")
-            yield Translation(bad.source, bad.source, [], [reason], 0.0, untranslated=True)
+            yield Translation.refused(unanswered.popleft(), error)
             waiting.extendleft(reversed(unanswered))

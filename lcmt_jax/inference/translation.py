@@ -81,6 +81,12 @@ class Translation:
                 unmet.append(f"avoid: {ban}")
         return cls(request.source, text, terms, unmet, score, skipped=list(request.skipped))
 
+    @classmethod
+    def refused(cls, request: Request, error: Exception) -> "Translation":
+        """The source as it is, with the reason why it could not be translated."""
+        reason = str(error).removeprefix(f"{request.place}: ")
+        return cls(request.source, request.source, [], [reason], 0.0, untranslated=True)
+
     def as_json(self, *, n_best: bool = False) -> dict[str, Any]:
         """A row of JSONL output. If `n_best` is set, it has that list even with no runner-up."""
         terms = [{"target": t.target, "form": t.form, "span": list(t.span)} for t in self.terms]

@@ -82,5 +82,8 @@ class Candidate:
             self._found,
             all(option.inflect for option in targets),
             preferred=preferred if len(preferred) < len(targets) else (),
+            entry=next(entry for entry in self._entries if targets[0] in self._options_of(entry))
+            if self._entries[1:]
+            else self._entries[0],
         )
         return Match(term, bans, self._found)

@@ -32,21 +32,25 @@ def glossary_as_json(entries: Sequence[Entry], bans: Sequence[str]) -> Iterator[
 def read_json_lines(path: Path, encodings: Sequence[str]) -> Iterator[Concept]:
     for number, line in enumerate(read_lines(path, encodings, flag="--encoding"), 1):
         if line.strip():
-            fields = parse_json_line(line, place := f"{path}:{number}")
-            sources, targets, avoid, preferred = (
-                _texts(fields.get(key) or [], key, place)
-                for key in ("source", "target", "avoid", "preferred")
-            )
-            inflect, translate, case_sensitive = (
-                _flag(fields, key, place) for key in ("inflect", "translate", "case_sensitive")
-            )
-            concept = Concept(
-                sources, targets, avoid, inflect is not False, place, case_sensitive=case_sensitive
-            )
-            for whole in untranslated(concept) if translate is False else [concept]:
-                for part in _with_parts_of_speech(whole, fields.get("part_of_speech")):
-                    is_preferred = bool(part.targets) and part.targets[0] in preferred
-                    yield part._replace(is_preferred=is_preferred)
+            place = f"{path}:{number}"
+            yield from concepts_in_row(parse_json_line(line, place), place)
+
+
+def concepts_in_row(fields: dict[str, Any], place: str) -> Iterator[Concept]:
+    sources, targets, avoid, preferred = (
+        _texts(fields.get(key) or [], key, place)
+        for key in ("source", "target", "avoid", "preferred")
+    )
+    inflect, translate, case_sensitive = (
+        _flag(fields, key, place) for key in ("inflect", "translate", "case_sensitive")
+    )
+    concept = Concept(
+        sources, targets, avoid, inflect is not False, place, case_sensitive=case_sensitive
+    )
+    for whole in untranslated(concept) if translate is False else [concept]:
+        for part in _with_parts_of_speech(whole, fields.get("part_of_speech")):
+            is_preferred = bool(part.targets) and part.targets[0] in preferred
+            yield part._replace(is_preferred=is_preferred)
 
 
 def _flag(fields: dict[str, Any], key: str, place: str) -> bool | None:

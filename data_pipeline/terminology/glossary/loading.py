@@ -6,9 +6,10 @@ import logging
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from data_pipeline.support.charsets import likely_encodings
 from data_pipeline.support.errors import InputError
@@ -18,7 +19,7 @@ from data_pipeline.support.sheets.reading import is_workbook, read_tables
 from data_pipeline.terminology.glossary.concepts import LINES_NAMED, Concept
 from data_pipeline.terminology.glossary.dictd import is_dictd, read_dictd
 from data_pipeline.terminology.glossary.entries import Entry, global_bans, merge
-from data_pipeline.terminology.glossary.json_lines import read_json_lines
+from data_pipeline.terminology.glossary.json_lines import concepts_in_row, read_json_lines
 from data_pipeline.terminology.glossary.layering import overlay, without_banned
 from data_pipeline.terminology.glossary.table import Table
 from data_pipeline.terminology.glossary.tbx import read_tbx
@@ -48,6 +49,18 @@ class Glossary:
         """About one entry in `one_in`, chosen by a hash of its source and not by file order."""
         kept = [entry for entry in self.entries if zlib.crc32(entry.source.encode()) % one_in == 0]
         return Glossary(kept, self.languages, self.avoid)
+
+    @classmethod
+    def from_rows(
+        cls, rows: Iterable[dict[str, Any]], source_lang: str, target_lang: str
+    ) -> "Glossary":
+        """From rows as a JSONL glossary has them: `{"source": "customer", "target": "Debitor"}`."""
+        concepts = [
+            concept
+            for number, row in enumerate(rows, 1)
+            for concept in concepts_in_row(row, f"entry {number}")
+        ]
+        return cls(merge(concepts), (source_lang, target_lang), global_bans(concepts))
 
     @classmethod
     @without_cycle_collection()

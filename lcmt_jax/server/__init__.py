@@ -1,0 +1,1 @@
+"""An HTTP server that speaks DeepL's protocol. It uses only what `lcmt_jax` exports."""

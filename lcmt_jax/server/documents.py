@@ -1,0 +1,148 @@
+"""Translates uploaded documents one at a time, and keeps each result until it is fetched."""
+
+import dataclasses
+import hashlib
+import hmac
+import itertools
+import secrets
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from starlette.exceptions import HTTPException
+
+from lcmt_jax import Glossary, InputError, Request, Translation
+from lcmt_jax.server import limits
+from lcmt_jax.server.batcher import Batcher
+from lcmt_jax.server.database import Database
+from lcmt_jax.server.engines import Engine, Segment
+from lcmt_jax.server.errors import INTERNAL_ERROR, log_failure
+from lcmt_jax.server.responses import DocumentHandle, DocumentStatus
+
+_SEGMENTS_AT_ONCE = 128
+_PROBLEMS_LISTED = 1000
+_NOT_FOUND = "there is no document with this id and key; it may have been downloaded, or expired"
+
+
+class Upload(NamedTuple):
+    """A document to translate, with the engine and the glossary that were chosen for it."""
+
+    name: str
+    content: bytes
+    engine: Engine
+    glossary: Glossary | None
+
+
+class Documents:
+    """The documents that wait or are in progress, in memory, and the finished ones, on disk."""
+
+    def __init__(self, database: Database, batcher: Batcher) -> None:
+        self._database, self._batcher = database, batcher
+        self._unfinished, self._lock = dict[tuple[str, str], DocumentStatus](), threading.Lock()
+        self._worker = ThreadPoolExecutor(1, "documents")
+        self.characters = 0
+
+    def add(self, upload: Upload) -> DocumentHandle:
+        id_, key = secrets.token_hex(16).upper(), secrets.token_hex(32).upper()
+        with self._database.transaction() as connection:
+            [stored] = connection.execute("SELECT count(*) FROM documents").fetchone()
+        with self._lock:
+            if len(self._unfinished) >= limits.WAITING_DOCUMENTS:
+                raise HTTPException(429, "too many documents are waiting; try again shortly")
+            if stored >= limits.STORED_DOCUMENTS:
+                raise HTTPException(429, "too many documents are finished; download them first")
+            status = self._unfinished[id_, _digest(key)] = DocumentStatus(document_id=id_)
+        self._worker.submit(self._run, upload, status, _digest(key))
+        return DocumentHandle(document_id=id_, document_key=key)
+
+    def status(self, id_: str, key: str) -> DocumentStatus:
+        if status := self._unfinished.get((id_, _digest(key))):
+            return status.model_copy()
+        with self._database.transaction() as connection:
+            query = "SELECT key_digest, status FROM documents WHERE id = ? AND expires > ?"
+            row = connection.execute(query, (id_, time.time())).fetchone()
+        if not (row and hmac.compare_digest(row[0], _digest(key))):
+            raise HTTPException(404, _NOT_FOUND)
+        return DocumentStatus.model_validate_json(row[1])
+
+    def take(self, id_: str, key: str) -> tuple[str, bytes]:
+        """The name and content of a translated document, which is then deleted."""
+        status = self.status(id_, key)
+        if status.status == "error":
+            raise InputError(status.error_message)
+        if status.status != "done":
+            raise HTTPException(503, "the document is not translated yet; ask for its status")
+        with self._database.transaction(writes=True) as connection:
+            query = "SELECT name, content FROM documents WHERE id = ?"
+            if not (row := connection.execute(query, (id_,)).fetchone()):
+                raise HTTPException(404, _NOT_FOUND)
+            connection.execute("DELETE FROM documents WHERE id = ?", (id_,))
+        return row
+
+    def delete_expired(self) -> None:
+        with self._database.transaction(writes=True) as connection:
+            connection.execute("DELETE FROM documents WHERE expires <= ?", (time.time(),))
+
+    def close(self) -> None:
+        """Finishes the documents that were accepted. The next start offers their results."""
+        self._worker.shutdown()
+
+    def _run(self, upload: Upload, status: DocumentStatus, key_digest: str) -> None:
+        status.status, content = "translating", None
+        try:
+            content, final = self._translate(upload, status)
+        except Exception as error:
+            if not isinstance(error, InputError):
+                log_failure(error)
+            message = str(error) if isinstance(error, InputError) else INTERNAL_ERROR
+            final = status.model_copy(update={"status": "error", "error_message": message})
+        expires = time.time() + limits.DOCUMENT_SECONDS
+        try:
+            row = (final.document_id, key_digest, expires, upload.name, final.model_dump_json())
+            with self._database.transaction(writes=True) as connection:
+                connection.execute("INSERT INTO documents VALUES (?,?,?,?,?,?)", (*row, content))
+        except Exception as error:
+            log_failure(error)
+        with self._lock:
+            del self._unfinished[final.document_id, key_digest]
+
+    def _translate(self, upload: Upload, status: DocumentStatus) -> tuple[bytes, DocumentStatus]:
+        translator, before = upload.engine.translator, self.characters
+
+        def queued(requests: Iterable[Request]) -> Iterator[Translation]:
+            segments = (Segment(r, upload.glossary, wants_matches=False) for r in requests)
+            while chunk := list(itertools.islice(segments, _SEGMENTS_AT_ONCE)):
+                sizes, work = [segment.size for segment in chunk], upload.engine.translating
+                self.characters += sum(sizes)
+                future = self._batcher.submit(work, chunk, sizes, may_refuse=False)
+                yield from (result.translation for result in future.result())
+
+        def progress(done: int, total: int) -> None:
+            status.units_done, status.units = done, total
+
+        result = translator.translate_document(
+            upload.content,
+            name=upload.name,
+            file_format=translator.document_formats()[ending_of(upload.name)],
+            progress=progress,
+            translate=queued,
+            glossary=upload.glossary,
+        )
+        changes = {
+            "status": "done",
+            "billed_characters": self.characters - before,
+            "problems": result.problems[:_PROBLEMS_LISTED],
+            "counts": dataclasses.asdict(result.counts),
+        }
+        return result.content, status.model_copy(update=changes)
+
+
+def ending_of(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()

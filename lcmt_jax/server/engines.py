@@ -1,0 +1,81 @@
+"""A loaded model, and what it does to a batch of segments."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lcmt_jax import Glossary, InputError, Request, TermMatch, Translation, Translator
+from lcmt_jax.server import limits
+from lcmt_jax.server.batcher import Work
+from lcmt_jax.server.dictionaries import Pair, language_of
+from lcmt_jax.server.errors import INTERNAL_ERROR
+
+
+class Segment(NamedTuple):
+    """A line to translate or, with a `translation`, to check or repair."""
+
+    request: Request
+    glossary: Glossary | None
+    translation: str | None = None
+    wants_matches: bool = True
+
+    @property
+    def size(self) -> int:
+        return len(self.request.source)
+
+
+class Result(NamedTuple):
+    translation: Translation
+    matches: Sequence[TermMatch] = ()
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Engine:
+    """A translator, and its glossary for the requests that name none."""
+
+    translator: Translator
+    default_glossary: Glossary | None = None
+
+    @property
+    def pair(self) -> Pair:
+        source, target = map(language_of, self.translator.languages)
+        return source, target
+
+    @property
+    def translating(self) -> Work:
+        return Work(self._translate, _failed)
+
+    @property
+    def checking(self) -> Work:
+        return Work(self._check, _failed)
+
+    def _translate(self, segments: Sequence[Segment]) -> list[Result]:
+        usable = [segment for segment in segments if segment.size <= limits.SEGMENT_CHARACTERS]
+        requests, glossaries = [s.request for s in usable], [s.glossary for s in usable]
+        found = iter(self.translator.translate_together(requests, glossaries))
+        too_long = f"has over {limits.SEGMENT_CHARACTERS:,} characters without a break; split it"
+        return [
+            self._result(segment, next(found))
+            if segment.size <= limits.SEGMENT_CHARACTERS
+            else _failed(segment, too_long)
+            for segment in segments
+        ]
+
+    def _check(self, segments: Sequence[Segment]) -> list[Result]:
+        check = self.translator.check_translation
+        return [
+            self._result(s, check(s.request.source, s.translation or "", s.glossary))
+            for s in segments
+        ]
+
+    def _result(self, segment: Segment, translation: Translation) -> Result:
+        if segment.glossary and segment.wants_matches:
+            return Result(translation, self.translator.match_terms(translation, segment.glossary))
+        return Result(translation)
+
+
+def _failed(segment: Segment, reason: str = INTERNAL_ERROR) -> Result:
+    refused = Translation.refused(segment.request, InputError(reason))
+    if segment.translation is not None:
+        refused = dataclasses.replace(refused, text=segment.translation)
+    return Result(refused)

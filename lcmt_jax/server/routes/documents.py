@@ -1,0 +1,65 @@
+"""Uploading a document, asking for its status, and downloading its translation."""
+
+import urllib.parse
+from typing import Annotated
+
+import pydantic
+from fastapi import APIRouter, File, Response
+
+from lcmt_jax import InputError, Translator
+from lcmt_jax.server import limits
+from lcmt_jax.server.documents import Upload, ending_of
+from lcmt_jax.server.errors import too_large
+from lcmt_jax.server.parameters import DocumentKey, DocumentParameters, Entry, EntryList, base_name
+from lcmt_jax.server.responses import DocumentHandle, DocumentStatus
+from lcmt_jax.server.service import CurrentService
+
+router = APIRouter(tags=["Documents"])
+
+_ENTRIES = pydantic.TypeAdapter[list[Entry]](EntryList)
+
+
+class FileResponse(Response):
+    media_type = "application/octet-stream"
+
+
+@router.post("/v2/document")
+def upload_document(
+    given: Annotated[DocumentParameters, File()], service: CurrentService
+) -> DocumentHandle:
+    name = base_name(given.filename or given.file.filename)
+    if (ending := ending_of(name)) not in (endings := Translator.document_formats()):
+        raise InputError(f"{name}: cannot be translated; upload one of {', '.join(endings)}")
+    if given.output_format and endings.get(f".{given.output_format.lower()}") != endings[ending]:
+        raise InputError("output_format: a document keeps its format; leave it out")
+    if len(content := given.file.file.read(limits.DOCUMENT_BYTES + 1)) > limits.DOCUMENT_BYTES:
+        raise too_large(name, limits.DOCUMENT_BYTES, "split it")
+    engine = service.engine(given.source_lang, given.target_lang)
+    glossary = service.glossary(engine, given, _entries(given.glossary_entries))
+    return service.documents.add(Upload(name, content, engine, glossary))
+
+
+@router.post("/v2/document/{document_id}", response_model_exclude_none=True)
+def document_status(
+    document_id: str, given: DocumentKey, service: CurrentService
+) -> DocumentStatus:
+    return service.documents.status(document_id, given.document_key)
+
+
+@router.post(
+    "/v2/document/{document_id}/result",
+    response_class=FileResponse,
+    responses={503: {"description": "It is not translated yet."}},
+)
+def download_document(document_id: str, given: DocumentKey, service: CurrentService) -> Response:
+    """The translated document, which is then deleted."""
+    name, content = service.documents.take(document_id, given.document_key)
+    disposition = f"attachment; filename*=UTF-8''{urllib.parse.quote(name, safe='')}"
+    return FileResponse(content, headers={"Content-Disposition": disposition})
+
+
+def _entries(text: str | None) -> list[Entry] | None:
+    try:
+        return None if text is None else _ENTRIES.validate_json(text)
+    except pydantic.ValidationError as error:
+        raise InputError(f"glossary_entries: {error.errors()[0]['msg']}") from None
