@@ -19,6 +19,7 @@ LONG_SEGMENT = 2000
 """Past this many characters, a segment ends with its sentence."""
 
 _SIMPLE_TAG = regex.compile(r"</?g\d+>|<x\d+/>")
+_ESCAPED_TAG = regex.compile(r"&lt;([/gx\d]+)&gt;")
 _ANY_BREAK = regex.compile(rf"(?:{PLACEHOLDER.pattern})(*SKIP)(*FAIL)|[\r\n\t\u2028\u2029]")
 _SENTENCE_BREAK = regex.compile(r"(?<=\w\w\w[.!?])\s(?=\s*\p{Lu})")
 _HTML_BLOCKS = regex.compile(
@@ -71,9 +72,7 @@ class Fragment:
     def written(self, text: str) -> str:
         """A segment's translation, or its beginning, with the fragment's tags and escapes."""
         escaped = html.escape(text, quote=False) if self._how.markup else text
-        return regex.sub(
-            r"&lt;([/gx\d]+)&gt;", lambda m: self._tags.get(f"<{m[1]}>", m[0]), escaped
-        )
+        return _ESCAPED_TAG.sub(lambda tag: self._tags.get(f"<{tag[1]}>", tag[0]), escaped)
 
     def described(self, message: str) -> str:
         """A message about a segment, with the fragment's tags in place of the simple ones."""
@@ -174,14 +173,12 @@ def _segment_ends(tokens: Sequence[Token], how: Splitting) -> set[int]:
 
 
 def _outline(tokens: Sequence[Token]) -> Iterator[int]:
-    """The tags between `<title>Fees</title><par>They rise.</par>`, but not of `<b>A</b> <i>B</i>`."""
+    """The tags that part `<h>Fees</h><p>They rise.</p>`, but not those of `<b>A</b> <i>B</i>`."""
     words = [index for index, token in enumerate(tokens) if token.text.strip()]
     for left, right in itertools.pairwise(words):
-        paired = [
-            (i, p < i) for i in range(left + 1, right) if (p := tokens[i].partner) is not None
-        ]
-        closing = [i for i, closes in paired if closes and (tokens[i].partner or 0) < left]
-        opening = [i for i, closes in paired if not closes and (tokens[i].partner or 0) > right]
+        partners = {i: p for i in range(left, right) if (p := tokens[i].partner) is not None}
+        closing = [index for index, partner in partners.items() if partner < left]
+        opening = [index for index, partner in partners.items() if partner > right]
         if closing and opening:
             start = tokens[right].text.lstrip()
             last = tokens[left].text.rstrip()

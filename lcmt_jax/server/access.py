@@ -23,7 +23,7 @@ def is_loopback(host: str) -> bool:
 
 
 class AccessControl:
-    """Middleware that refuses a request before its body is read, and keeps errors out of the log."""
+    """Middleware that refuses a request before reading it, and logs errors without their text."""
 
     def __init__(self, app: ASGIApp, key: str | None) -> None:
         self._app, self._digest = app, _digest(key.encode()) if key else None

@@ -12,16 +12,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lcmt_jax.server import limits
 from lcmt_jax.server.errors import error_response, too_large
 
-FORM, JSON, MULTIPART = (
-    "application/x-www-form-urlencoded",
-    "application/json",
-    "multipart/form-data",
-)
+FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _MOST_FIELDS = 2 * limits.TEXTS
 
 
 class BodyReader:
-    """Middleware after which a body is within its limit, and is valid JSON unless it is multipart."""
+    """Middleware after which a body is within its limit, and is either multipart or JSON."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
