@@ -19,7 +19,14 @@ from lcmt_jax.server.engines import Engine
 from lcmt_jax.server.errors import add_error_handlers
 from lcmt_jax.server.page_routes import add_page
 from lcmt_jax.server.responses import Error
-from lcmt_jax.server.routes import documents, glossaries, glossary_files, information, texts
+from lcmt_jax.server.routes import (
+    documents,
+    glossaries,
+    glossary_export,
+    glossary_files,
+    information,
+    texts,
+)
 from lcmt_jax.server.service import Service
 
 _SECONDS_BETWEEN_SWEEPS = 60
@@ -49,7 +56,7 @@ def create_app(engines: Sequence[Engine], database: Database, key: str | None = 
     )
     app.state.needs_key = bool(key)
     errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}}
-    for module in (texts, glossaries, glossary_files, documents, information):
+    for module in (texts, glossaries, glossary_files, glossary_export, documents, information):
         app.include_router(module.router, dependencies=[Security(_KEY)], responses=errors)
     add_page(app)
     add_error_handlers(app)
