@@ -1,5 +1,6 @@
 import hashlib
 import os
+import shutil
 import tarfile
 import tempfile
 from pathlib import Path
@@ -123,3 +124,24 @@ def news(tmp_path, monkeypatch):
         }
         for key, value in changes.items():
             monkeypatch.setattr(dataset, key, value)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, which stays off the network."""
+    from selenium import webdriver
+
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("chromium and chromedriver are not on the PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --window-size=1300,900"
+    )
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in (*flags.split(), *["--no-sandbox"] * is_root):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver

@@ -1,34 +1,14 @@
 """The report's page in headless Chromium."""
 
-import os
 import shutil
 
 import pytest
 from made_up_runs import MARKUP, SENTENCES, make_run
-from selenium import webdriver
 from selenium.webdriver.support.select import Select
 
 from lcmt_jax.commands.cli import main
 
 NAME = '<img src=x onerror="document.title=2"> $\\frac$ _日本'
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --window-size=1300,900"
-)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not on the PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in (*FLAGS.split(), *["--no-sandbox"] * is_root):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
 
 
 @pytest.fixture(scope="module")

@@ -29,8 +29,7 @@ export function showTerms({ terms, unmet, skipped }, openEntry) {
   }
   // `unmet` also has what is no term: a banned word, a lost number, or why nothing was translated.
   const missing = terms.filter((term) => term.span === null);
-  const isTerm = (problem) => missing.some(({ target }) => ` | ${problem} | `.includes(` | ${target} | `));
-  const others = unmet.filter((problem) => !isTerm(problem));
+  const others = unmet.filter((problem) => !missing.some((term) => term.target === problem));
   const note = (kind, text) => items.set(text, element("span", { className: `term ${kind}` }, text));
   for (const problem of others) note("unmet", `⚠ ${problem}`);
   for (const match of skipped) note("skipped", `Not applied: ${match.source} → ${match.target} (${match.reason})`);
