@@ -152,7 +152,7 @@ def test_a_stale_request_is_aborted_and_a_failed_one_can_be_repeated(page):
     page("#text-notice button").click()
     page.held(4)
     page.answer(3, 413, message=MARKUP)
-    assert page("[data-state=error] .error p").text == MARKUP
+    assert page("[data-state=error] .error p").text == f"The server refused this: {MARKUP}"
 
 
 def test_the_glossary_is_edited_by_keyboard_and_kept(page, server):

@@ -24,7 +24,7 @@ async function send(path, body, signal) {
   }
   if (response.status === 429) throw new Error("The server is busy. Try again in a moment.");
   const { message } = await response.json().catch(() => ({}));
-  throw new Error(message ?? `The server answered with status ${response.status}.`);
+  throw new Error(`The server refused this: ${message ?? `status ${response.status}`}`);
 }
 
 const json = async (...request) => (await send(...request)).json();
