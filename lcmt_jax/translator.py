@@ -31,7 +31,7 @@ from lcmt_jax.inference.engine.shortlist import shortlist_for
 from lcmt_jax.inference.engine.text_model import TextModel
 from lcmt_jax.inference.engine.warm_up import warm_up
 from lcmt_jax.inference.options import TranslationOptions
-from lcmt_jax.inference.probes import probe_for
+from lcmt_jax.inference.probes import probe_for, warming_input
 from lcmt_jax.inference.reuse import translate_with_memory
 from lcmt_jax.inference.segmentation import validate
 from lcmt_jax.inference.shared_batch import translate_together
@@ -83,7 +83,8 @@ class Translator:
 
     `load` creates one, `translate` takes a list of sentences, and `stream` takes input of any size.
     Each result is a `Translation`, which has the text, where each term is in it, and what is unmet.
-    `translate_document` takes a file, such as a web page or an app's messages.
+    `translate_document` takes a file, such as a web page or an app's messages. Threads may share
+    a translator, and take turns on the devices.
 
     Example:
         translator = Translator.load("google-t5/t5-small", source_lang="en", target_lang="de")
@@ -166,9 +167,14 @@ class Translator:
     def warm_up(self) -> None:
         """Compiles all that later calls with the default options need, so that none of them waits.
 
-        The search then keeps to a few array shapes, which suit a server better than a large file.
+        The search then keeps to a few array shapes, which suit a server better than a large file,
+        and refuses the rare sentence whose terms do not fit them.
         """
-        warm_up(self._text_model, self.model.decode)
+        warm_up(self._text_model, self.model.decode, self.model.max_length)
+        # Lexicons, taggers and plural rules load when they are first needed.
+        self._phrases.inflector.paradigm("test", False)
+        sentences, glossary = warming_input(self.languages)
+        self.translate(sentences, glossary=glossary)
 
     def with_params(self, params: Params) -> "Translator":
         """A copy of this translator with other weights. The two share their word forms."""

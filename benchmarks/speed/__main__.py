@@ -10,7 +10,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks.speed import pretrained
+from benchmarks.speed import pretrained, server
 from benchmarks.speed.contenders import Figures, alternate, ours, peer
 from benchmarks.speed.shapes import SHAPES
 from data_pipeline.support.cores import usable_cores
@@ -20,6 +20,7 @@ ROWS = 128
 SECTIONS = (
     *("training_small", "pipeline", "decoding_small", "forced", "modes", "start", "growth"),
     *("training_base", "decoding_base", "long_input", "t5_start", "t5_small", "t5_base"),
+    *("server", "server_load"),
 )
 RATIOS = {
     "train_vs_fastest_peer": ("training_small", "ours", "marian", "sockeye"),
@@ -39,7 +40,7 @@ def ratios(figures: Figures) -> dict[str, float]:
         if contenders[0] in figures.get(section, ()):
             rate, *others = (figures[section][c]["sentences_a_second"] for c in contenders)
             found[name] = rate / max(others)
-    return found | pretrained.ratios(figures)
+    return found | pretrained.ratios(figures) | server.ratios(figures)
 
 
 def on_device(arguments: argparse.Namespace) -> Figures:
@@ -65,7 +66,10 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--peers", help="the Python that has the peers; for device, just PyTorch")
     parser.add_argument("--fairseq", help="the Python that has fairseq")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--sentences", type=int, help="for t5_small and t5_base (default: all 500)")
+    parser.add_argument(
+        "--sentences", type=int, help="for t5_small, t5_base and server (default: all)"
+    )
+    parser.add_argument("--requests", type=int, default=5000, help="for server_load")
     parser.add_argument("--dtype", default="bfloat16", help="for device (default: %(default)s)")
     parser.add_argument("--shape", choices=SHAPES, default="base", help="for device")
     parser.add_argument("--rows", type=int, help=f"on each device, for device (default: {ROWS})")
@@ -81,6 +85,12 @@ def parse() -> argparse.Namespace:
 def measure(name: str, arguments: argparse.Namespace, scratch: Path) -> Figures:
     if name == "device":
         return on_device(arguments)
+    if name.startswith("server"):
+        examples = server.read_examples(Path(os.environ["LCMT_TEST_DATA"], "en-de"))
+        if name == "server_load":
+            return server.load(examples, arguments.requests, scratch)
+        examples = examples[: arguments.sentences]
+        return server.speed(examples, arguments.peers, scratch, arguments.repeats)
     if name.startswith("t5_"):
         test_set = Path(os.environ["LCMT_TEST_DATA"], "en-de", "test.terms.jsonl")
         if name == "t5_start":

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from starlette.exceptions import HTTPException
 
 from lcmt_jax.server import limits
-from lcmt_jax.server.errors import log_failure
+from lcmt_jax.server.errors import reason_for
 
 SHARE = 4000
 """The most characters that one request adds to a batch, so that a long one delays no other much."""
@@ -27,11 +27,11 @@ class Work(NamedTuple):
 
     Attributes:
         run: From items to a result for each.
-        failed: The result for an item on which `run` raises an error.
+        failed: The result for an item on which `run` raises an error, given the reason.
     """
 
     run: Callable[[Sequence[Any]], Sequence[Any]]
-    failed: Callable[[Any], Any]
+    failed: Callable[[Any, str], Any]
 
 
 @dataclasses.dataclass(eq=False)
@@ -125,6 +125,5 @@ def _outliving_errors(work: Work, items: Sequence[Any]) -> Sequence[Any]:
         return work.run(items)
     except Exception as error:
         if not (half := len(items) // 2):
-            log_failure(error)
-            return [work.failed(items[0])]
+            return [work.failed(items[0], reason_for(error))]
     return [*_outliving_errors(work, items[:half]), *_outliving_errors(work, items[half:])]

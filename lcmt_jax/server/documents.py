@@ -1,6 +1,5 @@
 """Translates uploaded documents one at a time, and keeps each result until it is fetched."""
 
-import dataclasses
 import hashlib
 import hmac
 import itertools
@@ -9,31 +8,21 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
-from lcmt_jax import Glossary, InputError, Request, Translation
+from lcmt_jax import InputError, Request, Translation
 from lcmt_jax.server import limits
 from lcmt_jax.server.batcher import Batcher
 from lcmt_jax.server.database import Database
-from lcmt_jax.server.engines import Engine, Segment
-from lcmt_jax.server.errors import INTERNAL_ERROR, log_failure
+from lcmt_jax.server.document_formats import Upload, translate_upload
+from lcmt_jax.server.engines import Segment
+from lcmt_jax.server.errors import log_failure, reason_for
 from lcmt_jax.server.responses import DocumentHandle, DocumentStatus
 
 _SEGMENTS_AT_ONCE = 128
 _PROBLEMS_LISTED = 1000
 _NOT_FOUND = "there is no document with this id and key; it may have been downloaded, or expired"
-
-
-class Upload(NamedTuple):
-    """A document to translate, with the engine and the glossary that were chosen for it."""
-
-    name: str
-    content: bytes
-    engine: Engine
-    glossary: Glossary | None
 
 
 class Documents:
@@ -95,9 +84,7 @@ class Documents:
         try:
             content, final = self._translate(upload, status)
         except Exception as error:
-            if not isinstance(error, InputError):
-                log_failure(error)
-            message = str(error) if isinstance(error, InputError) else INTERNAL_ERROR
+            message = reason_for(error)
             final = status.model_copy(update={"status": "error", "error_message": message})
         expires = time.time() + limits.DOCUMENT_SECONDS
         try:
@@ -110,7 +97,7 @@ class Documents:
             del self._unfinished[final.document_id, key_digest]
 
     def _translate(self, upload: Upload, status: DocumentStatus) -> tuple[bytes, DocumentStatus]:
-        translator, before = upload.engine.translator, self.characters
+        before = self.characters
 
         def queued(requests: Iterable[Request]) -> Iterator[Translation]:
             segments = (Segment(r, upload.glossary, wants_matches=False) for r in requests)
@@ -123,25 +110,14 @@ class Documents:
         def progress(done: int, total: int) -> None:
             status.units_done, status.units = done, total
 
-        result = translator.translate_document(
-            upload.content,
-            name=upload.name,
-            file_format=translator.document_formats()[ending_of(upload.name)],
-            progress=progress,
-            translate=queued,
-            glossary=upload.glossary,
-        )
+        result = translate_upload(upload, queued, progress)
         changes = {
             "status": "done",
             "billed_characters": self.characters - before,
             "problems": result.problems[:_PROBLEMS_LISTED],
-            "counts": dataclasses.asdict(result.counts),
+            "counts": result.counts,
         }
         return result.content, status.model_copy(update=changes)
-
-
-def ending_of(name: str) -> str:
-    return PurePosixPath(name).suffix.lower()
 
 
 def _digest(key: str) -> str:

@@ -1,6 +1,7 @@
 """A loaded model, and what it does to a batch of segments."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ from lcmt_jax import Glossary, InputError, Request, TermMatch, Translation, Tran
 from lcmt_jax.server import limits
 from lcmt_jax.server.batcher import Work
 from lcmt_jax.server.dictionaries import Pair, language_of
-from lcmt_jax.server.errors import INTERNAL_ERROR
 
 
 class Segment(NamedTuple):
@@ -21,7 +21,7 @@ class Segment(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.request.source)
+        return max(len(self.request.source), len(self.translation or ""))
 
 
 class Result(NamedTuple):
@@ -49,6 +49,10 @@ class Engine:
     def checking(self) -> Work:
         return Work(self._check, _failed)
 
+    @property
+    def repairing(self) -> Work:
+        return Work(self._repair, _failed)
+
     def _translate(self, segments: Sequence[Segment]) -> list[Result]:
         usable = [segment for segment in segments if segment.size <= limits.SEGMENT_CHARACTERS]
         requests, glossaries = [s.request for s in usable], [s.glossary for s in usable]
@@ -68,13 +72,22 @@ class Engine:
             for s in segments
         ]
 
+    def _repair(self, segments: Sequence[Segment]) -> list[Result]:
+        results: list[Result] = []
+        for glossary, run in itertools.groupby(segments, lambda segment: segment.glossary):
+            own = list(run)
+            sources, texts = [s.request.source for s in own], [s.translation or "" for s in own]
+            found = self.translator.repair(sources, texts, glossary=glossary)
+            results += map(self._result, own, found)
+        return results
+
     def _result(self, segment: Segment, translation: Translation) -> Result:
         if segment.glossary and segment.wants_matches:
             return Result(translation, self.translator.match_terms(translation, segment.glossary))
         return Result(translation)
 
 
-def _failed(segment: Segment, reason: str = INTERNAL_ERROR) -> Result:
+def _failed(segment: Segment, reason: str) -> Result:
     refused = Translation.refused(segment.request, InputError(reason))
     if segment.translation is not None:
         refused = dataclasses.replace(refused, text=segment.translation)

@@ -32,6 +32,14 @@ def log_failure(error: BaseException) -> None:
     logger.error("A request failed with %s at\n%s", type(error).__name__, frames)
 
 
+def reason_for(error: Exception) -> str:
+    """What a client is told. An error that is not its own mistake is logged."""
+    if isinstance(error, InputError):
+        return str(error)
+    log_failure(error)
+    return INTERNAL_ERROR
+
+
 def add_error_handlers(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> JSONResponse:

@@ -40,6 +40,7 @@ class TextResult(BaseModel):
     terms: list[TermResult]
     unmet: list[str] = Field(description="What is wrong with the text. Empty if all is well.")
     skipped: list[Skipped]
+    changed: bool | None = Field(None, description="Of a repair: whether the text is new.")
 
 
 class TextResults(BaseModel):

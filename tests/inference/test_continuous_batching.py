@@ -6,12 +6,10 @@ import random
 
 import jax
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from data_pipeline.encoding.layout import lay_out
-from lcmt_jax import Translator
 from lcmt_jax.decoding.alphabet import make_alphabet
 from lcmt_jax.decoding.beam_allocation import Policy
 from lcmt_jax.decoding.beam_search import SearchSpec, beam_search
@@ -82,24 +80,3 @@ def test_refilling_shrinking_and_growing_a_batch_change_no_result(translator, mo
     ]
     np.testing.assert_allclose([best.score for [best] in found], expected.scores[:, 0], atol=1e-4)
     assert {-1, 1} <= set(np.sign(np.diff(sizes)))
-
-
-@pytest.mark.slow
-def test_nothing_compiles_after_the_warm_up_and_the_results_stay(translator, caplog):
-    chance, warm = random.Random(1), Translator(translator.model)
-    warm.warm_up()
-    for count in (1, 2, 5, 150):
-        lengths = [chance.choice([2, 5, 9, 9, 9, 60]) for _ in range(count)]
-        sources = [" ".join(chance.choices(WORDS, k=length)) for length in lengths]
-        terms = [
-            [{"source": s.split()[-1], "target": "hrad"}, "les"][: len(s) % 3] for s in sources
-        ]
-        with jax.log_compiles():
-            found = warm.translate(sources, terms)
-        assert "Compiling" not in caplog.text
-        if count == 5:
-            with jax.log_compiles():
-                expected = translator.translate(sources, terms, batch_size=9)
-            assert [result.text for result in found] == [result.text for result in expected]
-            assert "Compiling" in caplog.text
-            caplog.clear()

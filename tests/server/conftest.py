@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from lcmt_jax import Glossary
+from lcmt_jax import Glossary, Translation, Translator
 from lcmt_jax.server.app import create_app
 from lcmt_jax.server.database import Database
 from lcmt_jax.server.engines import Engine
@@ -67,3 +67,29 @@ def serve(translator, tmp_path):
             return stack.enter_context(contextlib.closing(running))
 
         yield start
+
+
+class GatedTranslator(Translator):
+    """Copies its input in capitals, but only while its gate is open, and records each batch."""
+
+    def __init__(self, model):
+        super().__init__(model)
+        self.gate, self.batches = threading.Semaphore(0), []
+
+    def open(self):
+        self.gate.release(10_000)
+
+    def translate_together(self, requests, glossaries):
+        self.batches.append([request.source for request in requests])
+        assert self.gate.acquire(timeout=PATIENCE)
+        if crashing := [source for source in self.batches[-1] if "crash" in source]:
+            raise RuntimeError(crashing[0])
+        return [Translation(r.source, r.source.upper(), [], [], 0.0) for r in requests]
+
+
+@pytest.fixture
+def gated(translator, serve):
+    """A translator for `serve`. Its gate opens at the end, so that its server can close."""
+    gated = GatedTranslator(translator.model)
+    yield gated
+    gated.open()

@@ -1,6 +1,7 @@
 """Times CTranslate2 or transformers on a published T5."""
 
 import json
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -54,6 +55,24 @@ def ctranslate(job: Job) -> Job:
     return _timed(job, translate)
 
 
+def ctranslate_singly(job: Job) -> Job:
+    """The median time for a sentence that comes alone, from text to text."""
+    import ctranslate2
+
+    pieces, seconds = _pieces(job), []
+    translator = ctranslate2.Translator(
+        job["converted"], compute_type=job["dtype"], intra_threads=job["threads"]
+    )
+    for source in job["sources"][:1] + job["sources"]:
+        began, row = time.perf_counter(), [*pieces.encode(PREFIX + source, out_type=str), "</s>"]
+        [result] = translator.translate_batch(
+            [row], beam_size=job["beam"], max_decoding_length=LONGEST
+        )
+        pieces.decode(result.hypotheses[0])
+        seconds.append(time.perf_counter() - began)
+    return {"seconds": statistics.median(seconds[1:])}
+
+
 def transformers(job: Job) -> Job:
     import torch
     from transformers import T5ForConditionalGeneration
@@ -78,5 +97,6 @@ def transformers(job: Job) -> Job:
 
 
 if __name__ == "__main__":
-    action = {a.__name__: a for a in (convert, ctranslate, transformers)}[sys.argv[1]]
+    actions = (convert, ctranslate, ctranslate_singly, transformers)
+    action = {a.__name__: a for a in actions}[sys.argv[1]]
     print(json.dumps(action(json.load(sys.stdin))))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from lcmt_jax.devices.hosts import DEVICES
 from lcmt_jax.inference.engine import fixed_shapes
 from lcmt_jax.inference.engine.batching import Queue, SearchSize, queues_of
 from lcmt_jax.inference.engine.continuous_batching import ContinuousBatch
+from lcmt_jax.inference.engine.fixed_shapes import FixedShapes
 from lcmt_jax.inference.engine.shortlist import Shortlist
 from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
 
@@ -41,7 +43,8 @@ class Runner:
     """A model's weights on this host's devices, which searches sentences that are encoded.
 
     Attributes:
-        has_fixed_shapes: Whether it keeps to the few array shapes of `fixed_shapes.py`.
+        fixed_shapes: The few array shapes that it keeps to, if it does.
+        lock: Is held while the devices run, so that threads take turns and add no memory.
     """
 
     def __init__(
@@ -52,7 +55,8 @@ class Runner:
             shortlist.with_output_layer(params) if shortlist else params,
             alphabet,
         )
-        self.has_fixed_shapes = False
+        self.fixed_shapes: FixedShapes | None = None
+        self.lock = threading.Lock()
 
     @functools.cached_property
     def _mesh(self) -> jax.sharding.Mesh:
@@ -66,8 +70,11 @@ class Runner:
         self, encoded: Sequence[Encoded], spec: SearchSpec, batch_size: int
     ) -> list[FinishedHypotheses]:
         """Each sentence's n-best list, in pieces of the whole vocabulary."""
-        search = self._in_fixed_shapes if self.has_fixed_shapes else self._in_fitting_shapes
-        found = search(encoded, spec, batch_size)
+        with self.lock:
+            if self.fixed_shapes:
+                found = self._in_fixed_shapes(encoded, spec, batch_size, self.fixed_shapes)
+            else:
+                found = self._in_fitting_shapes(encoded, spec, batch_size)
         return [found[index] for index in range(len(encoded))]
 
     def _in_fitting_shapes(
@@ -81,7 +88,7 @@ class Runner:
         return found
 
     def _in_fixed_shapes(
-        self, encoded: Sequence[Encoded], spec: SearchSpec, batch_size: int
+        self, encoded: Sequence[Encoded], spec: SearchSpec, batch_size: int, shapes: FixedShapes
     ) -> _Found:
         """Whatever is unusual, or outruns the usual shape, is searched in one large shape."""
 
@@ -101,7 +108,7 @@ class Runner:
             results = self._search(limited(queue.sizes[0]), queue, spec).items()
             found |= {i: h for i, h in results if set(h.violations.tolist()) <= {0, EMPTY}}
         others = {index: item.size for index, item in enumerate(encoded) if index not in found}
-        for queue in fixed_shapes.large_queues(others):
+        for queue in shapes.large_queues(others):
             found |= self._search(limited(queue.sizes[0], extras=None), queue, spec)
         return {i: FinishedHypotheses(*(x[:wanted] for x in own)) for i, own in found.items()}
 

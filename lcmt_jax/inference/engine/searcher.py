@@ -18,6 +18,7 @@ from lcmt_jax.decoding.beam_search import EMPTY, FinishedHypotheses, SearchSpec
 from lcmt_jax.decoding.settings import DecodeSettings, OutputLimit
 from lcmt_jax.decoding.tables import Compiler
 from lcmt_jax.inference.engine.batching import SearchSize
+from lcmt_jax.inference.engine.fixed_shapes import NO_ROOM
 from lcmt_jax.inference.engine.runner import Encoded, Runner
 from lcmt_jax.inference.engine.shortlist import Shortlist, pieces_to_copy
 from lcmt_jax.model.interface import EncoderDecoder, Params
@@ -116,6 +117,7 @@ class Searcher:
             steps = sum(max(map(len, slot)) for slot in slot_pieces) + 1
             edges = lattice.edges_of(slot_pieces)
             size = SearchSize(lattice.level_of(edges), steps, steps, len(laid_out.pieces))
+            self._require_room(query, size, is_lattice=True)
             extras = self.shortlist and self.shortlist.extras(piece for *_, piece in edges)
             encoded.append(Encoded(laid_out, None, size, edges, extras))
         # All paths have the same content, so their scores need no length normalisation.
@@ -160,10 +162,16 @@ class Searcher:
         expected_steps = length - term_pieces + (tables.room if tables else 0)
         effort = len(self.vocabulary.encode_phrase(query.draft)) or expected_steps
         size = SearchSize(tables.level if tables else -1, effort, steps, length)
+        self._require_room(query, size, is_lattice=False)
         if not self.shortlist or tables:
             return Encoded(laid_out, tables, size)
         copied = pieces_to_copy(self.vocabulary, [query.source, *query.words])
         return Encoded(laid_out, None, size, extras=self.shortlist.extras(copied))
+
+    def _require_room(self, query: Query, size: SearchSize, *, is_lattice: bool) -> None:
+        shapes = self.runner.fixed_shapes
+        if shapes and not shapes.has_room(size, is_lattice=is_lattice):
+            raise InputError(NO_ROOM).at(query.place)
 
     def _distinct(self, hypotheses: FinishedHypotheses) -> list[Candidate]:
         best: dict[str, Candidate] = {}

@@ -11,9 +11,11 @@ from data_pipeline.encoding.layout import TEXT_ROLE, EncoderInput
 from data_pipeline.encoding.unknown import restore
 from data_pipeline.morphology.lemmatizers import Lemmatizer
 from data_pipeline.morphology.words import Span
+from data_pipeline.support.errors import InputError
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.inference.engine import alignment
 from lcmt_jax.inference.engine.alignment import PROBES, Alignment, Heads, Pieces
+from lcmt_jax.inference.engine.fixed_shapes import NO_ROOM
 from lcmt_jax.inference.engine.rescoring import Pair, force
 from lcmt_jax.inference.engine.searcher import Candidate, Query, Searcher, Slots
 
@@ -72,10 +74,12 @@ class TextModel:
     def rescore(self, pairs: Sequence[tuple[str, str]]) -> list[Scored]:
         """Scores and aligns each (source, translation) pair. Neither text may be empty."""
         scored: dict[int, Scored] = {}
-        for index, source, target, log_probs_T, readings_HxTxS in self._teacher_force(pairs):
-            attention_TxS = readings_HxTxS[self._heads.indices].mean(axis=0)
-            aligned = Alignment(pairs[index][0], source, pairs[index][1], target, attention_TxS)
-            scored[index] = Scored(log_probs_T.tolist(), target.spans, aligned)
+        heads = self._heads.indices if pairs else []
+        with self.searcher.runner.lock:
+            for index, source, target, log_probs_T, readings_HxTxS in self._teacher_force(pairs):
+                attention_TxS = readings_HxTxS[heads].mean(axis=0)
+                aligned = Alignment(pairs[index][0], source, pairs[index][1], target, attention_TxS)
+                scored[index] = Scored(log_probs_T.tolist(), target.spans, aligned)
         return [scored[index] for index in range(len(pairs))]
 
     @property
@@ -85,7 +89,8 @@ class TextModel:
 
     @functools.cached_property
     def _heads(self) -> Heads:
-        found = self._teacher_force([(probe, probe) for probe in PROBES])
+        with self.searcher.runner.lock:
+            found = list(self._teacher_force([(probe, probe) for probe in PROBES]))
         return alignment.choose_heads(
             [(PROBES[i], source, target, attention) for i, source, target, _, attention in found]
         )
@@ -102,7 +107,10 @@ class TextModel:
             ids = [*vocabulary.opening_ids, *source.ids, vocabulary.end_id]
             laid_out = EncoderInput(ids, list(range(len(ids))), [TEXT_ROLE] * len(ids))
             encoded.append(Pair(laid_out, [vocabulary.start_id, *target.ids, vocabulary.end_id]))
-        opening = len(vocabulary.opening_ids)
+        opening, runner = len(vocabulary.opening_ids), self.searcher.runner
+        longest = max((length for pair in encoded for length in pair.lengths), default=0)
+        if runner.fixed_shapes and longest > runner.fixed_shapes.longest_rescored:
+            raise InputError(f"a sentence {NO_ROOM}")
         for index, forced in force(self.searcher.model, self.searcher.params, encoded):
             attention = alignment.readings(forced.attention_HxTxS, opening, len(sources[index].ids))
             yield index, sources[index], targets[index], forced.log_probs_T, attention

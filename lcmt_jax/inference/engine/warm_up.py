@@ -3,17 +3,18 @@
 import jax
 
 from data_pipeline.terminology.patterns import Constraints, WordForms
+from data_pipeline.terminology.terms import MAX_TERMS
 from lcmt_jax.decoding.settings import DecodeSettings
 from lcmt_jax.inference.engine.batching import LONG_INPUT
-from lcmt_jax.inference.engine.fixed_shapes import LARGE
+from lcmt_jax.inference.engine.fixed_shapes import FixedShapes
 from lcmt_jax.inference.engine.rescoring import SHORTEST
 from lcmt_jax.inference.engine.searcher import Query
 from lcmt_jax.inference.engine.text_model import TextModel
 
 
-def warm_up(model: TextModel, settings: DecodeSettings) -> None:
+def warm_up(model: TextModel, settings: DecodeSettings, max_length: int) -> None:
     """From now on, searches with these settings use only shapes that are compiled."""
-    model.searcher.runner.has_fixed_shapes = True
+    shapes = model.searcher.runner.fixed_shapes = FixedShapes.for_sentences_of(max_length)
     vocabulary, devices = model.searcher.vocabulary, jax.local_device_count()
 
     def text_over(pieces: int) -> str:
@@ -25,11 +26,13 @@ def warm_up(model: TextModel, settings: DecodeSettings) -> None:
     short, long = Query("1", ""), Query(text_over(LONG_INPUT), "")
     for count in (1, devices + 1, 2 * settings.batch_size * devices):
         model.search([short] * count, settings, 1)
+        model.best_in_lattice([short] * count, [[["1", "2"]]] * count, settings)
     model.search([long], settings, 1)
-    model.best_in_lattice([short, long], [[["1", "2"]]] * 2, settings)
-    constraints = Constraints((((WordForms(("1",), (), True),),),))
-    model.constrained_search([short._replace(constraints=constraints)], settings, 1)
+    model.best_in_lattice([long], [[["1", "2"]]], settings)
+    for count in (1, MAX_TERMS):
+        terms = tuple(((WordForms((str(number),), (), True),),) for number in range(count))
+        model.constrained_search([short._replace(constraints=Constraints(terms))], settings, 1)
     length = SHORTEST // 2
-    while length <= LARGE:
+    while length < shapes.longest_rescored:
         model.rescore([("1", text_over(length))])
         length *= 2

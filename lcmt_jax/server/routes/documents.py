@@ -6,9 +6,9 @@ from typing import Annotated
 import pydantic
 from fastapi import APIRouter, File, Response
 
-from lcmt_jax import InputError, Translator
+from lcmt_jax import InputError
 from lcmt_jax.server import limits
-from lcmt_jax.server.documents import Upload, ending_of
+from lcmt_jax.server.document_formats import FORMATS, Upload, ending_of
 from lcmt_jax.server.errors import too_large
 from lcmt_jax.server.parameters import DocumentKey, DocumentParameters, Entry, EntryList, base_name
 from lcmt_jax.server.responses import DocumentHandle, DocumentStatus
@@ -28,9 +28,9 @@ def upload_document(
     given: Annotated[DocumentParameters, File()], service: CurrentService
 ) -> DocumentHandle:
     name = base_name(given.filename or given.file.filename)
-    if (ending := ending_of(name)) not in (endings := Translator.document_formats()):
-        raise InputError(f"{name}: cannot be translated; upload one of {', '.join(endings)}")
-    if given.output_format and endings.get(f".{given.output_format.lower()}") != endings[ending]:
+    if (ending := ending_of(name)) not in FORMATS:
+        raise InputError(f"{name}: cannot be translated; upload one of {', '.join(FORMATS)}")
+    if given.output_format and FORMATS.get(f".{given.output_format.lower()}") != FORMATS[ending]:
         raise InputError("output_format: a document keeps its format; leave it out")
     if len(content := given.file.file.read(limits.DOCUMENT_BYTES + 1)) > limits.DOCUMENT_BYTES:
         raise too_large(name, limits.DOCUMENT_BYTES, "split it")

@@ -14,7 +14,7 @@ from fastapi import APIRouter, File, Query
 from lcmt_jax import Glossary, InputError
 from lcmt_jax.server import limits
 from lcmt_jax.server.dictionaries import require_size
-from lcmt_jax.server.documents import ending_of
+from lcmt_jax.server.document_formats import ending_of
 from lcmt_jax.server.parameters import Entry, GlossaryFile, LanguagePair, base_name
 from lcmt_jax.server.responses import GlossaryContent
 from lcmt_jax.server.service import CurrentService

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import babel
 from fastapi import APIRouter, Request
 
-from lcmt_jax import InputError, Translator
+from lcmt_jax import InputError
 from lcmt_jax.server import limits
+from lcmt_jax.server.document_formats import FORMATS
 from lcmt_jax.server.service import CurrentService
 
 router = APIRouter(tags=["Information"])
@@ -43,7 +44,7 @@ async def info(service: CurrentService) -> dict[str, Any]:
         "glossary_bytes": limits.GLOSSARY_BYTES,
         "document_bytes": limits.DOCUMENT_BYTES,
     }
-    return {"pairs": pairs, "document_endings": [*Translator.document_formats()], "limits": sizes}
+    return {"pairs": pairs, "document_endings": [*FORMATS], "limits": sizes}
 
 
 @router.get("/v2/usage")

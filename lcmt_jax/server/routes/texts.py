@@ -51,6 +51,18 @@ async def check(
     return _reviews(engine, await _queued(service, engine.checking, segments, request))
 
 
+@router.post("/lcmt/repair", response_model_exclude_unset=True)
+async def repair(
+    given: ReviewParameters, service: CurrentService, request: fastapi.Request
+) -> TextResults:
+    """Puts the terms that each translation lacks into it, and changes little else."""
+    engine, segments = await _reviewed(service, given)
+    results = _reviews(engine, await _queued(service, engine.repairing, segments, request))
+    for result, original in zip(results.translations, given.translation, strict=True):
+        result.changed = result.text != original
+    return results
+
+
 async def _chosen(
     service: Service, given: TextOptions, texts: Sequence[str]
 ) -> tuple[Engine, Glossary | None]:
