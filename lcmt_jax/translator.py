@@ -110,7 +110,8 @@ class Translator:
         self.languages = (model.source_lemmatizer.language, model.target_lemmatizer.language)
         self._text_model = _text_model_of(model)
         dictionary = Hunspell(Path(hunspell)) if hunspell else None
-        self._phrases = Phrases(Inflector(model.target_lemmatizer, model.forms, dictionary))
+        self._inflector = Inflector(model.target_lemmatizer, model.forms, dictionary)
+        self._phrases = Phrases(self._inflector)
         self._matcher = functools.lru_cache(_GLOSSARIES_KEPT)(self._make_matcher)
 
     @classmethod
@@ -172,7 +173,7 @@ class Translator:
         """
         warm_up(self._text_model, self.model.decode, self.model.max_length)
         # Lexicons, taggers and plural rules load when they are first needed.
-        self._phrases.inflector.paradigm("test", False)
+        self._inflector.paradigm("test", False)
         sentences, glossary = warming_input(self.languages)
         self.translate(sentences, glossary=glossary)
 
