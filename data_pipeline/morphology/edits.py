@@ -29,6 +29,8 @@ class Site(NamedTuple):
     """The source is singular, and does not modify another noun as in `customer list`."""
     is_label: bool = False
     """The source has a capital inside its sentence, as the name of a button does."""
+    is_post_edit: bool = False
+    """The text is someone's finished translation, whose number and hyphens are to be kept."""
 
 
 class Edit(NamedTuple):

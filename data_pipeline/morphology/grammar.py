@@ -163,6 +163,10 @@ class Grammar:
         after = [word for word in words if word.start >= site.span[1]][:WORDS_AFTER]
         return [main, *self._inflected(reversed(before)), *self._inflected(after)]
 
+    def can_replace(self, text: str, span: Span, phrase: str) -> bool:
+        """Whether the term can take the place of those words without rebuilding the sentence."""
+        return True
+
     def mend(self, text: str, site: Site, phrase: str, forms: Sequence[str]) -> list[Edit]:
         """Edits that correct the form of a term that is already at the site. Empty if it fits."""
         is_singular = text[slice(*site.span)].lower() == phrase.lower()

@@ -19,11 +19,9 @@ from data_pipeline.support.errors import InputError
 from data_pipeline.terminology.anchors import anchor_terms
 from data_pipeline.terminology.sentence_pairs import sentence_pairs
 from data_pipeline.terminology.splitting import share_terms
-from data_pipeline.terminology.terms import Request
+from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.inference.context import Context
-from lcmt_jax.inference.drafting import Draft, with_preferred_targets
-from lcmt_jax.inference.engine.searcher import Candidate, Query
-from lcmt_jax.inference.repair.post_editor import PostEditor
+from lcmt_jax.inference.repair.post_edit_states import Known, other_translations, post_edit_state
 from lcmt_jax.inference.repair.steps import Repair, RepairState
 from lcmt_jax.inference.translation import RepairedTranslation, Translation
 from lcmt_jax.inference.unit_check import CheckedText, UnitChecker
@@ -97,17 +95,25 @@ def repair_texts(
 
 def post_edit(context: Context, texts: Sequence[ExistingText]) -> list[RepairedTranslation]:
     """Each text with its missing terms put in. One that lacks no term never reaches the model."""
-    parts = [list(_parts(context, text)) for text in texts]
+    known = other_translations(
+        context, {term for text in texts for term in _missing_terms(text.checked)}
+    )
+    parts = [list(_parts(context, text, known)) for text in texts]
     sentences = (sentence for own in parts for part in own for sentence in part.sentences)
-    Repair(context).post_edit([s for s in sentences if isinstance(s, RepairState)])
+    states = [sentence for sentence in sentences if isinstance(sentence, RepairState)]
+    Repair(context).post_edit(states)
     return list(map(_result, texts, parts))
 
 
 def _missing(checked: CheckedText) -> set[str]:
-    return {term.label for term in checked.request.terms} & set(checked.result.unmet)
+    return {term.label for term in _missing_terms(checked)}
 
 
-def _parts(context: Context, existing: ExistingText) -> Iterator[_Part]:
+def _missing_terms(checked: CheckedText) -> list[Term]:
+    return [term for term in checked.request.terms if term.label in checked.result.unmet]
+
+
+def _parts(context: Context, existing: ExistingText, known: Known) -> Iterator[_Part]:
     (request, result), model = existing.checked, context.model
     if not (missing := _missing(existing.checked)):
         return
@@ -132,7 +138,11 @@ def _parts(context: Context, existing: ExistingText) -> Iterator[_Part]:
             part = Request(own, tuple(share), request.avoid, request.place, views.stand_ins)
             is_wanted = any(term.label in missing for term in share)
             fits = _fits(context, own, draft) if is_wanted else True
-            sentences.append(_state(context, part, draft, missing) if is_wanted and fits else draft)
+            sentences.append(
+                post_edit_state(context, part, draft, missing, known)
+                if is_wanted and fits
+                else draft
+            )
             is_too_long |= not fits
         yield _Part(views, sentences, is_too_long)
 
@@ -141,23 +151,6 @@ def _fits(context: Context, source: str, text: str) -> bool:
     model = context.model
     lengths = [len(model.vocabulary.encode(side)) for side in (source, text)]
     return lengths[0] <= model.max_length and lengths[1] <= 2 * model.max_length
-
-
-def _state(context: Context, request: Request, text: str, missing: set[str]) -> RepairState:
-    # Any target passes, but the preferred one is written.
-    written = with_preferred_targets(context, request)
-    terms = context.formatter.of(written)
-    query = Query(request.source, request.place, terms, words=written.targets)
-    draft = [Candidate(text, 0.0)]
-    state = RepairState(context, Draft(request, query, draft, draft))
-    labels = {
-        new.label
-        for old, new in zip(request.terms, written.terms, strict=True)
-        if old.label in missing
-    }
-    editor = state.editor
-    state.editor = PostEditor(written, editor.required, editor.anchors, editor.phrases, labels)
-    return state
 
 
 def _result(existing: ExistingText, parts: Sequence[_Part]) -> RepairedTranslation:

@@ -41,9 +41,9 @@ def as_modifier(noun: str) -> list[str]:
     """
     words = lexicon()
     for cut in (0, *words.parts(noun)):
-        counts = words.modifier_forms(upper_first(noun[cut:]))
+        counts = words.modifier_forms(head := upper_first(noun[cut:]))
         usual = [form for form, n in counts.most_common(2) if n >= _USUAL_SHARE * counts.total()]
-        if usual:
+        if usual := [TABLES["first_parts"][head]] if head in TABLES["first_parts"] else usual:
             return [noun[:cut] + (lower_first(form) if cut else form) for form in usual]
     links = (link for link, ending in TABLES["links"].items() if re.search(ending, noun))
     return [noun + ("" if is_loanword(noun) else next(links, ""))]
@@ -55,13 +55,16 @@ def openings(word: str, following: str, *, is_linked: bool = False) -> list[str]
     German words are joined directly. A loanword takes a hyphen, but one that is common in compounds
     may be written either way. `is_linked` says that `word` already has its linking element.
     """
-    hyphenated = [word.replace(" ", "-") + "-"]
+    # Zuordnung and Substitution are German words, which keep their -s even before a hyphen.
+    takes_s = not is_linked and is_plain_noun(word) and re.search(TABLES["links"]["s"], word)
+    is_loan = not (is_linked or takes_s) and is_loanword(word)
+    hyphenated = [word.replace(" ", "-") + ("s-" if takes_s else "-")]
     if not (is_plain_noun(following) and (is_linked or is_plain_noun(word))):
         return hyphenated
-    if not is_linked and is_loanword(word) and lexicon().modifier_forms(word).total() < _COMMON:
+    if is_loan and lexicon().modifier_forms(word).total() < _COMMON:
         return hyphenated
-    closed = [word] if is_linked else as_modifier(word)
-    return closed + hyphenated * (is_loanword(word) or is_loanword(following))
+    closed = [word] if is_linked else [word + "s"] if takes_s else as_modifier(word)
+    return closed + hyphenated * (is_loan or (is_loanword(following) and closed == [word]))
 
 
 def unlinked(part: str) -> str:
@@ -102,6 +105,10 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
                 opens = not start or lexis.is_modifier(start) or _is_loan(start, term, word.text)
                 closes = _may_follow(end, bool(has_hyphen)) or _is_loan(end, term, word.text)
                 if opens and (closes if end else form in heads or has_hyphen):
+                    # Ordnernamen is not made of Ordnern and Amen.
+                    is_rival = end and lower[found.get(match.start(), len(lower)) :]
+                    if is_rival and form in map(str.lower, as_modifier(term)):
+                        found[match.start()] = match.end()
                     found.setdefault(match.start(), match.end())
         # Only an adjective, such as speicherbezogen, is written in lower case.
         if word.text[0].isupper() or not lexis.is_verb(lexis.lemma(lower) or lower):

@@ -115,6 +115,17 @@ class German(Grammar):
             return [Edit(whole, distinct(options))]
         return [Edit(whole, distinct(_agreeing(forms, old)))]
 
+    def can_replace(self, text: str, span: Span, phrase: str) -> bool:
+        """A noun can replace an infinitive, but no article, finite verb or declined adjective."""
+        whole = whole_word(text, span)
+        word = text[slice(*whole)]
+        if not _is_noun(phrase) or whole != span or not word.isalpha():
+            return True
+        is_finite = _is_verb(text, whole) and word.endswith("t") and not lexicon().is_noun(word)
+        is_finite = is_finite or (word.islower() and word.endswith("t") and bool(verb_of(word)))
+        is_attribute = word.islower() and attributive_stem(word)
+        return not (is_finite or is_attribute or (word.islower() and is_function_word(word)))
+
     def mend(self, text: str, site: Site, phrase: str, forms: Sequence[str]) -> list[Edit]:
         written, is_whole = text[slice(*site.span)], whole_word(text, site.span) == site.span
         if site.is_fixed or written.isupper():

@@ -1,19 +1,19 @@
 """Edits that give a German noun term its compound, its case and number, and its article."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import regex
 
 from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
-from data_pipeline.morphology.german import compounds, noun_phrases
-from data_pipeline.morphology.german.lexicon import TABLES, lexicon, lower_first, upper_first
-from data_pipeline.morphology.german.noun_phrases import Cell, Opening, cells_of
-from data_pipeline.morphology.german.nouns import CASES, PLURAL, Noun, noun_of
+from data_pipeline.morphology.german import agreement, compounds, noun_phrases
+from data_pipeline.morphology.german.lexicon import lower_first, upper_first
+from data_pipeline.morphology.german.noun_phrases import GENDERS, Cell, Opening, cells_of
+from data_pipeline.morphology.german.nouns import CASES, PLURAL, Noun, is_loanword, noun_of
 from data_pipeline.morphology.german.words import adjectival_stem, adjectives_before, head_of
-from data_pipeline.morphology.words import Span, Word, respell, split_words
+from data_pipeline.morphology.words import Span, respell, split_words
 
-_WORD_BEFORE = regex.compile(r"(?r)(\w+-)*\w*\Z")
+_WORD_BEFORE = regex.compile(r"""(?r)((\w+|[„»"]\w+[“«"])-)*\w*\Z""")
 _WORD_AFTER = regex.compile(r"\w*(-\w+)*(-(?=,? ))?")
 
 
@@ -33,6 +33,12 @@ class NounTerm:
         else:
             known = noun_of(head) if head.istitle() else Noun(head, "mfn", plurals=(head,))
             self.noun = Noun(head, known.genders, plurals=(head,) * (head in known.plurals))
+
+    def forms(self, cell: Cell, *, any_plural: bool) -> tuple[str, ...]:
+        """Of `Attribute` and `Attributen`, both pass as the plural, but the first is written."""
+        noun = self.noun
+        is_guess = {*noun.plurals} == {noun.singular + "e", noun.singular + "en"} and not any_plural
+        return (noun._replace(plurals=noun.plurals[:1]) if is_guess else noun).declined(*cell)
 
     def spelled(self, form: str, adjectives: Sequence[str]) -> str:
         changed = {self._head: form} | dict(zip(self.stems, adjectives, strict=True))
@@ -59,6 +65,8 @@ def noun_edits(text: str, site: Site, term: NounTerm, *, is_present: bool) -> li
         whole = site.span if " " in left + right else whole_word(text, site.span)
         left = right = ""
     starts = _starts(left, term.phrase, is_present)
+    if site.is_post_edit and " " not in left:
+        starts = [left] if left in starts or left.endswith("-") else starts
     if not right:
         return _declined(text, site, whole, term, starts, is_present)
 
@@ -72,6 +80,13 @@ def noun_edits(text: str, site: Site, term: NounTerm, *, is_present: bool) -> li
         modifiers = [compounds.as_modifier(term.phrase)[0] + "-"]
     else:
         modifiers = compounds.openings(term.phrase, upper_first(re.split("[ -]", head)[0]))
+        closed = [modifier for modifier in modifiers if modifier[-1] != "-"]
+        # A hyphen after a loanword was the loanword's. Any other is the translator's choice.
+        if site.is_post_edit and closed and right[0] == "-" and not is_loanword(written):
+            modifiers = [f"{modifier}-" for modifier in closed]
+        elif site.is_post_edit and right[0].isalpha():
+            is_native = compounds.is_plain_noun(term.phrase) and not is_loanword(term.phrase)
+            modifiers = closed or (compounds.as_modifier(term.phrase) if is_native else modifiers)
     is_adjective = not text[whole[0]].isupper() and head[:1].islower()
     head = head.replace(" ", "-")
     starts = [compounds.joined(start, middle) for start in starts for middle in modifiers]
@@ -100,13 +115,14 @@ def _declined(
     """Edits for a noun phrase whose head is the term, after any of the `starts` of a compound."""
     words = split_words(text)
     opening = noun_phrases.opening_of(words, whole[0])
+    opening = opening if is_present else noun_phrases.contractible(words, opening)
     span = (opening.start, whole[1])
 
     def phrases(cells: Sequence[Cell], prefix: Opening = opening) -> list[str]:
         return [
             before + compounds.joined(start, term.spelled(form, adjectives))
             for cell in cells
-            for form in term.noun.declined(*cell)
+            for form in term.forms(cell, any_plural=is_present)
             for before, adjectives in prefix.declined(cell, list(term.stems.values()))
             for start in starts
         ]
@@ -122,54 +138,43 @@ def _declined(
     if opening.is_doubtful and opening.determiner:
         pronoun = current.partition(" ")[0]
         as_pronoun = [f"{pronoun} {phrase}" for phrase in phrases(cells, bare)]
-    partitive = list(_partitive(words, opening, term.noun))
+    partitive = list(agreement.partitive(words, opening, term.noun))
     fold = str.lower if site.is_label else lower_first
     if is_present and fold(current) in map(fold, phrases(cells) + as_pronoun):
         return partitive
 
     # The new phrase keeps the case of the old one, as far as its forms show that.
     old = upper_first(re.split("[ -]", text[slice(*whole)])[-1])
-    lemma = lexicon().lemma(old) or old
-    old_cells = cells_of(noun_of(lemma), old) if lemma.istitle() and not is_present else []
-    marked = opening.determiner.cells if opening.determiner else ()
-    both = [cell for cell in old_cells if cell in marked]
-    readings = both or marked or old_cells
+    readings = list(opening.determiner.cells if opening.determiner else ())
+    if not is_present:
+        readings = agreement.readings(opening, text[opening.start : whole[0]], old)
+    if site.is_post_edit and opening.start == whole[0]:  # A bare noun is seldom a genitive.
+        readings = [cell for cell in readings if cell[1] != "g"]
+    # In "zu viele Fehler", zu is no preposition.
+    is_governed = not (opening.attributes and text[: opening.start].lower().split()[-1:] == ["zu"])
+    allowed = opening.cases if is_governed or opening.determiner else CASES
+    readings = [cell for cell in readings if cell[1] in allowed] or readings
+    numbers = {gender == PLURAL for gender, _ in readings}
+    keeps_number = site.is_post_edit and len(numbers) == 1
+    if keeps_number and term.noun.genders and term.noun.plurals:
+        is_plural = numbers.pop()
+        genders = PLURAL if is_plural else "mfn"
     # "Den Namen" is accusative singular or dative plural. The number of the source decides.
     readings = [cell for cell in readings if (cell[0] == PLURAL) == site.is_plural] or readings
-    cases = {case for _, case in readings} & set(opening.cases)
-    cases = (cases & set("na") if opens else set()) or cases or set(opening.cases)
+    cases = {case for _, case in readings} & set(allowed)
+    cases = (cases & set("na") if opens else set()) or cases or set(allowed)
+    if site.is_post_edit and cases == set("na") and allowed == CASES and not is_plural:
+        cases = set(agreement.subject_or_object(words, span))
     if not opening.determiner and not opening.attributes and opening.cases == CASES:
         cases = cases - {"g"} or {"n"}
     if is_present and not (is_plural or site.is_singular) and (found := cells_of(term.noun, old)):
         genders = "".join({gender for gender, _ in found})
-    elif site.is_uncountable and not is_plural:
+    elif site.is_uncountable and not (is_plural or keeps_number):
         genders += PLURAL
     cells = [(gender, case) for gender in sorted(genders) for case in sorted(cases)]
+    if site.is_post_edit and agreement.is_article(opening, old):
+        as_pronoun = []
     options = distinct(phrases(cells) + as_pronoun) or (term.phrase,)
-    return [Edit(span, options), *partitive, *_dependants(words, whole[1])]
-
-
-def _partitive(words: Sequence[Word], opening: Opening, noun: Noun) -> Iterator[Edit]:
-    """In `einen der folgenden Typen`, the first word has the gender of the noun."""
-    for word in [other for other in words if other.end < opening.start][-1:]:
-        one, article = noun_phrases.determiner_of(word.text), opening.determiner
-        if one and one.stem.lower() == "ein" and article and (PLURAL, "g") in article.cells:
-            cases = {case for _, case in one.cells} | set("na" if word.text[3:] == "es" else "")
-            cells = [(gender, case) for gender in noun.genders for case in sorted(cases)]
-            forms = distinct(one._replace(kind="dieser").declined(cell) for cell in cells)
-            if forms and word.text not in forms:
-                yield Edit((word.start, word.end), forms)
-
-
-def _dependants(words: Sequence[Word], end: int) -> Iterator[Edit]:
-    """Edits for a relative pronoun or verb after the noun, which may have to agree with it."""
-    after = [word for word in words if word.start >= end]
-    if after and after[0].text == ",":
-        for word in after[1:3]:
-            if word.text in TABLES["relative_pronouns"]:
-                yield Edit((word.start, word.end), tuple(TABLES["relative_pronouns"]))
-                break
-    for word in after[:1]:
-        for pair in TABLES["finite_verbs"]:
-            if word.text in pair:
-                yield Edit((word.start, word.end), tuple(pair))
+    was = "".join(gender for gender, _ in readings) if readings and not is_present else GENDERS
+    now = "".join(gender for gender in genders if term.noun.declined(gender, "n"))
+    return [Edit(span, options), *partitive, *agreement.dependants(words, whole[1], was, now)]

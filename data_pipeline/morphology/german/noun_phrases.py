@@ -114,6 +114,25 @@ def opening_of(words: Sequence[Word], start: int) -> Opening:
     return Opening(start, "", None, tuple(attributes), cases, is_doubtful)
 
 
+def contractible(words: Sequence[Word], opening: Opening) -> Opening:
+    """The opening with its preposition, if a new article may contract: `in der` becomes `im`."""
+    before = [word for word in words if word.end < opening.start][-1:]
+    article = opening.determiner
+    if (
+        not before
+        or not article
+        or article.kind != "der"
+        or opening.contracted
+        or opening.is_doubtful
+    ):
+        return opening
+    preposition = before[0].text.lower()
+    written = f"{preposition} {article.declined(article.cells[0])}"
+    if written in _CONTRACTED or f"{preposition} dem" not in _CONTRACTED:
+        return opening
+    return opening._replace(start=before[0].start, contracted=before[0].text)
+
+
 def is_function_word(word: str) -> bool:
     classes = ("contractions", "adverbs", "conjunctions", "particles")
     is_listed = word in _PREPOSITIONS or any(word in TABLES[name] for name in classes)
@@ -125,6 +144,13 @@ def _attribute(words: Sequence[Word], index: int, has_adjective: bool) -> tuple[
     lower = word.text.lower()
     if word.text.isdigit() or lower in TABLES["numerals"]:
         return (word.text, False) if word.spaced else None
+    if (
+        has_adjective
+        and word.text in ("zu", "nicht")
+        and index
+        and determiner_of(words[index - 1].text)
+    ):
+        return word.text, False  # Die zu löschende Datei.
     if not word.spaced or is_function_word(lower):
         return None
     opens = not index or is_punctuation(words[index - 1].text)

@@ -154,7 +154,8 @@ def _listed(lemma: str) -> Noun:
     plurals = tuple(changed) or plain or ((lemma,) if is_unchanged else with_n)
     if plain == (lemma + "e",) and not changed:
         # The lexicon does not tell the dative Bereichen from the plural Staaten.
-        plurals = having("en", "e") if lemma.endswith(("or", "aat")) else having("e", "en")
+        takes_en = re.search(TABLES["plurals_in_en"], lemma.lower())
+        plurals = having("en", "e") if takes_en else having("e", "en")
     elif changed and not plain and not lemma.endswith(("a", "o", "y")):
         plurals += (lemma,) if lemma.endswith("en") else having("en")  # Wagen, Banken.
     if is_loanword(lemma) and lemma.endswith(("e", "el", "a", "y")):

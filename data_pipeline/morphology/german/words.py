@@ -101,6 +101,8 @@ def attributive_stem(word: str) -> str | None:
 def adjectival_stem(word: str) -> str | None:
     """The stem of a noun that declines as an adjective: `Angestellter`, `Vorsitzende`."""
     stem = re.sub("er?$", "", word)
+    if lexicon().lemma(word + "s") == word:  # Des Anwenders: it only looks like a participle.
+        return None
     is_listed = (lexicon().lemma(stem + "em") or "").istitle()
     is_participle = bool(re.search("(ge.+t|end|iert)$", stem.lower()) and attributive_stem(word))
     return stem if stem != word and (is_listed or (is_participle and word.endswith("r"))) else None

@@ -5,8 +5,10 @@
     rewriting.py   writes target terms into the source, for the model to copy
     placement.py   finds where a term belongs, from the alignment
     editing.py     builds a lattice of edits that put it there
-    post_editor.py limits those edits, for a translation that is not the model's
     ranking.py     compares the results
+
+For a translation that is not the model's, `post_editor.py` limits those edits, and `old_term.py`
+narrows their place.
 
 A term is *anchored* if the source words that it translates are known; its `Anchor` has their span.
 """

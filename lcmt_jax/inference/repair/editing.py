@@ -126,8 +126,9 @@ class Editor:
     ) -> list[Edit]:
         """Edits that add a missing term. The span that it replaces is appended to `taken`."""
         assert anchor.span
-        grammar = self.phrases.grammar
-        span = None if anchor.is_shared else replaced_span(alignment, anchor.span, taken, grammar)
+        span = (
+            None if anchor.is_shared else self._replaced_span(alignment, term, anchor.span, taken)
+        )
         targets = [t for t in term.targets if not self.phrases.is_banned(t, self.request.avoid)]
         targets = targets or list(term.targets)
         if span is None:
@@ -140,13 +141,18 @@ class Editor:
         alike = [plan[0] for plan in plans if plan[1:] == plans[0][1:]]
         return [either(alike, text), *plans[0][1:]]
 
+    def _replaced_span(
+        self, alignment: Alignment, term: Term, source: Span, taken: Sequence[Span]
+    ) -> Span | None:
+        return replaced_span(alignment, source, taken, self.phrases.grammar)
+
     def _edits_for_repeats(
         self, text: str, alignment: Alignment, term: Term, anchor: Anchor, taken: list[Span]
     ) -> Iterator[list[Edit]]:
         """Edits that use a term for every occurrence of its source, though it is listed once."""
         for source in (anchor.span, *anchor.repeats) if anchor.span and anchor.repeats else ():
             has_term = any(alignment.share(span, source) >= LEAST_SHARE for span in taken)
-            if not has_term and replaced_span(alignment, source, taken, self.phrases.grammar):
+            if not has_term and self._replaced_span(alignment, term, source, taken):
                 yield self._edits_to_add(text, alignment, term, anchor._replace(span=source), taken)
 
     def _edits_to_replace(self, text: str, site: Site, term: Term, target: str) -> list[Edit]:
@@ -158,7 +164,8 @@ class Editor:
         forms = self._forms(term, target)
         main, *others = self.phrases.grammar.replace(text, site, target, forms)
         pattern = self.phrases.pattern(target, term.inflect)
-        particles = "".join(edit.options[0] for edit in others if not edit.options[1:])
+        added = (edit.options[0] for edit in others if not edit.options[1:])
+        particles = "".join(option for option in added if option.startswith(" "))
         options = [
             option for option in main.options if any(find(pattern, split_words(option + particles)))
         ]
