@@ -36,7 +36,8 @@ def view_pairs(
     `marks` are further spans of `text` to hide, such as the `&` of an access key.
     """
     if not markup.BRANCHING_MESSAGE.search(request.source):
-        yield _view_pair(request, text, pair, ([], marks))
+        if not markup.BRANCHING_MESSAGE.search(text):  # Its syntax must not be taken for words.
+            yield _view_pair(request, text, pair, ([], marks))
         return
     sources = {wording.selectors: wording for wording in wordings(request.source)}
     for wording in wordings(text):

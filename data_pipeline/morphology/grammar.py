@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 
-from data_pipeline.morphology import finders
+from data_pipeline.morphology import finders, neighbours
 from data_pipeline.morphology.edits import Edit, Site, combinations, distinct
 from data_pipeline.morphology.inflector import Inflector, Paradigm
 from data_pipeline.morphology.words import (
@@ -156,11 +156,18 @@ class Grammar:
                 forms = [plural]
             elif self._inflector.lemmatizer.lemmatize([old]) == [old]:
                 forms = [form for form in forms if form != plural]
+        if site.is_post_edit and site.is_plural and phrase.isalpha():
+            forms = [form for form in forms if self._rules.may_be_plural(form, phrase)] or forms
         words = split_words(text)
         main = self._with_determiner(text, Edit(site.span, distinct(forms)), {plural} - {phrase})
         start = min(site.span[0], main.span[0])
         before = [word for word in words if word.end <= start][-WORDS_BEFORE:]
         after = [word for word in words if word.start >= site.span[1]][:WORDS_AFTER]
+        if site.is_post_edit and self._rules.knows_adjectives:
+            adjectives = neighbours.adjectives(self._inflector, words, (start, site.span[1]))
+            verbs = neighbours.participles(self._inflector, words, site.span[1])
+            prepositions = neighbours.vocalised(self._rules, words, start)
+            return [main, *self._inflected(adjectives), *verbs, *prepositions]
         return [main, *self._inflected(reversed(before)), *self._inflected(after)]
 
     def can_replace(self, text: str, span: Span, phrase: str) -> bool:
@@ -217,9 +224,9 @@ class Grammar:
             return elides
         return not (elides and determiner in self._rules.elided)
 
-    def _inflected(self, neighbours: Iterable[Word]) -> Iterator[Edit]:
+    def _inflected(self, words: Iterable[Word]) -> Iterator[Edit]:
         """For each neighbour of a term, an edit that offers its other forms."""
-        for word in neighbours:
+        for word in words:
             if not word.text.isalpha():
                 return
             lower = word.text.lower()

@@ -20,6 +20,7 @@ class LanguageRules:
     comparative: str = _NEVER
     adjective: str = _NEVER
     citation: str = _NEVER
+    gendered: str = _NEVER
     plural: str = _NEVER
     after_noun: str = _NEVER
     contraction: str = _NEVER
@@ -37,6 +38,7 @@ class LanguageRules:
     noun: str = _NEVER
     declensions: Sequence[Sequence[str]] = ()
     unspaced: bool = False
+    vocalised: Sequence[Sequence[str]] = ()
 
     @property
     def knows_plurals(self) -> bool:
@@ -66,6 +68,11 @@ class LanguageRules:
                 if ending and ending.start() <= len(lemma) and re.search(singular, lemma):
                     return {word, *(form for form in forms - {lemma} if re.search(plural, form))}
         return set()
+
+    def may_be_plural(self, form: str, lemma: str) -> bool:
+        """Whether the form has a plural's ending in a declension that the lemma may belong to."""
+        classes = (row for row in self.declensions if re.search(row[0], lemma.lower()))
+        return any(re.search(plural, form.lower()) for _, _, plural in classes)
 
     def negates(self, form: str, lemma: str) -> bool:
         """Whether `form` carries a negation that `lemma` lacks. Both are in lower case."""

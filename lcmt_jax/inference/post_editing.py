@@ -21,8 +21,13 @@ from data_pipeline.terminology.sentence_pairs import sentence_pairs
 from data_pipeline.terminology.splitting import share_terms
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.inference.context import Context
-from lcmt_jax.inference.repair.post_edit_states import Known, other_translations, post_edit_state
-from lcmt_jax.inference.repair.steps import Repair, RepairState
+from lcmt_jax.inference.repair.post_edit_states import (
+    Known,
+    other_translations,
+    post_edit_all,
+    post_edit_state,
+)
+from lcmt_jax.inference.repair.steps import RepairState
 from lcmt_jax.inference.translation import RepairedTranslation, Translation
 from lcmt_jax.inference.unit_check import CheckedText, UnitChecker
 
@@ -101,7 +106,7 @@ def post_edit(context: Context, texts: Sequence[ExistingText]) -> list[RepairedT
     parts = [list(_parts(context, text, known)) for text in texts]
     sentences = (sentence for own in parts for part in own for sentence in part.sentences)
     states = [sentence for sentence in sentences if isinstance(sentence, RepairState)]
-    Repair(context).post_edit(states)
+    post_edit_all(context, states)
     return list(map(_result, texts, parts))
 
 

@@ -35,6 +35,7 @@ from lcmt_jax.inference.text_check import check_text
 from lcmt_jax.inference.translation import PlacedTerm, Translation
 
 MAX_CHARACTERS = 100_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class CheckedText(NamedTuple):
@@ -61,6 +62,8 @@ class UnitChecker:
         try:
             if max(len(request.source), len(text)) > MAX_CHARACTERS:
                 raise InputError(f"is over {MAX_CHARACTERS:,} characters long")
+            if _SURROGATE.search(request.source + text):
+                raise InputError("has a lone surrogate, which is not a character")
             if BRANCHING_MESSAGE.search(request.source):
                 return self._branches(request, text)
             return self._plain(request, text, counts)

@@ -1,5 +1,6 @@
-"""Sets up the repair of a sentence whose translation is someone else's."""
+"""Sets up and runs the repair of sentences whose translation is someone else's."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence, Set
 
 import regex
@@ -9,8 +10,9 @@ from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.drafting import Draft, with_preferred_targets
 from lcmt_jax.inference.engine.searcher import Candidate, Query
+from lcmt_jax.inference.repair.occlusion import dependent_words
 from lcmt_jax.inference.repair.post_editor import PostEditor
-from lcmt_jax.inference.repair.steps import RepairState
+from lcmt_jax.inference.repair.steps import Repair, RepairState
 
 Known = Mapping[str, Sequence[str]]
 """For the source of a term, the phrases that a translator may have written for it."""
@@ -51,3 +53,22 @@ def post_edit_state(
     editor = state.editor
     state.editor = PostEditor(written, editor.required, editor.anchors, editor.phrases, others)
     return state
+
+
+def post_edit_all(context: Context, states: Sequence[RepairState]) -> None:
+    """Repairs the sentences in place. Where attention finds no place for a term, occlusion may."""
+    steps = Repair(context)
+    steps.post_edit(states)
+    jobs = [
+        (state, span)
+        for state in states
+        for index in state.missing()
+        if (span := state.editor.anchors[index].span)
+    ]
+    texts = [(state.editor.request.source, span, state.best.text) for state, span in jobs]
+    again = []
+    for (state, span), word in zip(jobs, dependent_words(context.text_model, texts), strict=True):
+        if word and isinstance(editor := state.editor, PostEditor):
+            state.editor = dataclasses.replace(editor, dependent={**editor.dependent, span: word})
+            again.append(state)
+    steps.post_edit(list(dict.fromkeys(again)))

@@ -23,9 +23,11 @@ class PostEditor(Editor):
     Attributes:
         missing: By label, the terms to put in, each with the words that may stand in its place:
             other translations of its source. All other terms stay as the translator wrote them.
+        dependent: For a span of the source, the word that occlusion found to translate it.
     """
 
     missing: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    dependent: Mapping[Span, str] = dataclasses.field(default_factory=dict)
 
     def _replaced_span(
         self, alignment: Alignment, term: Term, source: Span, taken: Sequence[Span]
@@ -39,6 +41,8 @@ class PostEditor(Editor):
         known = {span for pattern in patterns for span in find(pattern, alignment.words)}
         free = sorted(span for span in known if not overlaps(span, taken))
         span = old_term_span(alignment, source, free, taken, self.phrases.grammar)
+        words = (w[1:3] for w in alignment.words if w.text == self.dependent.get(source))
+        span = next((word for word in words if not overlaps(word, taken)), span)
         fits = span and self.phrases.grammar.can_replace(alignment.text, span, term.targets[0])
         return span if fits else None
 
