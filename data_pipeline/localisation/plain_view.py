@@ -6,7 +6,8 @@ changed   In der Zone sind X1 Tabellen.
 result    In der <b>Zone</b> sind %d Tabellen.
 """
 
-import difflib
+import itertools
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
@@ -17,6 +18,7 @@ from data_pipeline.localisation.differences import differences
 from data_pipeline.localisation.file_formats.units import Edit
 from data_pipeline.morphology.words import Span, clean, overlaps
 
+_SPACE = regex.compile(r"(?<=\S) (?=\S)")
 _LETTER = regex.compile(r"\X")
 
 
@@ -75,25 +77,21 @@ class PlainView:
         if start < end:
             return self.spans[start][0], self.spans[end - 1][1]
         at = self.spans[start - 1][1] if start else self.spans[0][0]
+        for tag in self.hidden:  # New words go after the tags that close the word before them.
+            at = tag[1] if start and tag[0] == at and tag not in self.masked else at
         return at, at
 
-    def _gap(self, index: int) -> Span:
-        """The real text from the character before `index` to the one after it."""
-        return self.spans[index - 1][1], self.spans[index + 1][0]
-
     def _divided(self, span: Span, new: str) -> Iterator[tuple[Span, str]]:
-        """Divides a change at a space that is special: one beside a tag, or a line break."""
-        start, end = span
-        special = (i for i in range(start + 1, end - 1) if self.plain[i] == " ")
-        at = next((i for i in special if self.text[slice(*self._gap(i))] != " "), None)
-        cuts = [match.start() for match in regex.finditer(r"(?<=\S) (?=\S)", new)]
-        if at is None or not cuts:
+        """Divides a change at its spaces if it has a tag or a line break, which must stay."""
+        (start, end), old = span, self.plain[slice(*span)]
+        spaces = ([match.start() for match in _SPACE.finditer(side)] for side in (old, new))
+        cuts = list(itertools.product(*spaces))
+        if not cuts or self.text[slice(*self._real(span))] == old:
             yield span, new
             return
-        left, right = self.plain[start:at], self.plain[at + 1 : end]
-        cut = max(cuts, key=lambda c: _likeness(left, new[:c]) + _likeness(right, new[c + 1 :]))
-        yield (start, at), new[:cut]
-        yield from self._divided((at + 1, end), new[cut + 1 :])
+        at, cut = max(cuts, key=lambda pair: _likeness(old, new, *pair))
+        yield from self._divided((start, start + at), new[:cut])
+        yield from self._divided((start + at + 1, end), new[cut + 1 :])
 
     def _edit(self, span: Span, new: str) -> Edit:
         """The edit of the real text. What is hidden in the span stays beside the same letters."""
@@ -114,11 +112,13 @@ class PlainView:
         return Edit(first, last, "".join(opening) + new + closing)
 
 
-def _likeness(old: str, new: str) -> float:
-    """Whether `new` may be what `old` became. Where no letters agree, length and case decide."""
-    shapes = [regex.sub(r"\p{Lu}", "A", regex.sub(r"\p{Ll}", "a", text)) for text in (old, new)]
-    pairs = ((old.lower(), new.lower()), (shapes[0], shapes[1]))
-    return sum(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
+def _likeness(old: str, new: str, at: int, cut: int) -> tuple[int, int]:
+    """How well two spaces correspond: by the capitals beside them, then by the words after them."""
+    capitals = (
+        (text[:space].rpartition(" ")[2][0].isupper(), text[space + 1].isupper())
+        for text, space in ((old, at), (new, cut))
+    )
+    return sum(map(operator.eq, *capitals)), -abs(old[at:].count(" ") - new[cut:].count(" "))
 
 
 def _closes(tag: str) -> bool:

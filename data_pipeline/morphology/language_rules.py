@@ -20,7 +20,6 @@ class LanguageRules:
     comparative: str = _NEVER
     adjective: str = _NEVER
     citation: str = _NEVER
-    gendered: str = _NEVER
     plural: str = _NEVER
     after_noun: str = _NEVER
     contraction: str = _NEVER
@@ -38,6 +37,10 @@ class LanguageRules:
     noun: str = _NEVER
     declensions: Sequence[Sequence[str]] = ()
     unspaced: bool = False
+    participle: str = _NEVER
+    participle_endings: Sequence[str] = ()
+    copula: str = ""
+    pronouns: Sequence[str] = ()
     vocalised: Sequence[Sequence[str]] = ()
 
     @property

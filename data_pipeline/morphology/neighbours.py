@@ -21,24 +21,28 @@ def adjectives(inflector: Inflector, words: Sequence[Word], span: Span) -> list[
     """Those before the noun, and one that ends its clause: `nový soubor je prázdný`."""
 
     def is_adjective(word: Word) -> bool:
-        return word.text.isalpha() and inflector.paradigm(word.text, True).is_adjective
+        paradigm = inflector.paradigm(word.text, True)
+        return paradigm.is_adjective or paradigm.lemma.lower() in inflector.rules.pronouns
 
     before = (word for word in reversed(words) if word.end <= span[0])
     rest = _rest_of_clause(words, span[1])
     last = rest[-1:] if len(rest) <= WORDS_IN_PREDICATE else []
+    last = [word for word in last if not re.search(inflector.rules.participle, word.text)]
     return [*itertools.takewhile(is_adjective, before), *filter(is_adjective, last)]
 
 
 def participles(inflector: Inflector, words: Sequence[Word], end: int) -> Iterator[Edit]:
     """For each form after the noun that has a gender, such as `byl`, an edit with the others."""
-    gendered = inflector.rules.gendered
+    rules, follows_copula = inflector.rules, False
     for word in _rest_of_clause(words, end)[:WORDS_IN_PREDICATE]:
-        paradigm, ending = inflector.paradigm(word.text, True), re.search(gendered, word.text)
-        if ending and not paradigm.is_adjective and inflector.is_verb(paradigm.lemma):
-            matches = filter(None, (re.search(gendered, form) for form in paradigm.forms))
-            stem = word.text[: ending.start()]
-            forms = (match.string for match in matches if match.string[: match.start()] == stem)
-            yield Edit((word.start, word.end), distinct([word.text, *forms]))
+        # The lexicon lists many passives as words of their own, so they are told by their place.
+        [lemma] = inflector.lemmatizer.lemmatize([word.text])
+        follows_copula |= lemma == rules.copula
+        ending = re.search(rules.participle, word.text)
+        if ending and (follows_copula or inflector.is_verb(lemma)):
+            forms = (word.text[: ending.start()] + other for other in rules.participle_endings)
+            if len(known := list(filter(inflector.lemmatizer.knows, forms))) > 2:
+                yield Edit((word.start, word.end), distinct([word.text, *known]))
 
 
 def vocalised(rules: LanguageRules, words: Sequence[Word], start: int) -> Iterator[Edit]:
