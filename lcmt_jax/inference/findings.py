@@ -61,8 +61,11 @@ class CheckedUnit:
         empty, given = self.target.as_empty, self.target.request
         sources, texts = (list(map(empty.describe, s)) for s in (empty.sources, self.target.texts))
         report = UnitReport(
-            *(self.place, given.id if given else empty.unit and empty.unit.id),
-            *(sources[0], texts[0], self.unmet),
+            self.place,
+            given.id if given else empty.unit and empty.unit.id,
+            sources[0],
+            texts[0],
+            self.unmet,
             list(dict.fromkeys(match for _, result in self.texts for match in result.skipped)),
             plural=(sources[-1], texts[-1]) if len(texts) > 1 else None,
         )

@@ -137,6 +137,7 @@ def test_what_is_a_fault(checker, source, text, unmet):
     [
         ("Branch", "Zwei Remote-Branches", True),
         ("Branch", "Siehe create a branch", True),
+        ("Repository", "Außerhalb des Git-Repositories", True),
         ("Enddatum", "Wegen des Enddatums", True),
         ("Speicher", "Der Speicherbucket", True),
         ("Zeile", "Die Fußzeile", True),

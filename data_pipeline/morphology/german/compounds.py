@@ -118,7 +118,8 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
 def _unlisted_forms(term: str) -> set[str]:
     """Forms that count if a text has them, although the lexicon lacks them: `Branches`."""
     if is_loanword(term) and not lexicon().is_verb(term.lower() + "n"):
-        return {term.lower() + ("es" if term.endswith(("ch", "sh", "x", "s")) else "s")}
+        english = {term[:-1].lower() + "ies"} if re.search("[^aeou]y$", term) else set()
+        return {term.lower() + ("es" if term.endswith(("ch", "sh", "x", "s")) else "s"), *english}
     return {term.lower() + "s"} if term.endswith("um") else set()
 
 

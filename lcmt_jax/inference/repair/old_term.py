@@ -35,6 +35,10 @@ def old_term_span(
     attended = replaced_span(alignment, source, taken, grammar)
     if attended and (same := [span for span in known if overlaps(span, [attended])]):
         core = max(same, key=lambda span: (span[1] - span[0]) * (share(span) + FAINT_SHARE))
+        if sum(source[0] <= word.start < source[1] for word in alignment.source_words) == 1:
+            # Further words, as in `Datenbank des Repositories`, are the translator's addition.
+            words = [word for word in alignment.words if overlaps(word[1:3], [core])]
+            attended = max(attended[0], words[0].start), min(attended[1], words[-1].end)
         left, right = _lacks_neighbours(alignment, source, attended, by_nouns=False)
         return (
             core[0] if left else min(core[0], attended[0]),
