@@ -9,16 +9,23 @@ PEERS ?= .venv-peers
 FAIRSEQ ?= .venv-fairseq
 # fairseq needs Python 3.10 or older. Without one, its row is left out.
 OLD_PYTHON ?= python3.10
+WEBLATE ?= .venv-weblate
+# Weblate needs Python 3.12 or newer, and its system libraries. Without them, its test is skipped.
+NEW_PYTHON ?= python3.12
 export BENCH_OUT ?= runs/speed.json
 # Packages are installed without bytecode. Unless Python may cache it, every start compiles them.
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := run
-.PHONY: translate run results test test-slow test-cluster test-peers bench bench-device lint install
+.PHONY: translate serve run results test test-slow test-cluster test-peers bench bench-device lint install
 
 # It downloads t5-small, 240 MB, the first time.
 translate: $(READY)
 	@$(BIN)/python examples/compare.py
+
+serve: $(READY)
+	$(BIN)/lcmt serve --model google-t5/t5-small --target-lang de \
+		--glossary examples/german/glossary.csv $(ARGS)
 
 run: $(READY)
 	$(BIN)/python -m lcmt_jax.main --config=configs/lemma_suffix.py $(ARGS)
@@ -40,7 +47,10 @@ test-cluster: $(READY)
 
 # It needs LCMT_TEST_DATA, and EXTRAS=dev,torch.
 test-peers: $(READY) $(PEERS)/.installed
-	LCMT_PEERS_PYTHON=$(abspath $(PEERS))/bin/python $(BIN)/pytest -rP tests/peers $(ARGS)
+	-$(MAKE) $(WEBLATE)/.installed
+	LCMT_PEERS_PYTHON=$(abspath $(PEERS))/bin/python \
+		LCMT_WEBLATE_PYTHON=$$(test -f $(WEBLATE)/.installed && echo $(abspath $(WEBLATE))/bin/python) \
+		$(BIN)/pytest -rPs tests/peers $(ARGS)
 
 # It needs LCMT_TEST_DATA; docs/performance.md has the rest.
 bench: $(READY) $(PEERS)/.installed
@@ -71,6 +81,11 @@ $(PEERS)/.installed:
 	$(PEERS)/bin/pip install --quiet --no-compile pymarian sentencepiece torch==2.13.0 \
 		transformers ctranslate2 protobuf 'numpy<2' pyyaml sacrebleu==2.3.1
 	$(PEERS)/bin/pip install --quiet --no-compile --no-deps sockeye==3.1.34
+	touch $@
+
+$(WEBLATE)/.installed:
+	$(NEW_PYTHON) -m venv $(WEBLATE)
+	$(WEBLATE)/bin/pip install --quiet --no-compile 'weblate[postgres]==2026.10.1'
 	touch $@
 
 # Later releases of pip refuse the metadata of one of its dependencies.

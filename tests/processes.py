@@ -1,10 +1,12 @@
 """Runs `lcmt` in real processes, forked from one that has done the slow imports."""
 
+import contextlib
 import multiprocessing
 import os
 import re
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
@@ -80,3 +82,20 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+@contextlib.contextmanager
+def serving(data, *flags, **environment):
+    """Runs `lcmt serve` on loopback. Yields its process and address; its log is `data.log`."""
+    command = [sys.executable, "-m", "lcmt_jax", "serve", "--port=0", f"--data={data}", *flags]
+    environment = os.environ | {"LCMT_API_KEY": ""} | environment
+    with (
+        data.with_suffix(".log").open("a") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment) as process,
+    ):
+        try:
+            url = process.stdout.readline().decode().strip()
+            assert url.startswith("http://127.0.0.1:"), data.with_suffix(".log").read_text()
+            yield process, url
+        finally:
+            process.kill()
