@@ -77,7 +77,7 @@ class InlineElements:
         unit, spans, found = next(element.iterancestors("{*}unit"), None), self._file.spans, []
         for start in () if unit is None else unit.iterfind(".//{*}sm[@translate='no']"):
             side = next(start.iterancestors(element.tag), None)
-            if side is not None:
+            if unit is not None and side is not None:
                 sides = unit.iterfind(f"*/{element.tag}")
                 ends = (end for part in sides for end in part.iter("{*}em"))
                 end = next((end for end in ends if end.get("startRef") == start.get("id")), side)

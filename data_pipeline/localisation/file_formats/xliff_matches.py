@@ -24,6 +24,7 @@ def full_matches(
     is_marked = enclosed and enclosed[1] in inline.annotations
     before, bare, after = enclosed.group(1, 3, 4) if enclosed and is_marked else ("", source, "")
     offers = [*segment.unit.iterfind("{*}alt-trans"), *segment.unit.iterfind("{*}matches/{*}match")]
+    offered_for: str | None
     for offer in sorted(filter(_is_full, offers), key=_quality, reverse=True):
         if (own_source := offer.find("{*}source")) is not None:
             offered_for = inline.target_text(own_source).strip()
