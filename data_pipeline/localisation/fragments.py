@@ -15,7 +15,7 @@ from data_pipeline.localisation.fragment_tokens import Token, tokens_of
 from data_pipeline.localisation.markup import BLOCK_TAG, BRANCHING_MESSAGE, PLACEHOLDER
 from data_pipeline.morphology.words import Span
 
-LONG_SEGMENT = 2000
+LONG_SEGMENT = 1000
 """Past this many characters, a segment ends with its sentence."""
 
 _SIMPLE_TAG = regex.compile(r"</?g\d+>|<x\d+/>")

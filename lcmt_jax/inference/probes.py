@@ -17,7 +17,11 @@ def warming_input(pair: tuple[str, str]) -> tuple[list[str], Glossary]:
     words = [[word for word in text.split() if word.islower()] or ["test"] for text in sources]
     rows = [
         {"source": words[0][0], "target": words[1][0]},
-        {"source": max(words[0][1:] or words[0], key=len), "target": "Probetext", "part_of_speech": "noun"},
+        {
+            "source": max(words[0][1:] or words[0], key=len),
+            "target": "Probetext",
+            "part_of_speech": "noun",
+        },
     ]
     line = f"{sources[0]} <b>{' '.join(words[0])}</b> %s"
     return [line, f"{{n, plural, other {{# {sources[0]}}}}}"], Glossary.from_rows(rows, *pair)

@@ -1,5 +1,6 @@
 """Limits a request's body, and turns a form into JSON, as DeepL's routes take either."""
 
+import asyncio
 import json
 import urllib.parse
 from typing import Any
@@ -29,7 +30,7 @@ class BodyReader:
         kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         try:
             most = limits.UPLOAD_BYTES if kind == MULTIPART else limits.BODY_BYTES
-            body = await _read(request, most)
+            body = await asyncio.wait_for(_read(request, most), limits.BODY_SECONDS)
             # Some clients put the options of a POST into its query.
             query = scope["query_string"] if scope["method"] == "POST" else b""
             if kind != MULTIPART and (body or query):
@@ -37,6 +38,8 @@ class BodyReader:
                 MutableHeaders(scope=scope)["content-type"] = "application/json"
         except HTTPException as error:
             return await error_response(error.status_code, error.detail)(scope, receive, send)
+        except TimeoutError:
+            return await error_response(408, "the body took too long")(scope, receive, send)
         except ClientDisconnect:
             return None
         unread = [{"type": "http.request", "body": body}]

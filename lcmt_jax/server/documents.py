@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
@@ -17,7 +18,7 @@ from lcmt_jax.server.batcher import Batcher
 from lcmt_jax.server.database import Database
 from lcmt_jax.server.document_formats import Upload, translate_upload
 from lcmt_jax.server.engines import Segment
-from lcmt_jax.server.errors import log_failure, reason_for
+from lcmt_jax.server.errors import reason_for
 from lcmt_jax.server.responses import DocumentHandle, DocumentStatus
 
 _SEGMENTS_AT_ONCE = 128
@@ -25,12 +26,21 @@ _PROBLEMS_LISTED = 1000
 _NOT_FOUND = "there is no document with this id and key; it may have been downloaded, or expired"
 
 
+_Handle = tuple[str, str]
+"""A document's id, and the digest of its key."""
+
+
+class _Job(NamedTuple):
+    upload: Upload
+    status: DocumentStatus
+
+
 class Documents:
     """The documents that wait or are in progress, in memory, and the finished ones, on disk."""
 
     def __init__(self, database: Database, batcher: Batcher) -> None:
         self._database, self._batcher = database, batcher
-        self._unfinished, self._lock = dict[tuple[str, str], DocumentStatus](), threading.Lock()
+        self._unfinished, self._lock = dict[_Handle, _Job](), threading.Lock()
         self._worker = ThreadPoolExecutor(1, "documents")
         self.characters = 0
 
@@ -39,17 +49,18 @@ class Documents:
         with self._database.transaction() as connection:
             [stored] = connection.execute("SELECT count(*) FROM documents").fetchone()
         with self._lock:
-            if len(self._unfinished) >= limits.WAITING_DOCUMENTS:
+            waiting = sum(job.status.status != "error" for job in self._unfinished.values())
+            if waiting >= limits.WAITING_DOCUMENTS:
                 raise HTTPException(429, "too many documents are waiting; try again shortly")
             if stored >= limits.STORED_DOCUMENTS:
                 raise HTTPException(429, "too many documents are finished; download them first")
-            status = self._unfinished[id_, _digest(key)] = DocumentStatus(document_id=id_)
-        self._worker.submit(self._run, upload, status, _digest(key))
+            self._unfinished[id_, _digest(key)] = _Job(upload, DocumentStatus(document_id=id_))
+        self._worker.submit(self._run, (id_, _digest(key)))
         return DocumentHandle(document_id=id_, document_key=key)
 
     def status(self, id_: str, key: str) -> DocumentStatus:
-        if status := self._unfinished.get((id_, _digest(key))):
-            return status.model_copy()
+        if job := self._unfinished.get((id_, _digest(key))):
+            return job.status.model_copy()
         with self._database.transaction() as connection:
             query = "SELECT key_digest, status FROM documents WHERE id = ? AND expires > ?"
             row = connection.execute(query, (id_, time.time())).fetchone()
@@ -71,6 +82,12 @@ class Documents:
             connection.execute("DELETE FROM documents WHERE id = ?", (id_,))
         return row
 
+    def delete(self, id_: str, key: str) -> None:
+        self.status(id_, key)
+        with self._lock, self._database.transaction(writes=True) as connection:
+            self._unfinished.pop((id_, _digest(key)), None)
+            connection.execute("DELETE FROM documents WHERE id = ?", (id_,))
+
     def delete_expired(self) -> None:
         with self._database.transaction(writes=True) as connection:
             connection.execute("DELETE FROM documents WHERE expires <= ?", (time.time(),))
@@ -79,29 +96,36 @@ class Documents:
         """Finishes the documents that were accepted. The next start offers their results."""
         self._worker.shutdown()
 
-    def _run(self, upload: Upload, status: DocumentStatus, key_digest: str) -> None:
-        status.status, content = "translating", None
+    def _run(self, handle: _Handle) -> None:
+        if not (job := self._unfinished.get(handle)):
+            return
+        job.status.status, content = "translating", None
         try:
-            content, final = self._translate(upload, status)
+            content, final = self._translate(job, handle)
         except Exception as error:
-            message = reason_for(error)
-            final = status.model_copy(update={"status": "error", "error_message": message})
+            changes = {"status": "error", "error_message": reason_for(error)}
+            final = job.status.model_copy(update=changes)
         expires = time.time() + limits.DOCUMENT_SECONDS
-        try:
-            row = (final.document_id, key_digest, expires, upload.name, final.model_dump_json())
-            with self._database.transaction(writes=True) as connection:
-                connection.execute("INSERT INTO documents VALUES (?,?,?,?,?,?)", (*row, content))
-        except Exception as error:
-            log_failure(error)
+        row = (*handle, expires, job.upload.name, final.model_dump_json(), content)
         with self._lock:
-            del self._unfinished[final.document_id, key_digest]
+            try:
+                with self._database.transaction(writes=True) as connection:
+                    if handle in self._unfinished:
+                        connection.execute("INSERT INTO documents VALUES (?,?,?,?,?,?)", row)
+            except HTTPException as error:  # It stays in memory, so that its client learns why.
+                job.status.status, job.status.error_message = "error", error.detail
+                self._unfinished[handle] = job._replace(upload=job.upload._replace(content=b""))
+            else:
+                self._unfinished.pop(handle, None)
 
-    def _translate(self, upload: Upload, status: DocumentStatus) -> tuple[bytes, DocumentStatus]:
-        before = self.characters
+    def _translate(self, job: _Job, handle: _Handle) -> tuple[bytes, DocumentStatus]:
+        (upload, status), before = job, self.characters
 
         def queued(requests: Iterable[Request]) -> Iterator[Translation]:
             segments = (Segment(r, upload.glossary, wants_matches=False) for r in requests)
             while chunk := list(itertools.islice(segments, _SEGMENTS_AT_ONCE)):
+                if handle not in self._unfinished:
+                    raise InputError("the document was deleted")
                 sizes, work = [segment.size for segment in chunk], upload.engine.translating
                 self.characters += sum(sizes)
                 future = self._batcher.submit(work, chunk, sizes, may_refuse=False)

@@ -54,18 +54,13 @@ class Engine:
         return Work(self._repair, _failed)
 
     def _translate(self, segments: Sequence[Segment]) -> list[Result]:
-        usable = [segment for segment in segments if segment.size <= limits.SEGMENT_CHARACTERS]
-        requests, glossaries = [s.request for s in usable], [s.glossary for s in usable]
-        found = iter(self.translator.translate_together(requests, glossaries))
-        too_long = f"has over {limits.SEGMENT_CHARACTERS:,} characters without a break; split it"
-        return [
-            self._result(segment, next(found))
-            if segment.size <= limits.SEGMENT_CHARACTERS
-            else _failed(segment, too_long)
-            for segment in segments
-        ]
+        _require_short(segments)
+        requests, glossaries = [s.request for s in segments], [s.glossary for s in segments]
+        found = self.translator.translate_together(requests, glossaries)
+        return list(map(self._result, segments, found))
 
     def _check(self, segments: Sequence[Segment]) -> list[Result]:
+        _require_short(segments)
         check = self.translator.check_translation
         return [
             self._result(s, check(s.request.source, s.translation or "", s.glossary))
@@ -73,6 +68,7 @@ class Engine:
         ]
 
     def _repair(self, segments: Sequence[Segment]) -> list[Result]:
+        _require_short(segments)
         results: list[Result] = []
         for glossary, run in itertools.groupby(segments, lambda segment: segment.glossary):
             own = list(run)
@@ -85,6 +81,12 @@ class Engine:
         if segment.glossary and segment.wants_matches:
             return Result(translation, self.translator.match_terms(translation, segment.glossary))
         return Result(translation)
+
+
+def _require_short(segments: Sequence[Segment]) -> None:
+    """The batcher then finds the long one, and runs the others without it."""
+    if max(segment.size for segment in segments) > (most := limits.SEGMENT_CHARACTERS):
+        raise InputError(f"has over {most:,} characters without a break; split it")
 
 
 def _failed(segment: Segment, reason: str) -> Result:

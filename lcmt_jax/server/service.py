@@ -18,7 +18,7 @@ from lcmt_jax.server.glossary_store import GlossaryStore
 from lcmt_jax.server.parameters import Entry, Options
 
 _GLOSSARIES_KEPT = 12
-"""Fewer than a translator keeps indexed, so that none of these is indexed in a batch."""
+"""How many stay parsed. A translator keeps a few more than this indexed."""
 
 
 class Service:

@@ -44,7 +44,7 @@ def test_translations_are_escaped_and_get_the_original_tags():
 
 def test_a_long_line_is_split_between_sentences():
     segments = Fragment("The doctor comes with a helmet. " * 300).segments
-    assert len(segments) == 5 and all(segment.endswith("helmet.") for segment in segments)
+    assert len(segments) == 10 and all(segment.endswith("helmet.") for segment in segments)
 
 
 TEXT = st.text("aB .\n<&>g1", max_size=6).map(lambda text: html.escape(text, quote=False))

@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -89,6 +90,25 @@ def test_a_short_request_overtakes_a_document(serve, gated, pool):
     assert short.result()[0]["text"] == "SHORT"
     assert len(gated.batches[0] + gated.batches[1]) < 150
     assert server.post(f"{path}/result", handle).status_code == 503
+
+
+def test_a_deleted_document_costs_no_more_work(serve, gated):
+    server = serve(translator=gated)
+    uploads = [upload(server, "A line.\n" * 1000), upload(server, "waiting")]
+    wait_until(lambda: gated.batches)
+    for path, handle in uploads:
+        assert server.request("DELETE", path.replace("v2", "lcmt"), json=handle).status_code == 204
+    gated.open()
+    server.close()
+    assert len(gated.batches) == 1
+    assert serve().post(uploads[0][0], uploads[0][1]).status_code == 404
+
+
+def test_a_client_that_stalls_is_dropped(server, monkeypatch):
+    monkeypatch.setattr(limits, "BODY_SECONDS", 0.05)
+    with contextlib.closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
+        connection.request("POST", "/v2/translate", b"{", {"Content-Length": "9"})
+        assert connection.getresponse().status == 408
 
 
 def test_stopping_finishes_what_was_accepted(serve, gated, pool):

@@ -32,8 +32,9 @@ def upload_document(
         raise InputError(f"{name}: cannot be translated; upload one of {', '.join(FORMATS)}")
     if given.output_format and FORMATS.get(f".{given.output_format.lower()}") != FORMATS[ending]:
         raise InputError("output_format: a document keeps its format; leave it out")
-    if len(content := given.file.file.read(limits.DOCUMENT_BYTES + 1)) > limits.DOCUMENT_BYTES:
-        raise too_large(name, limits.DOCUMENT_BYTES, "split it")
+    most = limits.TEXT_FILE_BYTES if ending == ".txt" else limits.DOCUMENT_BYTES
+    if len(content := given.file.file.read(most + 1)) > most:
+        raise too_large(name, most, "split it")
     engine = service.engine(given.source_lang, given.target_lang)
     glossary = service.glossary(engine, given, _entries(given.glossary_entries))
     return service.documents.add(Upload(name, content, engine, glossary))
@@ -56,6 +57,12 @@ def download_document(document_id: str, given: DocumentKey, service: CurrentServ
     name, content = service.documents.take(document_id, given.document_key)
     disposition = f"attachment; filename*=UTF-8''{urllib.parse.quote(name, safe='')}"
     return FileResponse(content, headers={"Content-Disposition": disposition})
+
+
+@router.delete("/lcmt/document/{document_id}", status_code=204)
+def delete_document(document_id: str, given: DocumentKey, service: CurrentService) -> None:
+    """Stops translating a document, or deletes its result."""
+    service.documents.delete(document_id, given.document_key)
 
 
 def _entries(text: str | None) -> list[Entry] | None:
