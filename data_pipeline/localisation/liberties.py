@@ -7,6 +7,8 @@ from data_pipeline.localisation.markup import BLOCK_TAG
 from data_pipeline.terminology.terms import Request, Term
 
 _ARGUMENT_NAME = re.compile(r"(lost|added): (<(?!lcmt)[^\W\d]{2}[\w.-]+>)")
+_LOST_VARIABLE = re.compile(r"lost: [A-Z]{4,}(\d|(_[A-Z]+)+)")
+_CAPITALS = re.compile(r"\b[A-ZÀ-Ž]{3}[A-ZÀ-Ž_]*\d?\b")
 _NUMBERED = re.compile(r"%\d+\$")
 _DATE_FORMAT = re.compile(r"%[-_0]?[HIYyBbT]\b")
 _WHOLE_IDENTIFIER = re.compile(r"\s*[^\W_]+(_[^\W_]+)+\s*")
@@ -21,9 +23,9 @@ def implied_flags(text: str, format_flags: Sequence[str]) -> tuple[str, ...]:
 def without_liberties(unmet: Sequence[str], request: Request, text: str) -> list[str]:
     """Leaves out the messages about changes that translators make on purpose.
 
-    They translate the `<file>` of a usage line, and a message that is one name such as `KP_Enter`.
-    They reorder the fields of a date. Where they leave a phrase untranslated, a term that is the
-    same word in both languages keeps the source's lower case.
+    They translate the `<file>` or `FILE1` of a usage line, and a message that is one name such as
+    `KP_Enter`. They reorder the fields of a date. Where they leave a phrase untranslated, a term
+    that is the same word in both languages keeps the source's lower case.
     """
     source = request.source
     names = [
@@ -38,6 +40,11 @@ def without_liberties(unmet: Sequence[str], request: Request, text: str) -> list
         for term in request.terms
         if term.label in unmet and _is_copied(term, request, text)
     )
+    in_capitals = {item for item in unmet if _LOST_VARIABLE.fullmatch(item)}
+    if in_capitals and len({*_CAPITALS.findall(text)} - {*_CAPITALS.findall(source)}) >= len(
+        in_capitals
+    ):
+        allowed |= in_capitals
     if _WHOLE_IDENTIFIER.fullmatch(source):
         allowed.add(f"lost: {source.strip()}")
     if _DATE_FORMAT.search(source) and "%s" not in source:

@@ -19,6 +19,7 @@ from data_pipeline.localisation.file_formats.units import Edit
 from data_pipeline.morphology.words import Span, clean, overlaps
 
 _SPACE = regex.compile(r"(?<=\S) (?=\S)")
+_HYPHENS = str.maketrans("\u2010\u2011", "--")
 _LETTER = regex.compile(r"\X")
 
 
@@ -51,7 +52,8 @@ class PlainView:
 
         for start, end in [*sorted({*hidden, *masked}), (len(text), len(text))]:
             for letter in _LETTER.finditer(text, done, start):
-                add(" " if letter[0].isspace() else clean(letter[0]), letter.span())
+                read = " " if letter[0].isspace() else clean(letter[0]).translate(_HYPHENS)
+                add(read, letter.span())
             if word := masked.get((start, end)):
                 add(" " * bool(shown and shown[-1][0].isalnum()), (start, start))
                 add(word, (start, end))

@@ -27,6 +27,7 @@ def view_of(text):
         ("Die <b>Kunden</b>liste", "Die Debitorenliste", "Die <b>Debitoren</b>liste"),
         ("Die Ziel<b>datei</b> da", "Der Zielordner da", "Der Ziel<b>ordner</b> da"),
         ("<b>Liste</b> anzulegen", "Menü zu bauen", "<b>Menü</b> zu bauen"),
+        ("die Ziel\u2010Datei", "der Ziel-Ordner", "der Ziel\u2010Ordner"),
         ("mit der\n  Datei", "mit dem Ordner", "mit dem\n  Ordner"),
         ("Wähle <b>sie</b>.", "Such sie aus.", "Such <b>sie</b> aus."),
         ("Die <a href='x'>Datei</a> %s", "Die Datei Y", None),

@@ -31,6 +31,7 @@ def offered(phrases, marked, term):
         ("Unbekannter System[fehler]", "Panne", "Unbekannte Systempanne"),
         ("Zu viele [Fehler]", "Panne", "Zu viele Pannen"),
         ("[Felder] werden gelesen", "Spalte", "Spalten werden gelesen"),
+        ("Name jeder [Datei] zeigen", "Ordner", "Name jedes Ordners zeigen"),
         ("Text in der [Datei]", "Ordner", "Text im Ordner"),
         (
             "Wählen Sie die [Datei], die Sie wollen",

@@ -1,6 +1,7 @@
 """Reads the case of a German noun phrase that is being replaced, and mends what refers to it."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 from data_pipeline.morphology.edits import Edit, distinct
@@ -77,6 +78,13 @@ def subject_or_object(words: Sequence[Word], span: Span) -> str:
         return "na"
     # A verb in -en is an infinitive or a plural, so the phrase is the subject only of a modal.
     return "n" if lemmas & {*TABLES["auxiliaries"]} and not before else "a"
+
+
+def is_genitive(words: Sequence[Word], start: int) -> bool:
+    """Whether a phrase that may be a dative belongs to the noun before it: `der Name der Datei`."""
+    before = [word.text for word in words if word.end < start]
+    has_dative_verb = any(re.search(TABLES["dative_verbs"], w.text.lower()) for w in words)
+    return bool(before and before[-1].istitle() and before[-1] != "Sie" and not has_dative_verb)
 
 
 def partitive(words: Sequence[Word], opening: Opening, noun: Noun) -> Iterator[Edit]:

@@ -91,6 +91,8 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
     may_contain = re.compile("|".join(map(re.escape, spellings))).search
     for word, following in itertools.zip_longest(words, words[1:]):
         lower = word.text.lower()
+        if lower in listed and word.text.startswith(term.upper()) and not word.text.isupper():
+            yield word.start, word.end  # A command's help writes the plural of DATEI as DATEIen.
         if not may_contain(lower) or lower in listed or len(lower) != len(word.text):
             continue
         has_hyphen = following and following.text in HYPHENS and not following.spaced
@@ -104,6 +106,8 @@ def within_words(term: str, forms: Sequence[str], words: Sequence[Word]) -> Iter
                 start, end = lower[: match.start()], lower[match.end() :]
                 opens = not start or lexis.is_modifier(start) or _is_loan(start, term, word.text)
                 closes = _may_follow(end, bool(has_hyphen)) or _is_loan(end, term, word.text)
+                # Dateiende is a compound, and Arbeitende a participle.
+                closes |= end in ("ende", "endes") and not lexis.is_verb(f"{start}{form}en")
                 if opens and (closes if end else form in heads or has_hyphen):
                     # Ordnernamen is not made of Ordnern and Amen.
                     is_rival = end and lower[found.get(match.start(), len(lower)) :]

@@ -165,6 +165,8 @@ def _declined(
     cases = (cases & set("na") if opens else set()) or cases or set(allowed)
     if site.is_post_edit and cases == set("na") and allowed == CASES and not is_plural:
         cases = set(agreement.subject_or_object(words, span))
+    elif site.is_post_edit and cases == set("dg") and agreement.is_genitive(words, span[0]):
+        cases = {"g"}
     if not opening.determiner and not opening.attributes and opening.cases == CASES:
         cases = cases - {"g"} or {"n"}
     if is_present and not (is_plural or site.is_singular) and (found := cells_of(term.noun, old)):
