@@ -55,8 +55,10 @@ def as_spelled(file: str, before: Sequence[Edit], after: Sequence[Edit]) -> Iter
         before: The edits that would write a unit's present translation once more.
         after: Those that write its new one.
     """
-    for old, new in zip(before, after, strict=True):
-        merged = _merged(old.text, file[new.start : new.end], new.text) if old != new else None
+    written = {(start, end): text for start, end, text in before if start < end}
+    for new in after:
+        old = written.get((new.start, new.end), new.text)
+        merged = _merged(old, file[new.start : new.end], new.text) if old != new.text else None
         yield new if merged is None else new._replace(text=merged)
 
 

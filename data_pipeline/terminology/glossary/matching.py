@@ -41,6 +41,7 @@ class Matcher:
         self._names, self._parts = Names(glossary, source, target), PartsOfSpeech(source, target)
         self._contraction = re.compile(source.rules.contraction, re.IGNORECASE)
         self._candidates = functools.lru_cache(2**15)(self._candidates_for)
+        self._hits = functools.lru_cache(4)(self._index.hits)  # `apply` follows `may_match`.
         self._warn_once = functools.lru_cache(2**12)(logger.warning)
         self.global_bans = GlobalBans(glossary.avoid, phrases)
         _warn_if_swapped(glossary, self._index.known_lemmas)
@@ -68,7 +69,7 @@ class Matcher:
 
     def may_match(self, text: str) -> bool:
         """Whether any entry's source is in the text. It is far quicker than `apply`."""
-        return bool(self._index.hits(split_words(plain_marks(clean(text)))))
+        return bool(self._hits(tuple(split_words(plain_marks(clean(text))))))
 
     def enforceable(self, request: Request, bans: Sequence[str]) -> list[str]:
         """Those of the bans that the request lacks, and that none of its terms would break."""
@@ -81,7 +82,7 @@ class Matcher:
         tagged = TaggedText(words, self._parts)
         matches, skipped, taken = dict[range, Match](), dict[range, SkippedMatch](), set[int]()
         spans_by_lemmas = collections.defaultdict(list)
-        for span, lemmas, keys in self._index.hits(words):
+        for span, lemmas, keys in self._hits(tuple(words)):
             if not taken.isdisjoint(span):
                 continue
             spans_by_lemmas[lemmas].append(span)
