@@ -205,6 +205,23 @@ def test_a_dropped_document_is_translated_with_the_edited_glossary(page):
     assert "app.json:1: left untranslated" in page("#document-notice li").text
 
 
+def test_a_cancelled_document_is_deleted_on_the_server(page, server):
+    page.run("""
+    const fetch = window.fetch;
+    window.fetch = async (path, options) => {
+      const response = await fetch(path, options);
+      if (path !== "v2/document") return response;
+      window.handle = await response.clone().json();
+      document.getElementById("cancel").click();
+      return response;
+    };""")
+    page.run(DROP, "h1", "a.md", SENTENCE)
+    assert page("#document-notice:not([hidden])").text == "Cancelled a.md."
+    assert (page("#job").is_displayed(), page("#choose").is_enabled()) == (False, True)
+    handle = page.run("return handle")
+    assert server.post(f"/v2/document/{handle['document_id']}", handle).status_code == 404
+
+
 def test_each_language_pair_has_its_own_glossary(page, server):
     # The server has one model, so it is shown as two pairs.
     source = """

@@ -4,12 +4,12 @@ import { askForKey, hasKey, keyHeaders } from "./key.js";
 
 let needsKey = false;
 
-async function send(path, body, signal) {
+async function send(path, body, { signal, method = body ? "POST" : "GET" } = {}) {
   const isJson = body && !(body instanceof FormData);
   let response;
   try {
     response = await fetch(path, {
-      method: body ? "POST" : "GET",
+      method,
       headers: { ...keyHeaders(), ...(isJson && { "Content-Type": "application/json" }) },
       body: isJson ? JSON.stringify(body) : body,
       signal,
@@ -20,7 +20,7 @@ async function send(path, body, signal) {
   if (response.ok) return response;
   if (response.status === 403 && needsKey) {
     await askForKey();
-    return send(path, body, signal);
+    return send(path, body, { signal, method });
   }
   if (response.status === 429) throw new Error("The server is busy. Try again in a moment.");
   const { message } = await response.json().catch(() => ({}));
@@ -46,7 +46,7 @@ export async function connect() {
 /** If `entries` is undefined, the server's own glossary applies. */
 export async function translate(text, pair, entries, signal) {
   const body = { text: [text], ...languages(pair), glossary_entries: entries };
-  return (await json("v2/translate", body, signal)).translations[0];
+  return (await json("v2/translate", body, { signal })).translations[0];
 }
 
 export const defaultGlossary = (pair) =>
@@ -66,3 +66,6 @@ export const documentStatus = ({ document_id, document_key }) =>
 
 export const documentResult = ({ document_id, document_key }) =>
   blob(`v2/document/${document_id}/result`, { document_key });
+
+export const cancelDocument = ({ document_id, document_key }) =>
+  send(`lcmt/document/${document_id}`, { document_key }, { method: "DELETE" });

@@ -33,11 +33,24 @@ export function setUpDocuments(glossary, endings, limit) {
 
 async function translate(file, pair, entries) {
   byId("job-name").textContent = file.name;
-  byId("job").hidden = byId("progress").hidden = false;
+  byId("job").hidden = byId("progress").hidden = byId("cancel").hidden = false;
   byId("save").hidden = true;
   showProgress("Uploading…");
+  const cancelling = new AbortController();
+  byId("cancel").onclick = () => {
+    cancelling.abort();
+    showProgress("Cancelling…");
+  };
+  // The upload is not aborted: the server might accept it, and then nothing could stop it.
   const handle = await api.submitDocument(file, pair, entries);
-  const { counts, problems } = await untilDone(handle);
+  const job = await untilDone(handle, cancelling.signal);
+  byId("cancel").hidden = true;
+  if (!job) {
+    await api.cancelDocument(handle);
+    byId("job").hidden = true;
+    return notify(notice, `Cancelled ${file.name}.`);
+  }
+  const { counts, problems } = job;
   // The server gives the result out once, so it is kept here.
   const result = await api.documentResult(handle);
   const name = file.name.replace(/(\.[^.]*)?$/, (ending) => `.${pair.target_lang}${ending}`);
@@ -49,9 +62,11 @@ async function translate(file, pair, entries) {
   if (problems.length) notify(notice, "Check these units:", { kind: "warning", details: problems });
 }
 
-async function untilDone(handle) {
+/** The document's last status, or null if the user cancelled it. */
+async function untilDone(handle, signal) {
   for (;;) {
     const job = await api.documentStatus(handle);
+    if (signal.aborted) return null;
     if (job.status === "done") return job;
     if (job.status === "error") throw new Error(job.error_message);
     if (job.status === "queued") showProgress("Waiting for its turn…");
