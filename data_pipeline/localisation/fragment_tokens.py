@@ -68,7 +68,7 @@ def _scanned(text: str, is_html: bool) -> Iterator[tuple[Token, regex.Match[str]
         name = (match["name"] or "").lower() if is_html else match["name"] or ""
         seen = html.unescape(match[0]) if match["entity"] else ""
         # An entity that only the document's DTD knows is markup.
-        yield Token(*match.span(), seen if len(seen) <= 2 else "", name), match
+        yield Token(match.start(), match.end(), seen if len(seen) <= 2 else "", name), match
         done = match.end()
         if is_html and name in _RAW_TEXT and not (match["closes"] or match["alone"]):
             closing = regex.compile(rf"(?i)</{name}|\Z").search(text, done)

@@ -31,9 +31,10 @@ def parse_entries(text: str, entries_format: str, pair: Pair) -> Entries:
     try:
         for number, row in enumerate(rows, 1):
             cells = [cell.strip() for cell in row]
-            if entries_format == "csv" and len(cells) == 4:
-                is_wanted = not any(cells[2:]) or tuple(map(language_of, cells[2:])) == pair
-                cells = cells[:2] if is_wanted else []
+            if not any(cells[2:]):
+                cells = cells[:2]
+            elif entries_format == "csv" and len(cells) == 4:
+                cells = cells[:2] if tuple(map(language_of, cells[2:])) == pair else []
             if any(cells):
                 _add(entries, cells, number)
     except csv.Error as error:

@@ -40,7 +40,7 @@ class TextResult(BaseModel):
     terms: list[TermResult]
     unmet: list[str] = Field(description="What is wrong with the text. Empty if all is well.")
     skipped: list[Skipped]
-    changed: bool | None = Field(None, description="Of a repair: whether the text is new.")
+    changed: bool | None = Field(default=None, description="Of a repair: whether the text is new.")
 
 
 class TextResults(BaseModel):
@@ -82,5 +82,5 @@ class DocumentStatus(BaseModel):
     error_message: str | None = None
     units_done: int = 0
     units: int = 0
-    problems: list[str] = Field([], description="A message for each unit with something unmet.")
+    problems: list[str] = Field(default=[], description="For each unit with something unmet.")
     counts: dict[str, int] = {}

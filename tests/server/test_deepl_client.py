@@ -89,7 +89,7 @@ def test_dictionaries_are_added_replaced_and_deleted(client):
 
 
 def test_glossaries_of_version_2(client):
-    rows = 'helmet,přilba\n"a, b","c ""d""",en,cs\nHelm,casque,de,fr\n'
+    rows = 'helmet,přilba,\n"a, b","c ""d""",en,cs\nHelm,casque,de,fr\n'
     glossary = client.create_glossary_from_csv("Old", "EN", "CS", rows)
     assert (glossary.ready, glossary.entry_count) == (True, 2)
     assert client.get_glossary_entries(glossary) == {"helmet": "přilba", "a, b": 'c "d"'}

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import fastapi
 from fastapi.concurrency import run_in_threadpool
@@ -88,7 +89,8 @@ async def _queued(
     # The body has been read, so the next message can only say that the connection is closed.
     results, left = asyncio.wrap_future(future), asyncio.ensure_future(request.receive())
     try:
-        await asyncio.wait([results, left], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [results, left]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not results.done():
             raise HTTPException(_CLIENT_LEFT, "the client has left")
         return results.result()
