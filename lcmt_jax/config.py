@@ -133,6 +133,7 @@ KEYS = {
     "train.exponential_smoothing": _share(
         5e-3, "each step's share of the saved, averaged weights; 0 is off"
     ),
+    "train.parent_share": _share(0.0, "share of a large parent's weights in the saved model", 0.9),
     "train.log_every": _count(100, "steps between points of the training curves"),
     "train.checkpoint_every": _count(200, "steps between checkpoints"),
     "train.validate_every": Key(
@@ -220,6 +221,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.weight_decay": 0.0,
         "train.label_smoothing": 0.0,
         "train.exponential_smoothing": 1e-2,
+        "train.parent_share": 0.3,
         "train.log_every": 20,
         "train.validate_every": 0,
         "train.validation_sentences": 200,

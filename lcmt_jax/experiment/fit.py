@@ -1,6 +1,7 @@
 """Wires the prepared data, the model and the storage into the training loop."""
 
 import dataclasses
+import functools
 import logging
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +16,7 @@ from lcmt_jax.evaluation.scores import Scorer
 from lcmt_jax.evaluation.test_sets import TermTestSet
 from lcmt_jax.experiment.data import preparation_of
 from lcmt_jax.experiment.inputs import Inputs
-from lcmt_jax.experiment.parents import tuned_settings
+from lcmt_jax.experiment.parents import interpolated, tuned_settings
 from lcmt_jax.experiment.recipe import for_model
 from lcmt_jax.experiment.scoring import Row, rows_of
 from lcmt_jax.experiment.settings import Experiment
@@ -63,10 +64,12 @@ def fit(
     batches = Stream(
         prepared.shards, model.vocabulary, stream, prepared.backtranslated_shards
     ).batches(start[1].position, jax.process_index(), jax.process_count())
+    validate = _validator(translator, inputs.valid, experiment.train.validation_sentences)
+    as_saved = functools.partial(interpolated, parent=inputs.parent, share=training.parent_share)
     hooks = Hooks(
-        validate=_validator(translator, inputs.valid, experiment.train.validation_sentences),
+        validate=lambda params: validate(as_saved(params)),
         keep_best=lambda params: save_model(
-            dataclasses.replace(model, params=params), workdir / "model"
+            dataclasses.replace(model, params=as_saved(params)), workdir / "model"
         ),
         checkpoint=checkpoints.save,
         curves=workdir / "tensorboard",

@@ -5,9 +5,12 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import jax
+
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.files import sha256
 from data_pipeline.support.language_tags import base_language
+from lcmt_jax.model.interface import Params
 from lcmt_jax.model.quantization import is_quantized
 from lcmt_jax.model.settings import ModelSettings
 from lcmt_jax.storage.model_folder import WEIGHTS, TrainedModel, load_model
@@ -44,3 +47,15 @@ def tuned_settings(parent: Any, asked: ModelSettings) -> Any:
     """The parent's settings, with those of the config's additions that its architecture has."""
     added = {name: True for name in _ADDITIONS if getattr(asked, name) and hasattr(parent, name)}
     return dataclasses.replace(parent, dropout=asked.dropout, dtype=asked.dtype, **added)
+
+
+def interpolated(params: Params, parent: TrainedModel | None, share: float) -> Params:
+    """The weights, moved back towards the parent's by `share` of the way (Wortsman et al. 2022).
+
+    The model keeps what it has learned about terms, and recovers much of what it forgot about other
+    text. Weights that the parent lacks stay as they are.
+    """
+    if not (parent and share):
+        return params
+    shared = {name: params[name] for name in parent.params}
+    return params | jax.tree.map(lambda new, old: new + share * (old - new), shared, parent.params)

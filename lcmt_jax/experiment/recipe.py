@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 LARGE = 30_000_000
 """From this many weights on, Muon would cost a CPU more than the rest of a step does."""
 FROZEN_IF_LARGE = ("embedding", "feed_forward")
-MOST_STEPS, MOST_STEPS_IF_LARGE = 3000, 1000
+MOST_STEPS, MOST_STEPS_IF_LARGE = 3000, 1500
 """The limits of an automatic run. The second keeps t5-small under an hour on two cores."""
 FEWEST_STEPS_TO_VALIDATE = 25
 MOST_SHARDS_TO_LIST = 8
@@ -69,6 +69,7 @@ def for_model(
         settings.for_width(model.settings.width),
         optimizer=automatic if settings.optimizer == "auto" else settings.optimizer,
         frozen=frozen,
+        parent_share=settings.parent_share if large else 0.0,
         output_pieces=tuple(sorted(pieces)),
         embedding_size=float(np.sqrt(np.mean(np.square(model.params["embedding"])))),
         spelling_groups=spelling_groups(vocabulary.piece_bytes()),

@@ -62,7 +62,10 @@ class TermFormatter:
         return self.form not in ("none", "reference") and len(term.targets) > most
 
     def validated(self, request: Request, *, enforced: bool) -> Request:
-        """Refuses a term that the model cannot read, unless the search will enforce it."""
+        """Refuses a term that the model cannot read, unless the search will enforce it.
+
+        A term whose given source is not in the sentence is only reported if it ends up unmet.
+        """
         for term in request.terms:
             if self.form == "reference" and not clean(term.reference_form or ""):
                 raise InputError(
@@ -72,7 +75,7 @@ class TermFormatter:
         if self.layout.templates.needs_sources and self.form != "none" and not enforced:
             anchors = anchor_terms(request.terms, clean(request.source), self.source_lemmatizer)
             for term, anchor in zip(request.terms, anchors, strict=True):
-                if not anchor.span:
+                if not (anchor.span or term.source):
                     raise InputError(
                         f"{request.place}: '{term.label}' has no source in the sentence, and this "
                         'model reads a term with its source; give its "source", or use mode hybrid'

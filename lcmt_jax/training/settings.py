@@ -38,6 +38,7 @@ class TrainSettings:
     frozen: tuple[str, ...] = ()
     patience: int = 0
     passes: int = 0
+    parent_share: float = 0.0
     output_pieces: tuple[int, ...] = ()
     embedding_size: float = 1.0
 

@@ -153,9 +153,15 @@ def test_factors_put_each_term_where_its_source_is(translate):
     assert translate("lemma_factors", *cases) == ["Žena vidí matku.", "Matka vidí ženu."]
 
 
-@pytest.mark.parametrize("term", ["kniha", {"source": "book", "target": "kniha"}])
-def test_factors_refuse_a_term_with_no_place_unless_the_search_enforces_it(translate, term):
-    cases = [(EATS, []), (EATS, [term])]
+def test_factors_are_not_given_a_term_whose_source_is_absent(translate):
+    absent = {"source": "book", "target": "kniha"}
+    without, given = translate("lemma_factors", (EATS, []), (EATS, [absent]))
+    assert given == without
+    assert "knih" in translate("lemma_factors", (EATS, [absent]), mode="hybrid")[0].lower()
+
+
+def test_factors_refuse_a_term_with_no_source_unless_the_search_enforces_it(translate):
+    cases = [(EATS, []), (EATS, ["kniha"])]
     with pytest.raises(InputError, match="sentence 2: 'kniha' has no source in the sentence"):
         translate("lemma_factors", *cases)
     assert "knih" in translate("lemma_factors", *cases, mode="hybrid")[1].lower()

@@ -13,6 +13,7 @@ from data_pipeline.encoding.layout import InputTerm, Layout, lay_out
 from data_pipeline.terminology.terms import Request, Term
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.experiment.parent_comparison import format_comparison
+from lcmt_jax.experiment.parents import interpolated
 from lcmt_jax.experiment.recipe import with_length
 from lcmt_jax.inference.input_terms import TermFormatter
 from lcmt_jax.model.interface import Prediction
@@ -99,7 +100,7 @@ def test_the_softmax_can_run_over_some_pieces_alone():
     [
         (2000, 60e6, 0, (336, 84)),  # A pass is 2,000 * 24 / (6 * 96) steps.
         (40, 60e6, 0, (8, 25)),
-        (30_000, 60e6, 0, (1000, 1250)),
+        (30_000, 60e6, 0, (1500, 1250)),
         (30_000, 2e6, 0, (3000, 1250)),
         (2000, 60e6, 7000, (7000, 84)),
     ],
@@ -110,6 +111,13 @@ def test_the_length_of_a_run_follows_from_the_corpus(finetune, pairs, weights, s
     settings = dataclasses.replace(finetune.train, steps=steps)
     settings = with_length(settings, finetune.stream, prepared, parent)
     assert (settings.steps, settings.validate_every) == expected
+
+
+def test_the_saved_weights_lie_between_the_tuned_ones_and_the_parents():
+    parent = SimpleNamespace(params={"layer": {"kernel": np.array([0.0, 10.0])}})
+    tuned = {"layer": {"kernel": np.array([4.0, 2.0])}, "segment": np.array([8.0])}
+    saved = interpolated(tuned, parent, 0.25)
+    assert (saved["layer"]["kernel"].tolist(), saved["segment"].tolist()) == ([3, 4], [8])
 
 
 @pytest.mark.parametrize(
