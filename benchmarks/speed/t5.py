@@ -3,6 +3,7 @@
 import time
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from benchmarks.speed.contenders import Figures, Job, serve
@@ -51,7 +52,7 @@ def _operations(model: TrainedModel, job: Job, outputs: list[str]) -> int:
 
 def _product_rate(rows: int = 256, width: int = 1024, count: int = 40) -> float:
     """Operations a second in large int8 products, with all devices at work."""
-    matrix, scale = np.ones((width, width), np.int8), np.full(width, 1 / width, np.float32)
+    matrix, scale = jnp.ones((width, width), jnp.int8), jnp.full(width, 1 / width)
 
     @jax.pmap
     def products(x: jax.Array) -> jax.Array:

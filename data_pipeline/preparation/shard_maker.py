@@ -80,7 +80,7 @@ class ShardMaker:
 
     def _with_mined_terms(self, pairs: list[AnnotatedPair]) -> list[AnnotatedPair]:
         finder = self.annotator.dictionary
-        pairs = TermMiner(self.annotator.lemmatizers, finder and finder.dictionary).with_terms(
+        pairs = TermMiner(self.annotator.lemmatizers, finder.dictionary if finder else None).with_terms(
             pairs
         )
         if self.settings.encode_source_by_words:

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -43,9 +44,9 @@ def test_documents_are_translated_and_other_files_copied(command, write, tmp_pat
         write(f"site/{name}", content)
     write("site/a/b/Page.MD", "# dog\n"), write("site/notes.txt", "cat\n")
     write("site/.git/config", "a"), write("elsewhere/secret.txt", "a")
-    os.symlink("../elsewhere/secret.txt", "site/out.txt")
-    os.symlink(".", "site/loop")
-    os.symlink("notes.txt", "site/same.txt")
+    Path("site/out.txt").symlink_to("../elsewhere/secret.txt")
+    Path("site/loop").symlink_to(".")
+    Path("site/same.txt").symlink_to("notes.txt")
     os.mkfifo("site/pipe.txt")
     translated = {"a/b/Page.MD": b"# DOG\n", "notes.txt": b"CAT\n", "same.txt": b"CAT\n"}
     for _ in range(2):  # The output is inside the input, and is not read by the second run.
@@ -95,7 +96,7 @@ def test_a_key_value_output_gains_only_the_missing_keys(command, write):
 def test_no_input_is_overwritten(command, write, tmp_path, line):
     write("in/a.md", "dog"), write("in/in/a.md", "cat"), write("m.po", PO)
     write("in/g.csv", "a,b"), write("out/g.csv", "dog,pes")
-    os.symlink("in", "link")
+    Path("link").symlink_to("in")
     before = contents(tmp_path)
     assert (command(line)[0], contents(tmp_path)) == (2, before)
 

@@ -75,10 +75,10 @@ class ContinuousBatch:
         admissions = []
         for waiting in self._waiting_sentences():
             places = np.full(waiting.turns.shape, self._queue.rows, np.int32)
-            for own, new, targets in zip(self._turns, waiting.turns, places, strict=True):
+            for device, (own, new) in enumerate(zip(self._turns, waiting.turns, strict=True)):
                 free, ready = np.flatnonzero(own == FREE), np.flatnonzero(new != FREE)
                 for row, index in zip(free, ready, strict=False):
-                    own[row], new[index], targets[index] = new[index], FREE, row
+                    own[row], new[index], places[device, index] = new[index], FREE, row
             if places.min() < self._queue.rows:
                 admissions.append((waiting.rows, places.ravel()))
         self._waiting = [waiting for waiting in self._waiting if waiting.turns.max() != FREE]
@@ -97,11 +97,11 @@ class ContinuousBatch:
 
     def _encode_more(self) -> _Waiting:
         """Encodes half a batch: enough for fast matrix products, and little to hold in memory."""
-        shape, queue = (-(-self._queue.rows // 2), self._mesh.size), self._queue
-        taken = [self._unencoded.popleft() for _ in range(np.prod(shape)) if self._unencoded]
+        queue, devices = self._queue, self._mesh.size
+        count = -(-queue.rows // 2) * devices
+        taken = [self._unencoded.popleft() for _ in range(count) if self._unencoded]
         # The devices take sentences in turn, so that they have equal work.
-        turns = np.pad(taken, (0, np.prod(shape) - len(taken)), constant_values=FREE)
-        turns = turns.reshape(shape).T
+        turns = np.array(taken + [FREE] * (count - len(taken))).reshape(-1, devices).T
         indices = [None if turn == FREE else queue.indices[turn] for turn in turns.flat]
         batch, tables = self._arrays(indices, queue.sizes[taken[0]])
         rows = programs.start(self._model, self._spec, self._mesh, self._weights[0], batch, tables)

@@ -118,7 +118,7 @@ class Searcher:
             edges = lattice.edges_of(slot_pieces)
             size = SearchSize(lattice.level_of(edges), steps, steps, len(laid_out.pieces))
             self._require_room(query, size, is_lattice=True)
-            extras = self.shortlist and self.shortlist.extras(piece for *_, piece in edges)
+            extras = self.shortlist.extras(p for *_, p in edges) if self.shortlist else None
             encoded.append(Encoded(laid_out, None, size, edges, extras))
         # All paths have the same content, so their scores need no length normalisation.
         settings = dataclasses.replace(settings, length_penalty=0.0)
