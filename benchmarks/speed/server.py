@@ -70,19 +70,22 @@ def speed(examples: Sequence[Example], peers: str, scratch: Path, repeats: int) 
 
 
 def load(examples: Sequence[Example], count: int, scratch: Path) -> Figures:
-    """Sends `count` mixed requests, and reads the resident memory after each tenth of them."""
+    """Sends `count` mixed requests, and takes the median resident memory in each tenth of them."""
     statuses, megabytes, began = collections.Counter[str](), [], time.perf_counter()
     with _serving(scratch) as (client, process), ThreadPoolExecutor(CLIENTS) as pool:
+
+        def send(number: int) -> tuple[str, float]:
+            return mixed_request(client, examples, number), process.memory_info().rss / 2**20
+
         for start, end in itertools.pairwise(count * tenth // 10 for tenth in range(11)):
-            statuses.update(
-                pool.map(lambda n: mixed_request(client, examples, n), range(start, end))
-            )
-            megabytes.append(round(process.memory_info().rss / 2**20, 1))
+            outcomes, sizes = zip(*pool.map(send, range(start, end)), strict=True)
+            statuses.update(outcomes)
+            megabytes.append(round(statistics.median(sizes), 1))
             print(f"{end} requests, {megabytes[-1]} MB", file=sys.stderr)
     return {
         "statuses": dict(sorted(statuses.items())),
         "server_errors": sum(n for name, n in statuses.items() if name.split()[-1] >= "500"),
-        "megabytes_after_each_tenth": megabytes,
+        "megabytes_in_each_tenth": megabytes,
         "seconds": time.perf_counter() - began,
     }
 
@@ -94,8 +97,8 @@ def ratios(figures: Figures) -> dict[str, float]:
         found["server_latency_vs_ctranslate2"] = latency
         found["server_vs_command"] = own["sentences_a_second"] / own["command_sentences_a_second"]
     if own := figures.get("server_load"):
-        _, after_a_fifth, *_, last = own["megabytes_after_each_tenth"]
-        found["server_memory_at_end_vs_after_a_fifth"] = last / after_a_fifth
+        _, second, *_, last = own["megabytes_in_each_tenth"]
+        found["server_memory_last_tenth_vs_second"] = last / second
         found["server_errors"] = own["server_errors"]
     return found
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ import jax
 import numpy as np
 
 from data_pipeline.encoding.layout import EncoderInput
+from data_pipeline.support.heap import release_freed_memory
 from lcmt_jax.decoding import lattice
 from lcmt_jax.decoding.alphabet import Alphabet
 from lcmt_jax.decoding.beam_search import EMPTY, FinishedHypotheses, SearchSpec
@@ -21,6 +23,9 @@ from lcmt_jax.inference.engine.continuous_batching import ContinuousBatch
 from lcmt_jax.inference.engine.fixed_shapes import FixedShapes
 from lcmt_jax.inference.engine.shortlist import Shortlist
 from lcmt_jax.model.interface import Batch, EncoderDecoder, Params
+
+SEARCHES_BETWEEN_RELEASES = 32
+"""Fixed shapes are never resized, which is when other searches return their freed memory."""
 
 
 class Encoded(NamedTuple):
@@ -56,7 +61,7 @@ class Runner:
             alphabet,
         )
         self.fixed_shapes: FixedShapes | None = None
-        self.lock = threading.Lock()
+        self.lock, self._searches = threading.Lock(), itertools.count(1)
 
     @functools.cached_property
     def _mesh(self) -> jax.sharding.Mesh:
@@ -73,6 +78,8 @@ class Runner:
         with self.lock:
             if self.fixed_shapes:
                 found = self._in_fixed_shapes(encoded, spec, batch_size, self.fixed_shapes)
+                if encoded and next(self._searches) % SEARCHES_BETWEEN_RELEASES == 0:
+                    release_freed_memory()
             else:
                 found = self._in_fitting_shapes(encoded, spec, batch_size)
         return [found[index] for index in range(len(encoded))]
