@@ -80,9 +80,9 @@ class ShardMaker:
 
     def _with_mined_terms(self, pairs: list[AnnotatedPair]) -> list[AnnotatedPair]:
         finder = self.annotator.dictionary
-        pairs = TermMiner(self.annotator.lemmatizers, finder.dictionary if finder else None).with_terms(
-            pairs
-        )
+        pairs = TermMiner(
+            self.annotator.lemmatizers, finder.dictionary if finder else None
+        ).with_terms(pairs)
         if self.settings.encode_source_by_words:
             return pairs
         return [pair.with_whole_source() for pair in pairs]
