@@ -116,6 +116,11 @@ KEYS = {
     "train.passes": _count(4, "if steps is 0, the most passes over the corpus"),
     "train.patience": Key(0, "if set, stop after this many validations below the best", most=1000),
     "train.frozen": _list("", "parts that are not trained", (*FREEZABLE, "auto")),
+    "train.matmul_precision": Key(
+        "default",
+        "bfloat16 rounds the factors of dense layers; auto does for a large model, if it is faster",
+        ("default", "bfloat16", "auto"),
+    ),
     "train.accumulate": _count(1, "micro-batches that an update is split into, to save memory"),
     "train.optimizer": Key(
         "muon",
@@ -215,6 +220,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.patience": 1,
         "train.frozen": "auto",
         "train.optimizer": "auto",
+        "train.matmul_precision": "auto",
         "train.learning_rate": 2e-3,
         "train.rate_width": 128,
         "train.warmup_steps": 20,

@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import platform
-import re
 import sys
 import tempfile
 from importlib.util import find_spec
@@ -13,7 +12,7 @@ from pathlib import Path
 from benchmarks.speed import pretrained, server
 from benchmarks.speed.contenders import Figures, alternate, ours, peer
 from benchmarks.speed.shapes import SHAPES
-from data_pipeline.support.cores import usable_cores
+from data_pipeline.support.cores import usable_cores, vector_instructions
 from data_pipeline.support.files import write_atomically
 
 ROWS = 128
@@ -115,8 +114,7 @@ def main() -> None:
     arguments = parse()
     output = arguments.output / "speed.json" if arguments.output.is_dir() else arguments.output
     figures: Figures = {"machine": {"platform": platform.machine(), "cores": usable_cores()}}
-    flags = re.findall(r"\b(?:avx|amx|asimd|sve|i8mm)\w*", Path("/proc/cpuinfo").read_text())
-    figures["machine"]["vector_instructions"] = sorted(set(flags))
+    figures["machine"]["vector_instructions"] = vector_instructions()
     with tempfile.TemporaryDirectory() as scratch:
         # Starting with nothing compiled makes each first pass include its compilation.
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", f"{scratch}/compiled")

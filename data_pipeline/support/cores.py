@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from data_pipeline.support.errors import InputError
@@ -51,3 +53,10 @@ def _end_with_parent() -> None:
 
 def _do(item: Any) -> Any:
     return _work(item)
+
+
+def vector_instructions() -> list[str]:
+    """The CPU's sets of vector instructions, as Linux names them. Elsewhere the list is empty."""
+    path = Path("/proc/cpuinfo")
+    description = path.read_text() if path.exists() else ""
+    return sorted(set(re.findall(r"\b(?:avx|amx|asimd|sve|i8mm)\w*", description)))

@@ -9,6 +9,7 @@ import numpy as np
 
 from data_pipeline.preparation.prepare import PreparedCorpus
 from data_pipeline.stream.settings import StreamSettings
+from data_pipeline.support.cores import vector_instructions
 from lcmt_jax.storage.model_folder import TrainedModel
 from lcmt_jax.training.embedding_sharing import spelling_groups
 from lcmt_jax.training.settings import TrainSettings
@@ -61,6 +62,9 @@ def for_model(
     large, vocabulary = is_large(model), model.vocabulary
     frozen = (FROZEN_IF_LARGE if large else ()) if "auto" in settings.frozen else settings.frozen
     automatic = "adafactor" if large else "muon"
+    precision = settings.matmul_precision
+    if precision == "auto":  # These instructions are twice as fast as float32's.
+        precision = "bfloat16" if large and "avx512_bf16" in vector_instructions() else "default"
     pieces: set[int] = set()
     # Most of a pretrained vocabulary is in no example, and would take a fifth of each step.
     if "embedding" in frozen and len(prepared.shards) <= MOST_SHARDS_TO_LIST:
@@ -69,6 +73,7 @@ def for_model(
         settings.for_width(model.settings.width),
         optimizer=automatic if settings.optimizer == "auto" else settings.optimizer,
         frozen=frozen,
+        matmul_precision=precision,
         parent_share=settings.parent_share if large else 0.0,
         output_pieces=tuple(sorted(pieces)),
         embedding_size=float(np.sqrt(np.mean(np.square(model.params["embedding"])))),

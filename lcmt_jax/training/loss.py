@@ -11,7 +11,7 @@ from jax import Array
 from lcmt_jax.devices.hosts import on_cpu
 from lcmt_jax.model.attention import MASKED
 from lcmt_jax.model.interface import Batch, Params, Prediction, output_embedding
-from lcmt_jax.model.matmul import transposed_product
+from lcmt_jax.model.matmul import product, transposed_product
 
 
 def _log_total(states_NxD: Array, embedding_VxD: Array, bias_V: Array) -> tuple[Array, Any]:
@@ -38,7 +38,7 @@ def _log_total_gradients(residuals: Any, gradient_N: Array) -> tuple[Array, Arra
     ones = 1 if on_cpu() else 8
     scaled_NxD = scale_Nx1 * jnp.pad(states_NxD, [(0, 0), (0, ones)], constant_values=1)
     both_VxD = transposed_product(exp_NxV, scaled_NxD.astype(dtype)).astype(jnp.float32)
-    states_NxD = (scale_Nx1 * (exp_NxV @ embedding_VxD)).astype(dtype)
+    states_NxD = (scale_Nx1 * product(exp_NxV, embedding_VxD)).astype(dtype)
     return states_NxD, both_VxD[:, :width], both_VxD[:, width]
 
 

@@ -39,6 +39,7 @@ class TrainSettings:
     patience: int = 0
     passes: int = 0
     parent_share: float = 0.0
+    matmul_precision: str = "default"
     output_pieces: tuple[int, ...] = ()
     embedding_size: float = 1.0
 

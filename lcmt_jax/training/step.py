@@ -1,5 +1,6 @@
 """One update of the model, on every device at once."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -77,6 +78,11 @@ def make_train_step(
     """
     optimizer = make_optimizer(settings, DEVICES)
 
+    def precision() -> contextlib.AbstractContextManager[Any]:
+        if settings.matmul_precision == "bfloat16":
+            return jax.default_matmul_precision("bfloat16")
+        return contextlib.nullcontext()
+
     def loss_and_gradients(state: TrainState, batch: Batch) -> tuple[Array, Params]:
         # To stay in float16's range, divide by the batch size, which approximates the total weight
         # and needs no communication. The exact weight is divided out below.
@@ -106,7 +112,8 @@ def make_train_step(
         return optax.tree.scale(1 / (scale * weight), total)
 
     def train_step(state: TrainState, batch: Batch) -> tuple[TrainState, dict[str, Array]]:
-        loss, gradients = loss_and_gradients(state, batch)
+        with precision():
+            loss, gradients = loss_and_gradients(state, batch)
         norm = optax.tree.norm(gradients)
         finite = jnp.isfinite(norm)
         before, frozen = split_frozen(state.params, settings.frozen)
