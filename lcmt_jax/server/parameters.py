@@ -113,7 +113,9 @@ class DocumentParameters(Options):
     file: UploadFile
     filename: str | None = None
     output_format: str | None = None
-    glossary_entries: str | None = Field(None, description="As for a text, written as JSON.")
+    glossary_entries: UploadFile | str | None = Field(
+        None, description="As for a text, written as JSON. If over 1 MiB, send it as a file."
+    )
 
 
 class DocumentKey(BaseModel):

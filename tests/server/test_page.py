@@ -205,6 +205,15 @@ def test_a_dropped_document_is_translated_with_the_edited_glossary(page):
     assert "app.json:1: left untranslated" in page("#document-notice li").text
 
 
+def test_a_document_is_translated_with_a_glossary_of_over_a_mebibyte(page):
+    rows = "".join(f"word{n},{'slovo' * 30}{n}\n" for n in range(5000))
+    page.run(DROP, "#entries", "terms.csv", f"en,cs\nhelmet,čepice\n{rows}")
+    page.until(lambda: "Loaded 5,001" in page("#glossary-notice").text)
+    page.run(DROP, "h1", "a.txt", SENTENCE)
+    assert page("#save:not([hidden]), #document-notice.error").get_attribute("id") == "save"
+    assert page.download("#save", "a.cs.txt").read_text() == "Přichází s čepicí."
+
+
 def test_a_cancelled_document_is_deleted_on_the_server(page, server):
     page.run("""
     const fetch = window.fetch;

@@ -1,5 +1,8 @@
 """Our additions to DeepL's API, and what the server refuses."""
 
+import json
+import time
+
 import pytest
 from processes import wait_until
 
@@ -93,6 +96,20 @@ def test_a_document_is_handed_out_once_and_only_for_its_key(server, name, conten
         return
     assert expected in server.post(f"{path}/result", data=handle).content.decode()
     assert server.post(f"{path}/result", handle).status_code == 404
+
+
+def test_a_document_takes_its_glossary_as_a_field_or_as_a_larger_file(server):
+    def upload(name, size):
+        entries = (name, json.dumps(BOOK).ljust(size))
+        files = {"file": ("a.txt", HELMET), "glossary_entries": entries}
+        return server.post("/v2/document", data=PAIR, files=files)
+
+    for handle in (upload(None, 0).json(), upload("blob", 2**21).json()):
+        path = f"/v2/document/{handle['document_id']}/result"
+        while (result := server.post(path, handle)).status_code == 503:
+            time.sleep(0.05)
+        assert result.content.decode() == "Přichází s novou knihou."
+    assert "glossary is over 16 MiB" in upload("blob", limits.BODY_BYTES + 1).json()["message"]
 
 
 def glossary(entries, **more):

@@ -58,8 +58,9 @@ export const parseGlossary = (file, pair) =>
 export const exportGlossary = (entries, pair) =>
   blob("lcmt/glossary/export", { ...languages(pair), entries });
 
+/** `entries` is their JSON as a file, since a plain field holds only 1 MiB. */
 export const submitDocument = (file, pair, entries) =>
-  json("v2/document", form({ file, ...languages(pair), glossary_entries: JSON.stringify(entries) }));
+  json("v2/document", form({ file, ...languages(pair), glossary_entries: entries }));
 
 export const documentStatus = ({ document_id, document_key }) =>
   json(`v2/document/${document_id}`, { document_key });

@@ -16,7 +16,10 @@ export function setUpDocuments(glossary, endings, limit) {
     isBusy = byId("choose").disabled = notice.hidden = true;
     try {
       checkUpload(file, others, limit);
-      await translate(file, glossary.pair, glossary.toSend());
+      const edited = glossary.toSend();
+      const entries = edited && new Blob([JSON.stringify(edited)]);
+      if (entries) checkUpload({ name: `${file.name} with the glossary`, size: file.size + entries.size }, [], limit);
+      await translate(file, glossary.pair, entries);
     } catch (error) {
       byId("job").hidden = byId("save").hidden; // An earlier result is still on offer.
       notify(notice, error.message, { kind: "error" });

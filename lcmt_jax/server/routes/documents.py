@@ -4,7 +4,7 @@ import urllib.parse
 from typing import Annotated
 
 import pydantic
-from fastapi import APIRouter, File, Response
+from fastapi import APIRouter, File, Response, UploadFile
 
 from lcmt_jax import InputError
 from lcmt_jax.server import limits
@@ -65,8 +65,13 @@ def delete_document(document_id: str, given: DocumentKey, service: CurrentServic
     service.documents.delete(document_id, given.document_key)
 
 
-def _entries(text: str | None) -> list[Entry] | None:
+def _entries(given: UploadFile | str | None) -> list[Entry] | None:
+    if given is None:
+        return None
+    text = given if isinstance(given, str) else given.file.read(limits.BODY_BYTES + 1)
+    if len(text) > limits.BODY_BYTES:  # As much as a text may bring.
+        raise too_large("the glossary", limits.BODY_BYTES, "give it to the server as --glossary")
     try:
-        return None if text is None else _ENTRIES.validate_json(text)
+        return _ENTRIES.validate_json(text)
     except pydantic.ValidationError as error:
         raise InputError(f"glossary_entries: {error.errors()[0]['msg']}") from None
