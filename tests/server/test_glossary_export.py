@@ -21,7 +21,16 @@ ENTRIES = [
             "avoid": ["bukovat"],
             "parts_of_speech": {"kniha": ["adjective", "noun"], "rezervovat": ["verb"]},
         },
+        {"source": "unknown", "targets": ["TBD"]},
+        {"source": "none", "targets": ["N/A", "#N/A", "-", "žádný"], "preferred": ["N/A"]},
+        {
+            "source": "task",
+            "targets": ["TODO"],
+            "avoid": ["tbd"],
+            "parts_of_speech": {"TODO": ["noun"]},
+        },
         {"source": "", "avoid": ["jakoby"]},
+        {"source": "", "avoid": ["n/a"]},
     ]
 ]
 

@@ -11,6 +11,8 @@ import openpyxl
 from fastapi import APIRouter, Response
 from openpyxl.cell import Cell, WriteOnlyCell
 
+from data_pipeline.terminology.glossary.columns import Columns
+from data_pipeline.terminology.glossary.rows import read_concepts
 from lcmt_jax import Glossary, InputError
 from lcmt_jax.server.parameters import EntryList, LanguagePair
 
@@ -18,6 +20,7 @@ router = APIRouter(tags=["Glossaries"])
 
 _NOT_IN_XML = re.compile("[\0-\x1f\ufffe\uffff]")
 _YES_OR_NO = {True: "yes", False: "no", None: ""}
+_TWO_COLUMNS = Columns(source=[0], target=[1])
 
 
 class GlossaryEntries(LanguagePair):
@@ -65,6 +68,12 @@ def _rows(glossary: Glossary) -> Iterator[list[str]]:
         for text, status in [*statuses.items(), *((ban, "forbidden") for ban in entry.avoid)]:
             parts = ", ".join(entry.parts_of_speech.get(text, ()))
             inflect, case = _YES_OR_NO[entry.inflect], _YES_OR_NO[entry.case_sensitive]
-            yield [str(number), entry.source, text, status, inflect, parts, case]
+            yield [str(number), *_terms(entry.source, text), status, inflect, parts, case]
     for number, ban in enumerate(glossary.avoid, len(glossary.entries) + 1):
-        yield [str(number), "", ban, "forbidden"]
+        yield [str(number), *_terms("", ban), "forbidden"]
+
+
+def _terms(source: str, target: str) -> list[str]:
+    """Their cells. A table's reader takes a bare `TBD` as empty, but drops a note after a term."""
+    [concept] = read_concepts([("", [source, target])], _TWO_COLUMNS)
+    return [source, target if concept.targets else f"{target} (literally)"]
