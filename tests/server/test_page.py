@@ -160,6 +160,8 @@ def test_the_glossary_is_edited_by_keyboard_and_kept(page, server):
     page("#add").send_keys(Keys.ENTER)
     page.focused().send_keys("book")
     assert (page(".incomplete").is_displayed(), page("#entry-count").text) == (True, "3 entries")
+    page.download("#download", "glossary.en-cs.xlsx")
+    assert page("#glossary-notice.warning li").text == "book"
     page.open(server)
     assert page.all("[name=source]", "value") == ["book", "helmet", "tenant", "foundry"]
     page.paste(SENTENCE)

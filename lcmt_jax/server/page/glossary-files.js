@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { byId, counted, notify } from "./dom.js";
 import { checkUpload, onChosen, onDropped, save } from "./files.js";
-import { isComplete } from "./glossary.js";
+import { isBlank, isComplete } from "./glossary.js";
 
 export function setUpGlossaryFiles(glossary, table, limit) {
   const notice = byId("glossary-notice");
@@ -22,6 +22,10 @@ export function setUpGlossaryFiles(glossary, table, limit) {
     const { entries, pair } = glossary;
     const workbook = await api.exportGlossary(entries.filter(isComplete), pair);
     save(workbook, `glossary.${pair.source_lang}-${pair.target_lang}.xlsx`);
+    const details = entries
+      .filter((entry) => !isComplete(entry) && !isBlank(entry))
+      .map((entry) => entry.source || entry.targets.join("; "));
+    if (details.length) notify(notice, "The download leaves out these unfinished entries:", { kind: "warning", details });
   }
 
   const take = (...files) => upload(...files).catch(showError);
