@@ -63,14 +63,16 @@ async def _read(request: Request, most: int) -> bytes:
 
 
 def _as_json(body: bytes, query: bytes, kind: str) -> bytes:
+    # `curl -d` calls JSON a form too.
+    is_form = kind == FORM and not body.lstrip().startswith(b"{")
     try:
-        fields = _form(body) if kind == FORM or not body else json.loads(body)
+        fields = _form(body) if is_form or not body else json.loads(body)
         fields = _form(query) | fields if isinstance(fields, dict) else fields
         return json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
     except UnicodeError:  # Also for a lone surrogate, which JSON can escape.
         raise HTTPException(400, "the body is not Unicode text; send it as UTF-8") from None
     except (ValueError, RecursionError):
-        what = f"a form of at most {_MOST_FIELDS} fields" if kind == FORM else "valid JSON"
+        what = f"a form of at most {_MOST_FIELDS} fields" if is_form else "valid JSON"
         raise HTTPException(400, f"the body is not {what}; check it and its Content-Type") from None
 
 

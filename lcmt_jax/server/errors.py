@@ -14,6 +14,11 @@ logger = logging.getLogger(__name__)
 
 INTERNAL_ERROR = "an internal error, which the server's log describes"
 _LONGEST_MESSAGE = 1000
+_PLAINER = {
+    "string_pattern_mismatch": "is not a language code; give one such as DE or EN-GB",
+    "model_attributes_type": "must be a JSON object, or a form that is not multipart",
+}
+"""In place of pydantic's message, by its type of error. Only a language has a pattern."""
 
 
 def error_response(status: int, message: str) -> JSONResponse:
@@ -55,4 +60,5 @@ def add_error_handlers(app: FastAPI) -> None:
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
         name = ".".join(map(str, first["loc"][1:])) or "the body"
-        return error_response(400, f"{name}: {first['msg'].removeprefix('Value error, ')}")
+        message = _PLAINER.get(first["type"]) or first["msg"].removeprefix("Value error, ")
+        return error_response(400, f"{name}: {message}")

@@ -39,6 +39,9 @@ def test_a_form_is_read_as_json_is(server):
     form = {"text": [HELMET, ""], "split_sentences": "0", "outline_detection": "0", "formality": ""}
     answer = server.post("/v2/translate?target_lang=CS", data=form).json()
     assert answer["translations"] == server.translate(HELMET, "")
+    as_curl = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = server.post("/v2/translate", data=json.dumps(TEXT), headers=as_curl).json()
+    assert answer["translations"] == server.translate(HELMET)
 
 
 def test_a_text_that_cannot_be_translated_fails_no_other(server):
@@ -120,6 +123,8 @@ def glossary(entries, **more):
     ("path", "options", "status", "message"),
     [
         ("/v2/translate", {"json": TEXT | {"target_lang": "JA"}}, 400, "translates en to cs"),
+        ("/v2/translate", {"json": TEXT | {"target_lang": "Czech"}}, 400, "not a language code"),
+        ("/v2/translate", {"files": {"text": (None, "a")}}, 400, "not multipart"),
         ("/v2/translate", {"json": TEXT | {"text": []}}, 400, "text: "),
         ("/v2/translate", {"json": TEXT | {"text": ["\ud800"]}}, 400, "not Unicode"),
         ("/v2/translate", {"json": TEXT | {"style_id": "a"}}, 400, "style_id is not supported"),
