@@ -48,6 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_output_format(parser, "a row for each unit, with or without a fault")
 
 
+def _is_key_value(path: Path | None, arguments: argparse.Namespace) -> bool:
+    kind = translated_files.translated_format_of(path, arguments.input_format)
+    return translated_files.needs_source(kind)
+
+
 def _files(arguments: argparse.Namespace) -> Iterator[tuple[Path | None, Path | None]]:
     """Each file to check, with its source file if it is in a key-value format."""
     given = iter(None if path == Path("-") else path for path in arguments.files)
@@ -55,13 +60,12 @@ def _files(arguments: argparse.Namespace) -> Iterator[tuple[Path | None, Path | 
         if path and path.is_dir():
             yield from ((file, None) for file in folders.bilingual_files(path))
             continue
-        kind = translated_files.translated_format_of(path, arguments.input_format)
-        if not translated_files.needs_source(kind):
+        if not _is_key_value(path, arguments):
             yield path, None
         elif source := arguments.source_file:
             if not (path and path.resolve() == source.resolve()):  # A hook passes any changed file.
                 yield path, source
-        elif target := next(given, None):
+        elif (target := next(given, None)) and _is_key_value(target, arguments):
             yield target, path
         else:
             raise InputError(

@@ -215,6 +215,7 @@ def test_folders_a_shared_source_and_only_terms(check, write):
     ("line", "message"),
     [
         ("cs.json", "cs.json: has only one language"),
+        ("cs.json a.po", "cs.json: has only one language"),
         ("en.json a.properties", "en.json: is not in the format of a.properties"),
         ("a.md", "a.md: is not in a format that holds translations"),
         ("bad.jsonl", 'bad.jsonl:1: has no "translation"'),
