@@ -98,14 +98,21 @@ def run(arguments: argparse.Namespace) -> int:
     ):
         try:
             for path, source in files:
+                before = summary.units
                 for unit in checker.check_file(path, source, file_format=arguments.input_format):
                     summary.add(unit)
                     lines = [json_line(unit.as_json())] if as_json else unit.messages()
                     out.writelines(f"{line}\n".encode() for line in lines)
+                if summary.units == before:
+                    which = f" of a key in {source}" if source else ""
+                    logger.warning("%s: has no translation%s to check", name_of(path), which)
         finally:
             out.flush()
     if not (arguments.glossary or summary.has_terms):
         logger.warning("no terms were checked; give --glossary")
+    elif summary.units and not summary.has_terms:
+        advice = "; name the source file first" * any(source for _, source in files)
+        logger.warning("no source text has a term of the glossary%s", advice)
     for line in summary.lines():
         logger.info("%s", line)
     return FAULTS_FOUND if summary.faulty else 0

@@ -211,6 +211,18 @@ def test_folders_a_shared_source_and_only_terms(check, write):
     assert check("--source-file en.json cs.json en.json")[1].startswith("cs.json:3: missing")
 
 
+def test_it_warns_if_it_passes_for_want_of_anything_to_check(check, write):
+    files_of(write, "json"), write("other.json", '{"x": "y"}'), write("empty.po", "")
+    for line, warning in {
+        "cs.json en.json": "has a term of the glossary; name the source file first",
+        "en.json other.json": "other.json: has no translation of a key in en.json",
+        "empty.po": "empty.po: has no translation to check",
+    }.items():
+        status, _, err = check(line)
+        assert (status, warning in err) == (0, True), err
+    assert "warning" not in check("en.json cs.json")[2]
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
