@@ -68,9 +68,10 @@ def _files(arguments: argparse.Namespace) -> Iterator[tuple[Path | None, Path | 
         elif (target := next(given, None)) and _is_key_value(target, arguments):
             yield target, path
         else:
+            other = f", and {target} is not in its format" if target else ""
             raise InputError(
-                f"{name_of(path)}: has only one language; give the source file and then its "
-                "translation, or --source-file"
+                f"{name_of(path)}: has only one language{other}; give the source file and then "
+                "its translation, or --source-file"
             )
 
 

@@ -227,7 +227,7 @@ def test_it_warns_if_it_passes_for_want_of_anything_to_check(check, write):
     ("line", "message"),
     [
         ("cs.json", "cs.json: has only one language"),
-        ("cs.json a.po", "cs.json: has only one language"),
+        ("cs.json a.po", "cs.json: has only one language, and a.po is not in its format"),
         ("en.json a.properties", "en.json: is not in the format of a.properties"),
         ("a.md", "a.md: is not in a format that holds translations"),
         ("bad.jsonl", 'bad.jsonl:1: has no "translation"'),
