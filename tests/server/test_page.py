@@ -216,6 +216,14 @@ def test_a_document_is_translated_with_a_glossary_of_over_a_mebibyte(page):
     assert page.download("#save", "a.cs.txt").read_text() == "Přichází s čepicí."
 
 
+def test_it_says_if_a_document_is_too_large_only_with_the_glossary(page, server, monkeypatch):
+    monkeypatch.setattr("lcmt_jax.server.limits.DOCUMENT_BYTES", 100)
+    page.open(server)
+    page("li.entry button").click()
+    page.run(DROP, "h1", "a.txt", SENTENCE)
+    assert "a.txt with the glossary is over" in page("#document-notice.error").text
+
+
 def test_a_cancelled_document_is_deleted_on_the_server(page, server):
     page.run("""
     const fetch = window.fetch;
