@@ -13,15 +13,19 @@ from lcmt_jax.devices.hosts import on_cpu
 from lcmt_jax.model.quantization import int8_product
 
 
-def product(left_xNxI: Array, right_xIxO: Array) -> Array:
-    """`left @ right`, obeying `jax.default_matmul_precision("bfloat16")`, which a CPU ignores."""
-    is_rounded = jax.config.values["jax_default_matmul_precision"] == "bfloat16"
-    if not (is_rounded and on_cpu() and left_xNxI.ndim == 2):
-        return left_xNxI @ right_xIxO
+def _rounds() -> bool:
+    """Whether `jax.default_matmul_precision` asks for bfloat16, which XLA ignores on a CPU."""
+    return on_cpu() and jax.config.values["jax_default_matmul_precision"] == "bfloat16"
+
+
+def product(left_NxI: Array, right: Array, subscripts: str = "ni,io->no") -> Array:
+    """A product of two matrices, at JAX's default precision even on a CPU."""
+    if not _rounds():
+        return jnp.einsum(subscripts, left_NxI, right)
     # XLA uses the CPU's bfloat16 instructions only if the result is in float32.
-    factors = left_xNxI.astype(jnp.bfloat16), right_xIxO.astype(jnp.bfloat16)
-    result_NxO = jnp.matmul(*factors, preferred_element_type=jnp.float32)
-    return result_NxO.astype(jnp.result_type(left_xNxI, right_xIxO))
+    factors = left_NxI.astype(jnp.bfloat16), right.astype(jnp.bfloat16)
+    result_NxO = jnp.einsum(subscripts, *factors, preferred_element_type=jnp.float32)
+    return result_NxO.astype(jnp.result_type(left_NxI, right))
 
 
 def transposed_product(left_xNxI: Array, right_xNxO: Array) -> Array:
@@ -29,9 +33,12 @@ def transposed_product(left_xNxI: Array, right_xNxO: Array) -> Array:
     if not on_cpu():
         return left_xNxI.mT @ right_xNxO
     # The barriers keep XLA from folding the transposes back into the product.
-    if left_xNxI.shape[-1] <= right_xNxO.shape[-1]:
-        return product(jax.lax.optimization_barrier(left_xNxI.mT), right_xNxO)
-    return jax.lax.optimization_barrier(transposed_product(right_xNxO, left_xNxI)).mT
+    if left_xNxI.shape[-1] > right_xNxO.shape[-1]:
+        return jax.lax.optimization_barrier(transposed_product(right_xNxO, left_xNxI)).mT
+    if _rounds() and left_xNxI.ndim == 2:
+        # In bfloat16 a barrier is not enough, but a row of padding is.
+        return product(jnp.pad(left_xNxI.T, [(0, 1), (0, 0)]), right_xNxO)[:-1]
+    return jax.lax.optimization_barrier(left_xNxI.mT) @ right_xNxO
 
 
 @jax.custom_vjp
@@ -54,7 +61,7 @@ def _affine_gradients(x_NxI: Array, gradient_NxO: Array) -> tuple[Array, Array]:
 affine.defvjp(
     lambda x, kernel, bias: (product(x, kernel) + bias, (x, kernel)),
     lambda residuals, gradient: (
-        product(gradient, residuals[1].T),
+        product(gradient, residuals[1], "no,io->ni"),
         *_affine_gradients(residuals[0], gradient),
     ),
 )
@@ -68,7 +75,7 @@ def linear(x_NxI: Array, kernel_IxO: Array) -> Array:
 linear.defvjp(
     lambda x, kernel: (product(x, kernel), (x, kernel)),
     lambda residuals, gradient: (
-        product(gradient, residuals[1].T),
+        product(gradient, residuals[1], "no,io->ni"),
         transposed_product(residuals[0], gradient),
     ),
 )
