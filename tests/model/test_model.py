@@ -255,6 +255,21 @@ def test_gradients_written_by_hand_equal_those_of_jax(ours, plain, shapes):
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), found, expected)
 
 
+@pytest.mark.parametrize("width", [2, 7])
+def test_bfloat16_precision_rounds_the_factors_and_sums_in_float32(width):
+    generator = np.random.default_rng(0)
+    shapes = [(5, 3), (3, width), (5, width)]
+    x, kernel, gradient = given = [generator.normal(size=s).astype(np.float32) for s in shapes]
+    with jax.default_matmul_precision("bfloat16"):
+        y, backward = jax.vjp(matmul.linear, x, kernel)
+        found = [y, *backward(gradient)]
+    x, kernel, gradient = (a.astype(jnp.bfloat16).astype(np.float32) for a in given)
+    for ours, expected in zip(
+        found, [x @ kernel, gradient @ kernel.T, x.T @ gradient], strict=True
+    ):
+        np.testing.assert_allclose(ours, expected, atol=1e-6)
+
+
 def test_fused_attention_gets_its_axes_and_its_mask_right():
     generator = np.random.default_rng(0)
     queries, keys, values = (generator.normal(size=s).astype(np.float32) for s in ATTENTION)

@@ -125,8 +125,8 @@ def open_po(
     catalog, text, encoding = _parse(data, path, pair)
     if not fits([language := _language(catalog, pair)], pair[1:]):
         raise InputError(
-            f"{path}: is for {language}, and the model translates into {pair[1]}; "
-            "use a model for this file's language"
+            f"{path}: is for {language}, and the target language is {pair[1]}; "
+            "choose this file's language with --target-lang or --model"
         )
     file = PoText(text)
     entries = [entry for entry in catalog.units if entry.msgid and not entry.isobsolete()]

@@ -49,8 +49,8 @@ def open_xliff(
         if not fits(segment.languages, pair):
             raise InputError(
                 f"{file.place_of(segment.source)}: is from "
-                f"{' to '.join(str(tag) for tag in segment.languages)}, and the "
-                f"model is from {' to '.join(pair)}; use a model for this file's languages"
+                f"{' to '.join(str(tag) for tag in segment.languages)}, not {' to '.join(pair)}; "
+                "choose this file's languages with --source-lang and --target-lang, or --model"
             )
     empty, filled, skipped, skipped_units = [], [], [], []
     for segment in filter(_has_text, found):

@@ -1,5 +1,6 @@
 """Reads Android's string resources: `<string>`, `<string-array>` and `<plurals>`."""
 
+import functools
 import re
 from collections.abc import Container, Iterator
 from pathlib import Path
@@ -12,8 +13,7 @@ from data_pipeline.localisation.file_formats.key_value.tree import (
     Node,
     PluralGroup,
 )
-from data_pipeline.localisation.file_formats.registry import ExistingOutput
-from data_pipeline.localisation.file_formats.units import Document, Edit, Entry
+from data_pipeline.localisation.file_formats.units import Edit, Entry
 from data_pipeline.localisation.file_formats.xml_spans import XmlText, with_attributes
 from data_pipeline.localisation.plurals import CATEGORIES
 from data_pipeline.support.errors import InputError
@@ -123,17 +123,7 @@ class AndroidFile(KeyValueFile):
             yield Edit(at, at, with_attributes("<>", missing)[1:-1])
 
 
-def open_android(
-    data: bytes,
-    path: Path,
-    pair: tuple[str, str],
-    *,
-    replace_copies: bool = False,
-    existing: ExistingOutput | None = None,
-) -> Document:
-    return open_key_values(
-        AndroidFile, data, path, pair, replace_copies=replace_copies, existing=existing
-    )
+open_android = functools.partial(open_key_values, AndroidFile)
 
 
 def read_entries(data: bytes, path: Path, language: str) -> list[Entry]:

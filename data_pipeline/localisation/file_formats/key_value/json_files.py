@@ -1,5 +1,6 @@
 """Reads an app's messages in JSON: nested, i18next, ARB, WebExtension and FormatJS files."""
 
+import functools
 import json
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -18,8 +19,7 @@ from data_pipeline.localisation.file_formats.key_value.tree import (
     is_text,
     with_unicode_escapes,
 )
-from data_pipeline.localisation.file_formats.registry import ExistingOutput
-from data_pipeline.localisation.file_formats.units import Document, Edit, Entry
+from data_pipeline.localisation.file_formats.units import Edit, Entry
 from data_pipeline.localisation.markup import BRANCHING_MESSAGE
 from data_pipeline.support.charsets import UNICODE, decode, likely_encodings
 from data_pipeline.support.errors import InputError
@@ -160,17 +160,7 @@ def _message(text: str, is_arb: bool) -> Message:
     return Message([text.replace("''", "'") if doubles else text], write)
 
 
-def open_json(
-    data: bytes,
-    path: Path,
-    pair: tuple[str, str],
-    *,
-    replace_copies: bool = False,
-    existing: ExistingOutput | None = None,
-) -> Document:
-    return open_key_values(
-        JsonFile, data, path, pair, replace_copies=replace_copies, existing=existing
-    )
+open_json = functools.partial(open_key_values, JsonFile)
 
 
 def read_entries(data: bytes, path: Path, language: str) -> list[Entry]:

@@ -21,8 +21,7 @@ from data_pipeline.localisation.file_formats.key_value.tree import (
     is_text,
     with_unicode_escapes,
 )
-from data_pipeline.localisation.file_formats.registry import ExistingOutput
-from data_pipeline.localisation.file_formats.units import Document, Entry
+from data_pipeline.localisation.file_formats.units import Entry
 from data_pipeline.support.charsets import UNICODE, decode
 from data_pipeline.support.errors import InputError
 from data_pipeline.support.file_types import type_by_content
@@ -99,17 +98,7 @@ def _write(pattern: Message, source: str, translations: Sequence[str]) -> str:
     return re.sub(r"\A[ =:]", r"\\\g<0>", escaped)
 
 
-def open_properties(
-    data: bytes,
-    path: Path,
-    pair: tuple[str, str],
-    *,
-    replace_copies: bool = False,
-    existing: ExistingOutput | None = None,
-) -> Document:
-    return open_key_values(
-        PropertiesFile, data, path, pair, replace_copies=replace_copies, existing=existing
-    )
+open_properties = functools.partial(open_key_values, PropertiesFile)
 
 
 def read_entries(data: bytes, path: Path, language: str) -> list[Entry]:
