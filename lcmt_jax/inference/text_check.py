@@ -49,7 +49,7 @@ def check_copies(
     phrases: Phrases, request: Request, source: TaggedText, text: TaggedText
 ) -> list[str]:
     """A message for each tag, placeholder, number or symbol that did not come through as it is."""
-    problems = markup_problems(source, text.tagged, request.format_flags)
+    problems = markup_problems(source, text.tagged, request.format_flags, request.targets)
     if syntax := numbering_for(source.tagged, request.format_flags):
         text = text.edited(syntax.unnumbered)
     lost = lost_in(phrases, dataclasses.replace(request, source=source.plain), text.plain)

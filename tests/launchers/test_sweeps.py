@@ -71,7 +71,7 @@ def test_the_paper_sweep_has_every_system_and_builds_each_test_set_first(paper_i
     sweep = load_sweep("paper")
     jobs = {job.name: job for job in make_plan(sweep, tmp_path / "w", paper_inputs).jobs}
     runs = {name: part for name, part in sweep.parts.items() if isinstance(part, Run)}
-    not_in_the_paper = {"lemma_factors", "lemma_alternatives"}
+    not_in_the_paper = {"lemma_factors", "lemma_alternatives", "lemma_inline"}
     assert {run.config for run in runs.values()} == {
         f"{path.stem}:paper" for path in SHIPPED.glob("*.py") if path.stem not in not_in_the_paper
     }

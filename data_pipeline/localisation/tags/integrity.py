@@ -8,10 +8,13 @@ from data_pipeline.localisation.markup import Delimiter, nested_pairs, placehold
 from data_pipeline.localisation.tags.tagged_text import TaggedText
 
 
-def markup_problems(source: TaggedText, text: str, format_flags: Sequence[str] = ()) -> list[str]:
+def markup_problems(
+    source: TaggedText, text: str, format_flags: Sequence[str] = (), targets: Sequence[str] = ()
+) -> list[str]:
     """A message for each lifted tag that is lost, and for whatever is added or out of place.
 
-    `text` has its tags. Other things that are lost are found by `lost_items`.
+    `text` has its tags. It may add a placeholder that is part of one of the terms' `targets`.
+    Other things that are lost are found by `lost_items`.
     """
     given, plain = source.tagged, text
     if syntax := numbering_for(given, format_flags):
@@ -23,7 +26,12 @@ def markup_problems(source: TaggedText, text: str, format_flags: Sequence[str] =
     added = collections.Counter(placeholders_in(plain)) - collections.Counter(
         placeholders_in(given)
     )
-    problems += [f"added: {code}" for code in added if code[0] not in "&\\"]
+    prescribed = {code for target in targets for code in placeholders_in(target)} - {
+        *placeholders_in(given)
+    }
+    problems += [
+        f"added: {code}" for code in added if code[0] not in "&\\" and code not in prescribed
+    ]
     if problems:
         return problems
     misplaced = list(_paired(given) - _paired(plain))
