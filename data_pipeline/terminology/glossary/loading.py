@@ -50,6 +50,13 @@ class Glossary:
         kept = [entry for entry in self.entries if zlib.crc32(entry.source.encode()) % one_in == 0]
         return Glossary(kept, self.languages, self.avoid)
 
+    def to_xlsx(self) -> bytes:
+        """A workbook that reads back as the same entries, and whose cells are all text."""
+        # openpyxl is slow to load.
+        from data_pipeline.terminology.glossary.workbook import write_workbook
+
+        return write_workbook(self.entries, self.avoid, self.languages)
+
     @classmethod
     def from_rows(
         cls, rows: Iterable[dict[str, Any]], source_lang: str, target_lang: str

@@ -60,6 +60,11 @@ def read_concepts(rows: Sequence[tuple[str, list[str]]], columns: Columns) -> li
     return concepts
 
 
+def is_translation(cell: str, sources: Sequence[str]) -> bool:
+    """Whether a target cell is more than a mark for a missing translation, such as `TBD`."""
+    return cell in sources or not _NO_TRANSLATION.fullmatch(cell)
+
+
 def _without_wildcards(
     rows: Sequence[tuple[str, list[str]]], terms: Sequence[int]
 ) -> list[tuple[str, list[str]]]:
@@ -113,7 +118,7 @@ def _statuses(cells: list[str]) -> set[str | None]:
 def _concepts(cells: list[str], columns: Columns, place: str) -> list[Concept]:
     sources, targets = _cells(cells, columns.source), _cells(cells, columns.target)
     is_plain = len(cells) == len(sources) + len(targets)
-    targets = [cell for cell in targets if cell in sources or not _NO_TRANSLATION.fullmatch(cell)]
+    targets = [cell for cell in targets if is_translation(cell, sources)]
     if is_plain:  # A fast path for nearly every row of a large dictionary.
         return [Concept(sources, targets, (), True, place)]
     meanings, inflect = _meanings(cells, columns, place), _cells(cells, columns.inflect)

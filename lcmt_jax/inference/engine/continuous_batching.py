@@ -85,8 +85,8 @@ class ContinuousBatch:
         if self._turns.max() == FREE:
             return False
         self._resize(max((new.size for new, _ in admissions), default=0))
-        for new, places in admissions:
-            self._rows = programs.admit(self._mesh, self._spec.end_id, self._rows, new, places)
+        for admission in admissions:
+            self._rows = programs.admit(self._mesh, self._spec.end_id, self._rows, *admission)
         return True
 
     def _waiting_sentences(self) -> Iterator[_Waiting]:
