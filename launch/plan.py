@@ -16,6 +16,7 @@ from lcmt_jax.commands.cli import parse_arguments
 from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.config import PATH_KEYS
 from lcmt_jax.experiment.settings import Experiment
+from lcmt_jax.storage.importers.hub import is_hub_name
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,9 @@ def _checked_files(
     data = run.data
     for name in filter(None, (data.valid, data.test)):
         news.dataset(name, (data.source_lang, data.target_lang))
-    named = [data.dictionary, data.source_udpipe, data.target_udpipe, run.init_from]
+    named = [data.dictionary, data.source_udpipe, data.target_udpipe]
+    if (workdir / run.init_from).exists() or not is_hub_name(run.init_from):
+        named.append(run.init_from)
     if data.corpus not in ("demo", "multi30k") and not data.corpus.startswith("tfds:"):
         named.append(data.corpus.removeprefix("czeng:"))
     # A step that writes SET.jsonl may write SET.same.jsonl too.

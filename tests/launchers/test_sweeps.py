@@ -40,6 +40,12 @@ def test_the_smoke_sweep_waits_for_its_data_and_its_baseline_and_skips_what_is_d
     assert "baseline" in plan("--config.train.steps=30")
 
 
+def test_a_run_may_start_from_a_model_on_the_hub(write, tmp_path):
+    sweep = load_sweep(str(write("s.toml", '[runs.baseline]\nsettings.init_from = "owner/t5"')))
+    job = make_plan(sweep, tmp_path / "w", {}).jobs[-1]
+    assert "--config.init_from=owner/t5" in job.as_arguments(tmp_path / "w")
+
+
 def test_an_input_with_a_default_may_be_left_out(write, tmp_path):
     sweep = """
     inputs.corpus = { kind = "corpus", default = "demo" }
