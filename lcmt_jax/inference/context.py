@@ -10,6 +10,7 @@ from lcmt_jax.inference.input_terms import FORM_AS_TRAINED, TermFormatter
 from lcmt_jax.inference.modes import MODES, Mode
 from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.inference.repeats import RecentSentences
+from lcmt_jax.model.architectures.registry import ARCHITECTURES, architecture_of
 from lcmt_jax.storage.model_folder import TrainedModel
 
 
@@ -55,7 +56,9 @@ class Context:
             raise InputError(
                 f"choose 1 <= n-best <= beam <= {MAX_BEAM}, and a batch size of at least 1"
             )
-        form = options.term_form or FORM_AS_TRAINED[model.term_form if mode.gives_terms else "none"]
+        prefers_repair = ARCHITECTURES[architecture_of(model.settings)].prefers_repair
+        gives_terms = mode.gives_terms and not (mode.repairs and prefers_repair)
+        form = options.term_form or FORM_AS_TRAINED[model.term_form if gives_terms else "none"]
         formatter = TermFormatter(
             form, model.layout, phrases, model.source_lemmatizer, model.target_lemmatizer.language
         )

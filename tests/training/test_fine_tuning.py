@@ -15,7 +15,9 @@ from lcmt_jax.commands.load_config import load_config, to_experiment
 from lcmt_jax.experiment.parent_comparison import format_comparison
 from lcmt_jax.experiment.parents import interpolated
 from lcmt_jax.experiment.recipe import with_length
+from lcmt_jax.inference.context import Context
 from lcmt_jax.inference.input_terms import TermFormatter
+from lcmt_jax.inference.options import TranslationOptions
 from lcmt_jax.model.interface import Prediction
 from lcmt_jax.storage.model_folder import load_model
 from lcmt_jax.training.loss import piece_losses
@@ -36,6 +38,15 @@ def test_format_5_opens_with_its_layout_and_its_vectors():
     model = load_model(TUNED)
     assert (model.layout.integration, model.term_form) == ("inline", "lemma")
     assert model.params["factors"][:, 0].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("options", "reads"),
+    [({"mode": "learned"}, True), ({}, False), ({"term_form": "lemma"}, True)],
+)
+def test_hybrid_gives_a_tuned_t5_its_terms_only_if_asked(options, reads):
+    context = Context.of(load_model(TUNED), None, None, TranslationOptions(**options))
+    assert context.reads_terms == reads
 
 
 def test_a_shifted_term_is_equally_far_from_every_word_of_t5s_input():

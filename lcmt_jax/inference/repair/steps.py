@@ -35,8 +35,6 @@ MOST_RIVALS = 2
 """Rescoring a candidate costs half a search, and those that the search ranks lower seldom win."""
 DRAFT_BONUS = 0.03
 """Favours the edited draft in a near tie. Rules inflected its articles, which `merit` ignores."""
-COPYING_WIDTH = 512
-"""From this width, a model that reads terms is also likely to copy a word of the source."""
 
 
 class RepairState:
@@ -115,14 +113,13 @@ class Repair:
         self.settings = context.settings
         self.source_lemmatizer = context.model.source_lemmatizer
         self.reads_terms = context.reads_terms
-        self.copies = not self.reads_terms or context.model.settings.width >= COPYING_WIDTH
         # An edit often gives a text that was already scored as another candidate.
         self._scored: dict[tuple[str, str], Scored] = {}
 
     def run(self, sentences: Sequence[RepairState]) -> None:
         """Repairs the sentences in place: it updates each one's `best` translation and `query`."""
         self._find_sources(sentences)
-        if self.copies:
+        if not self.reads_terms:
             self._rewrite(sentences)
         self._edit(sentences)
         if self.reads_terms:
@@ -205,7 +202,7 @@ class Repair:
     def _rewrite(self, sentences: Sequence[RepairState]) -> None:
         """Translates each source again, with its missed terms in place of their source words."""
         jobs = [
-            (sentence, sentence.query._replace(source=source, input_terms=()))
+            (sentence, sentence.query._replace(source=source))
             for sentence in sentences
             for source in self._rewritings(sentence)
         ]
@@ -217,15 +214,12 @@ class Repair:
             # Use the rewritten source from now on. Given the original, the model would choose the
             # article of the word that was replaced.
             is_original = sentence.query.source == sentence.editor.request.source
-            is_better = has_copied or self.text_model.aligns_by_word
-            if is_better and is_original and not self.reads_terms:
+            if (has_copied or self.text_model.aligns_by_word) and is_original:
                 sentence.query = query
 
     def _rewritings(self, sentence: RepairState) -> list[str]:
         editor, grammar = sentence.editor, self.phrases.grammar
         missing = [editor.required[index] for index in sentence.missing()]
-        if missing and self.reads_terms:  # A rewritten source is read without the other terms.
-            missing = list(editor.required)
         # If a term is wanted twice, we can't tell which one the draft has, so write in both.
         listed = zip(editor.request.terms, editor.anchors, editor.required, strict=True)
         terms = [(term, anchor) for term, anchor, required in listed if required in missing]

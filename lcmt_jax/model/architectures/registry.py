@@ -13,11 +13,13 @@ class Architecture(NamedTuple):
 
     module: type[EncoderDecoder]
     settings: type
+    prefers_repair: bool = False
+    """Even once it has learned to read terms, repairing its plain draft gives a better result."""
 
 
 ARCHITECTURES = {
     "transformer": Architecture(Transformer, ModelSettings),
-    "t5": Architecture(T5, T5Settings),
+    "t5": Architecture(T5, T5Settings, prefers_repair=True),
 }
 
 
