@@ -23,6 +23,7 @@ from lcmt_jax.server.responses import DocumentHandle, DocumentStatus
 
 _SEGMENTS_AT_ONCE = 128
 _PROBLEMS_LISTED = 1000
+_SECONDS_A_DOWNLOAD_WAITS, _SECONDS_BETWEEN_LOOKS = 3, 0.05
 _NOT_FOUND = "there is no document with this id and key; it may have been downloaded, or expired"
 
 
@@ -70,11 +71,13 @@ class Documents:
 
     def take(self, id_: str, key: str) -> tuple[str, bytes]:
         """The name and content of a translated document, which is then deleted."""
-        status = self.status(id_, key)
+        deadline = time.monotonic() + _SECONDS_A_DOWNLOAD_WAITS
+        while (status := self.status(id_, key)).status not in ("done", "error"):
+            if time.monotonic() > deadline:  # DeepL's clients retry on this status.
+                raise HTTPException(503, "the document is not translated yet; ask for its status")
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
         if status.status == "error":
             raise InputError(status.error_message)
-        if status.status != "done":
-            raise HTTPException(503, "the document is not translated yet; ask for its status")
         with self._database.transaction(writes=True) as connection:
             query = "SELECT name, content FROM documents WHERE id = ?"
             if not (row := connection.execute(query, (id_,)).fetchone()):
