@@ -202,11 +202,16 @@ def test_an_unfinished_run_is_named_and_a_folder_without_runs_is_refused(sweep, 
     assert "holds no finished run" in lcmt("report", sweep.parent, "--latex", sweep / "r.tex")[2]
 
 
-def test_the_sweep_multi30k_makes_every_system_that_the_comparisons_name(corpus, write):
+def test_the_sweeps_make_every_system_that_the_comparisons_name(corpus, write):
     inputs = {"corpus": corpus, "dictionary": write("d.tsv", "dog\tpes\n")}
     runs = make_plan(load_sweep("multi30k"), corpus / "unused", inputs).runs
     budgets = {(run.train.steps, run.stream.rows) for run in runs.values() if not run.init_from}
     assert len(budgets - {(runs["headline"].train.steps, 32)}) == 1
+    for path in corpus.glob("*.cs"):
+        write(f"german/{path.stem}.de", path.read_text("utf-8"))
+        german = write(f"german/{path.stem}.en", path.with_suffix(".en").read_text("utf-8")).parent
+    inputs = {"corpus": german, "wmt25": write("wmt25.jsonl", '{"source": "a"}\n')}
+    runs = {**runs, **make_plan(load_sweep("libreoffice_de"), corpus / "unused", inputs).runs}
     for table in read_table("lcmt_jax.evaluation.report", "comparisons")["tables"]:
         checks = [check for claim in table.get("claims", ()) for check in claim["checks"]]
         assert {*table.get("columns", ()), *(c["score"] for c in checks)} <= ALL_COLUMNS.keys()

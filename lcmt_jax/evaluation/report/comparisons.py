@@ -45,8 +45,10 @@ def compare(group: Group) -> Comparisons:
         runs["best"] = best
     specs = read_table(__package__, "comparisons")["tables"]
     tables = [(_labels if "labelled" in spec else _table)(spec, runs) for spec in specs]
-    left_out = [_title(spec) for spec, table in zip(specs, tables, strict=True) if not table]
-    return Comparisons(list(filter(None, tables)), left_out if any(tables) else [])
+    rows = list(zip(specs, tables, strict=True))
+    sweeps = {spec.get("sweep") for spec, table in rows if table}
+    left_out = [_title(spec) for spec, table in rows if not table and spec.get("sweep") in sweeps]
+    return Comparisons(list(filter(None, tables)), left_out)
 
 
 def _title(spec: Spec) -> str:
