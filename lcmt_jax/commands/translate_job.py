@@ -121,7 +121,7 @@ class Job:
     def _lines(self, requests: Iterable[Request], output: IO[bytes]) -> None:
         requests, originals = itertools.tee(requests)
         results = self._translator.stream(requests, options=self._options)
-        n_best, self._status = self._options.n_best > 1, "0 lines done"
+        n_best, self._status = self._options.n_best > 1, "translating the first lines"
         for done, (result, request) in enumerate(zip(results, originals, strict=True), 1):
             _write(
                 output, json_line(result.as_json(n_best=n_best)) if self._as_json else result.text
