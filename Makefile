@@ -32,7 +32,7 @@ run: $(READY)
 
 # From the committed scores. In reverse order, multi30k comes first.
 results: $(READY)
-	$(BIN)/lcmt report $$(ls -dr results/*/) --markdown docs/results.md --output runs/results.html
+	$(BIN)/lcmt report $$(ls -dr results/*) --markdown docs/results.md --output runs/results.html
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" $(ARGS)
