@@ -88,6 +88,7 @@ KEYS = {
     "constraints.lemma_share": _share(0.5, "share of sentences with lemmas, if the form is mixed"),
     "constraints.integration": Key("suffix", "where they stand in the input", INTEGRATIONS),
     "constraints.shift": Key(True, f"a suffix starts at position {POSITION_SHIFT}"),
+    "constraints.delay": _share(0.0, "share of the steps before a new model gets any", 0.9),
     "constraints.skip_rate": _share(0.25, "share of sentences left without constraints"),
     "constraints.mean_terms": Key(3.0, "mean number in the other sentences, whatever their length"),
     "constraints.start_rate": _share(0.0, "if set, each word starts one with this chance instead"),

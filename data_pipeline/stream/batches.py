@@ -12,6 +12,7 @@ back-translated text. A block's length is a multiple of `cycle_length`, and each
 on where its last block stopped.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -56,13 +57,28 @@ class Stream:
         self.row_lengths = self._balanced_row_lengths()
 
     def batches(
-        self, position: Position | None = None, host: int = 0, hosts: int = 1
+        self, position: Position | None = None, host: int = 0, hosts: int = 1, delay: int = 0
     ) -> Iterator[tuple[dict[str, np.ndarray], Position]]:
-        """This host's rows of each batch, and the position of its datasets after that batch."""
+        """This host's rows of each batch, and the position of its datasets after that batch.
+
+        The first `delay` batches have no constraints.
+        """
         cycle_length = self._settings.cycle_length
         position = position or [[index, 0] for index in range(cycle_length)]
         ours = position[host * cycle_length // hosts : (host + 1) * cycle_length // hosts]
-        rows_of = tf.function(self._rows, input_signature=[tf.TensorSpec([], tf.int64)])
+        for batch, after in itertools.islice(self._batches(ours, constrained=False), delay):
+            ours = after
+            yield batch, after
+        yield from self._batches(ours, constrained=True)
+
+    def _batches(
+        self, position: Position, constrained: bool
+    ) -> Iterator[tuple[dict[str, np.ndarray], Position]]:
+        cycle_length = self._settings.cycle_length
+        rows_of = tf.function(
+            functools.partial(self._rows, constrained=constrained),
+            input_signature=[tf.TensorSpec([], tf.int64)],
+        )
         datasets = tuple(
             tf.data.Dataset.counter(visit, cycle_length)
             .map(rows_of)
@@ -70,7 +86,7 @@ class Stream:
             .unbatch()
             .skip(rows_used)
             .batch(self._settings.rows // cycle_length)
-            for visit, rows_used in ours
+            for visit, rows_used in position
         )
         # Autotuning would add threads, which compete with training on a CPU.
         options = tf.data.Options()
@@ -117,14 +133,14 @@ class Stream:
         )
         return source, target
 
-    def _rows(self, visit: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _rows(self, visit: tf.Tensor, constrained: bool) -> dict[str, tf.Tensor]:
         shard = read_shard(self._shard_of(visit))
         spans = sample_spans(shard, self._settings.constraints, self._seed(_CONSTRAINTS, visit))
 
         # If its constraints make an example too long for a row, it gets none in this pass.
         source, target = self._attach(shard, spans, visit)
         fits = (source.lengths <= self.row_lengths[0]) & (target.lengths <= self.row_lengths[1])
-        spans = spans.only_in(fits, shard)
+        spans = spans.only_in(fits & constrained, shard)
 
         source, target = self._attach(shard, spans, visit)
         rows = pack(source, target, self.row_lengths, self._seed(_PACKING, visit))

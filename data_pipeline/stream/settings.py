@@ -28,6 +28,7 @@ class ConstraintSettings:
     rare_bias: float = 0.0
     alternatives_rate: float = 0.0
     mean_terms: float = 0.0
+    delay: float = 0.0
 
     @property
     def has_sources(self) -> bool:

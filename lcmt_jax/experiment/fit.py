@@ -61,9 +61,12 @@ def fit(
     logger.info("%s parameters on %d %s device(s)", size, jax.device_count(), jax.default_backend())
     training = for_model(experiment.train, model, prepared)
     start = checkpoints.restore_or(initial_state(model.transformer, training, model.params))
+    # A parent can translate already, so it has no need of steps without constraints.
+    delay = 0 if inputs.parent else round(stream.constraints.delay * training.steps)
+    delay = max(0, delay - int(start[0].step))
     batches = Stream(
         prepared.shards, model.vocabulary, stream, prepared.backtranslated_shards
-    ).batches(start[1].position, jax.process_index(), jax.process_count())
+    ).batches(start[1].position, jax.process_index(), jax.process_count(), delay)
     validate = _validator(translator, inputs.valid, experiment.train.validation_sentences)
     as_saved = functools.partial(interpolated, parent=inputs.parent, share=training.parent_share)
     hooks = Hooks(

@@ -71,6 +71,18 @@ def test_a_run_keeps_what_its_report_needs(lcmt, finished, tmp_path):
     assert [step for step, _ in read_curves(events)["valid/cvg_l"]] == [3]
 
 
+@pytest.mark.slow
+def test_a_run_resumes_exactly_before_its_constraints_begin(lcmt, corpus, finished, tmp_path):
+    command = [*flags(corpus, tmp_path), "--config.constraints.delay=0.7"]
+    assert lcmt(*command)[0] == 0
+    weights = (tmp_path / "model/weights.safetensors").read_bytes()
+    assert weights != (finished / "model/weights.safetensors").read_bytes()
+    shutil.rmtree(tmp_path / "checkpoints" / "6")
+    (tmp_path / "model/weights.safetensors").unlink()
+    assert "Resuming from step 3" in lcmt(*command)[2]
+    assert (tmp_path / "model/weights.safetensors").read_bytes() == weights
+
+
 def test_resuming_past_a_damaged_checkpoint_is_exact_and_recorded(lcmt, corpus, finished, tmp_path):
     workdir = shutil.copytree(finished, tmp_path / "run")
     largest = max(contents(workdir / "checkpoints" / "6"), key=lambda path: path.stat().st_size)

@@ -262,6 +262,15 @@ def test_spans_start_and_end_at_the_papers_rates(prepared):
     assert counts["constrained"] / counts["sentences"] == pytest.approx(0.5, abs=0.02)
 
 
+def test_constraints_begin_after_the_delay_wherever_the_stream_resumes(prepared):
+    source = stream(prepared, swap_rate=0.5, skip_rate=0)
+    whole = list(itertools.islice(source.batches(delay=10), 20))
+    assert [batch["source_roles"].any() for batch, _ in whole] == [False] * 10 + [True] * 10
+    for step in (4, 10, 13):
+        resumed = source.batches(whole[step - 1][1], delay=max(0, 10 - step))
+        np.testing.assert_equal(list(itertools.islice(resumed, 20 - step)), whole[step:])
+
+
 def test_a_baseline_gets_no_constraints(prepared):
     for example in itertools.islice(examples(stream(prepared, source="none").batches()), 200):
         assert not any(example["source_roles"])
