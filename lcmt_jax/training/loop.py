@@ -3,7 +3,7 @@
 import logging
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -111,9 +111,10 @@ def train(
     state, best_score = on_devices(start[0], jax.local_devices()), start[1].best_score
     stale = start[1].stale
     logs = open_curves(hooks.curves, first, settings) if hosts.is_first() else nullcontext()
-    with deferred_signals() as signals, logs as curves:
+    ready = prefetched(batches, settings.steps - first, settings.accumulate)
+    # If the garbage collector had to end its thread, that could deadlock a thread that is starting.
+    with deferred_signals() as signals, logs as curves, closing(ready):
         monitor, every = _StepMonitor(curves, settings.steps), settings.checkpoint_every
-        ready = prefetched(batches, settings.steps - first, settings.accumulate)
         for step, (batch, position) in enumerate(ready, first + 1):
             state, metrics = train_step(state, batch)
             monitor.add(_PendingStep(step, metrics, hosts.on_any(bool(signals))))

@@ -1,7 +1,7 @@
 """Keeps the next batches ready on the devices, so that a step never waits for the host."""
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ Note = TypeVar("Note")
 
 def prefetched(
     batches: Iterator[tuple[Batch, Note]], count: int, accumulate: int
-) -> Iterator[tuple[Batch, Note]]:
+) -> Generator[tuple[Batch, Note], None, None]:
     """The next `count` batches, split as the training step takes them."""
     devices = jax.local_devices()
 

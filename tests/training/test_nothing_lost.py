@@ -7,6 +7,7 @@ import os
 import resource
 import shutil
 import signal
+import threading
 from contextlib import contextmanager
 
 import jax.numpy as jnp
@@ -65,6 +66,13 @@ def test_a_loss_that_stays_infinite_stops_the_run_and_replaces_no_checkpoint(tmp
     assert saved == [10, 20]
     assert "not been finite since step 25" in str(error)
     assert run(tmp_path, lambda step: np.inf if step > 55 else 1.0)[0] == [10, 20, 30, 40, 50]
+
+
+def test_a_run_that_fails_ends_its_threads_while_its_error_is_still_held(tmp_path):
+    before = set(threading.enumerate())
+    _, error = run(tmp_path, lambda step: np.nan)
+    assert isinstance(error, InputError)
+    assert not [t.name for t in set(threading.enumerate()) - before if "Pool" in t.name]
 
 
 def test_a_skipped_step_only_delays_its_checkpoint(tmp_path):
